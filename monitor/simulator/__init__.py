@@ -1,0 +1,27 @@
+"""A stateful stand-in for the Managed Agents service, on a loopback port.
+
+It shares no code with the monitor, so that a misreading of the API cannot cancel itself out.
+"""
+
+from .calls import Answer, Call, ToolResult
+from .drafts import Draft
+from .faults import Faults
+from .runs import Run
+from .server import serve
+from .service import Received, Service
+from .sessions import Session
+from .threads import Thread
+
+__all__ = [
+    "Answer",
+    "Call",
+    "Draft",
+    "Faults",
+    "Received",
+    "Run",
+    "Service",
+    "Session",
+    "Thread",
+    "ToolResult",
+    "serve",
+]

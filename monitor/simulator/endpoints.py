@@ -1,0 +1,186 @@
+"""What each path answers. An endpoint returns a body or a stream, or raises a refusal."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from .agents import define_agent
+from .history import Search
+from .inbox import receive, require_open
+from .paging import choices, event_search, only_parameters, page
+from .service import Received, Service
+from .sessions import Session
+from .streams import Stream
+from .threads import Thread
+from .views import session_view, thread_view
+from .wire import Json, Refusal, encode
+
+_STATUSES = ("running", "idle", "rescheduling", "terminated")
+_PREVIEWS = ("agent.message", "agent.thinking")
+
+
+@dataclass(frozen=True)
+class Subscription:
+    thread: Thread
+    stream: Stream
+
+
+def dispatch(service: Service, request: Received, path: list[str]) -> bytes | Subscription:
+    match request.method, path:
+        case "GET", ["v1", "sessions"]:
+            return _list_sessions(service, request)
+        case "POST", ["v1", "sessions"]:
+            return _create_session(service, _body(request))
+        case _, ["v1", "sessions", session_id, *rest]:
+            session = service.sessions.get(session_id)
+            if session is None or session.deleted:
+                raise Refusal(f"Session not found: {session_id}", 404)
+            return _in_session(session, request, rest)
+    raise Refusal("Not found", 404)
+
+
+def _in_session(session: Session, request: Received, path: list[str]) -> bytes | Subscription:
+    match request.method, path:
+        case "GET", []:
+            return encode(session_view(session))
+        case "POST", []:
+            return _update_session(session, _body(request))
+        case "GET", ["events"]:
+            search = event_search(request, session.dialect)
+            return _list_events(session.primary, request, search)
+        case "POST", ["events"]:
+            return encode({"data": receive(session, _body(request).get("events"))})
+        case "GET", ["events", "stream"] if session.dialect == "current":
+            return _subscribe(session.primary, request)
+        case "GET", ["stream"] if session.dialect == "earlier":
+            return _subscribe(session.primary, request)
+        case "GET", ["threads"]:
+            return _list_threads(session, request)
+        case _, ["threads", thread_id, *rest]:
+            if thread_id not in session.threads:
+                raise Refusal(f"Thread not found: {thread_id}", 404)
+            return _in_thread(session.threads[thread_id], request, rest)
+    raise Refusal("Not found", 404)
+
+
+def _in_thread(thread: Thread, request: Received, path: list[str]) -> bytes | Subscription:
+    match request.method, path:
+        case "GET", []:
+            return encode(thread_view(thread))
+        case "GET", ["events"]:
+            only_parameters(request, "limit", "page")
+            return _list_events(thread, request, Search())
+        case "GET", ["stream"]:
+            return _subscribe(thread, request)
+        case "POST", ["archive"]:
+            return _archive(thread)
+    raise Refusal("Not found", 404)
+
+
+def _list_sessions(service: Service, request: Received) -> bytes:
+    only_parameters(request, "limit", "page", "statuses[]", "agent_id", "include_archived")
+    statuses = choices(request, "statuses[]", _STATUSES) or _STATUSES
+    archived_too = "true" in choices(request, "include_archived", ("true", "false"))
+    agent_id = request.query.get("agent_id")
+
+    def shown(session: Session) -> bool:
+        return (
+            not session.deleted
+            and session.status in statuses
+            and (archived_too or session.archived_at is None)
+            and agent_id in (None, session.primary.agent["id"])
+        )
+
+    def rows(start: int | None) -> Iterator[tuple[int, bytes]]:
+        sessions = list(service.sessions.values())
+        for position in range(len(sessions) - 1 if start is None else start, -1, -1):
+            if shown(sessions[position]):
+                yield position, encode(session_view(sessions[position]))
+
+    return page(service, request, rows, usual=20, most=100)
+
+
+def _list_threads(session: Session, request: Received) -> bytes:
+    only_parameters(request, "limit", "page", "statuses[]")
+    statuses = choices(request, "statuses[]", _STATUSES) or _STATUSES
+
+    def rows(start: int | None) -> Iterator[tuple[int, bytes]]:
+        for position, thread in enumerate(session.threads.values()):
+            if position >= (start or 0) and thread.status in statuses:
+                yield position, encode(thread_view(thread))
+
+    return page(session.service, request, rows)
+
+
+def _list_events(thread: Thread, request: Received, search: Search) -> bytes:
+    return page(thread.session.service, request, partial(thread.feed.history.rows, search))
+
+
+def _subscribe(thread: Thread, request: Received) -> Subscription:
+    only_parameters(request, "event_deltas[]")
+    return Subscription(thread, Stream(choices(request, "event_deltas[]", _PREVIEWS)))
+
+
+def _create_session(service: Service, body: Json) -> bytes:
+    match body:
+        case {"agent": str(agent_id) | {"id": str(agent_id)}, "environment_id": str(environment)}:
+            pass
+        case _:
+            raise Refusal("agent and environment_id are required")
+    if agent_id not in service.agents:
+        raise Refusal(f"Agent not found: {agent_id}", 404)
+    if environment not in service.environments:
+        raise Refusal(f"Environment not found: {environment}", 404)
+    session = service.session(body.get("title"), define_agent("Engineering Lead", id=agent_id))
+    session.environment = environment
+    session.vault_ids = body.get("vault_ids") or []
+    if service.on_create:
+        service.on_create(session)
+    return encode(session_view(session))
+
+
+def _update_session(session: Session, body: Json) -> bytes:
+    require_open(session)
+    if "budget" in body:
+        session.set_budget(_new_cap(session, body["budget"]))
+    if isinstance(body.get("title"), str):
+        session.renames(body["title"])
+    return encode(session_view(session))
+
+
+def _new_cap(session: Session, budget: object) -> int | None:
+    if session.budget is None:
+        raise Refusal("budget: a session without a budget cannot be given one")
+    match budget:
+        case None:
+            return None
+        case {"type": "limit", "max_list_cost": {"amount": str(amount), "currency": "USD"}} if (
+            amount.isascii() and amount.isdecimal() and len(amount) < 19
+        ):
+            if int(amount) <= session.usage.cents:
+                spent = session.usage.cents
+                raise Refusal(f"budget.max_list_cost: must exceed the {spent} cents already spent")
+            return int(amount)
+    raise Refusal("budget: must be a limit whose amount is a string of whole cents, in USD")
+
+
+def _archive(thread: Thread) -> bytes:
+    session = thread.session
+    require_open(session)
+    if thread is session.primary:
+        raise Refusal("The primary thread cannot be archived.")
+    if thread.run and thread.run.open:
+        raise Refusal(f"Thread {thread.id} belongs to a workflow run that is still open.")
+    if not thread.archived:
+        lagging = thread.status == "idle" and session.service.faults.strikes("lag_archive")
+        status = "running" if lagging else thread.status
+        if status != "idle":
+            raise Refusal(f"Thread {thread.id} is {status}; only an idle thread can be archived.")
+        thread.archive()
+    return encode(thread_view(thread))
+
+
+def _body(request: Received) -> Json:
+    if not isinstance(request.body, dict):
+        raise Refusal("The request body must be a JSON object.")
+    return request.body

@@ -1,0 +1,144 @@
+"""What can go wrong between the service and a client, switched on by a test."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from .streams import Cut
+
+if TYPE_CHECKING:
+    from .service import Received, Service
+    from .threads import Thread
+
+Traffic = Literal["stream", "read", "post", "any"]
+Counted = Literal[
+    "lose_reply", "lose_request", "empty_pages", "loop_cursor", "repeat_events", "lag_archive"
+]
+
+
+@dataclass(frozen=True)
+class Target:
+    traffic: Traffic
+    path: str
+
+    def matches(self, request: Received) -> bool:
+        return self.traffic in ("any", request.traffic) and self.path in request.path
+
+
+@dataclass
+class Rebuff:
+    target: Target
+    times: float
+    status: int
+    message: str
+    html: bool
+    headers: dict[str, str]
+
+
+class Faults:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._offline = False
+        self._remaining: dict[Counted, float] = {}
+        self._rebuffs: list[Rebuff] = []
+        self._holds: list[tuple[Target, asyncio.Event]] = []
+        self.reject_thread_id = False
+
+    def cut_streams(self, how: Cut, thread: Thread | None = None) -> None:
+        for stream in thread.feed.streams if thread else self._service.streams:
+            stream.sever(how)
+
+    def refuse(
+        self,
+        status: int,
+        *,
+        on: Traffic = "any",
+        path: str = "",
+        times: float = 1,
+        html: bool = False,
+        retry_after: float | None = None,
+        message: str | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> None:
+        sent = dict(headers or {})
+        if retry_after is not None:
+            sent["retry-after-ms"] = str(round(retry_after * 1000))
+        message = message or f"The service answered {status}."
+        self._rebuffs.append(Rebuff(Target(on, path), times, status, message, html, sent))
+
+    def hold(self, on: Traffic, path: str = "") -> asyncio.Event:
+        """Matching requests wait until the event is set. One whose client leaves is dropped."""
+        release = asyncio.Event()
+        self._holds.append((Target(on, path), release))
+        return release
+
+    @property
+    def offline(self) -> bool:
+        return self._offline
+
+    @offline.setter
+    def offline(self, offline: bool) -> None:
+        self._offline = offline
+        if offline:
+            self.cut_streams("reset")
+
+    def lose_reply(self, times: float = 1) -> None:
+        self._arm("lose_reply", times)
+
+    def lose_request(self, times: float = 1) -> None:
+        self._arm("lose_request", times)
+
+    def empty_pages(self, times: float = 1) -> None:
+        self._arm("empty_pages", times)
+
+    def loop_cursor(self, times: float = 1) -> None:
+        self._arm("loop_cursor", times)
+
+    def repeat_events(self, times: float = 1) -> None:
+        self._arm("repeat_events", times)
+
+    def lag_archive(self, times: float = 1) -> None:
+        self._arm("lag_archive", times)
+
+    def expire_cursors(self) -> None:
+        self._service.cursors.clear()
+
+    def skew(self, seconds: float) -> None:
+        """Stamp the next event this far from the one before."""
+        self._service.clock.skew = seconds
+
+    def clear(self) -> None:
+        for _, release in self._holds:
+            release.set()
+        self._holds.clear()
+        self._rebuffs.clear()
+        self._remaining.clear()
+        self._offline = self.reject_thread_id = False
+        self._service.clock.skew = None
+
+    # What the server asks
+
+    def strikes(self, fault: Counted) -> bool:
+        """Whether this fault happens now, which uses up one of its times."""
+        if self._remaining.get(fault, 0) < 1:
+            return False
+        self._remaining[fault] -= 1
+        return True
+
+    def rebuff(self, request: Received) -> Rebuff | None:
+        for rebuff in self._rebuffs:
+            if rebuff.times >= 1 and rebuff.target.matches(request):
+                rebuff.times -= 1
+                return rebuff
+        return None
+
+    async def released(self, request: Received) -> None:
+        for target, release in list(self._holds):
+            if target.matches(request):
+                await release.wait()
+
+    def _arm(self, fault: Counted, times: float) -> None:
+        self._remaining[fault] = self._remaining.get(fault, 0) + times

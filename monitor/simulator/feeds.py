@@ -1,0 +1,56 @@
+"""Where a thread's events go: into its history, and out to the streams that are open now."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from .dialects import Dialect, event_in
+from .history import History, Record
+from .stamps import parse, spell
+from .streams import Stream, frame
+from .wire import Json, encode
+
+if TYPE_CHECKING:
+    from .service import Service
+
+
+class Feed:
+    def __init__(self, service: Service, dialect: Dialect) -> None:
+        self._service = service
+        self._dialect = dialect
+        self.history = History()
+        self.streams: list[Stream] = []
+
+    def post(self, kind: str, /, **fields: object) -> Json:
+        """Publish a well-formed event."""
+        return self.publish(self.compose(kind, **fields)).event
+
+    def compose(self, kind: str, /, **fields: object) -> Record:
+        at = self._service.clock.stamp()
+        event = {"id": self._service.ids.new("sevt"), "type": kind, "processed_at": spell(at)}
+        spoken = event_in(self._dialect, event | fields)
+        return Record(spoken, encode(spoken), at, listed=True)
+
+    def complete(self, raw: Json) -> Record:
+        """Give a raw event the id and time that it does not mention. None leaves one out."""
+        event = dict(raw)
+        if "id" not in event:
+            event["id"] = self._service.ids.new("sevt")
+        if "processed_at" not in event:
+            event["processed_at"] = spell(self._service.clock.stamp())
+        for key in ("id", "processed_at"):
+            if event[key] is None:
+                del event[key]
+        return Record(event, encode(event), parse(event.get("processed_at")), listed=True)
+
+    def publish(self, record: Record, *, live: bool = True) -> Record:
+        self.history.append(record)
+        if live:
+            self.broadcast(record.encoded)
+        return record
+
+    def broadcast(self, data: bytes) -> None:
+        if self.streams:
+            framed = frame(data) * (2 if self._service.faults.strikes("repeat_events") else 1)
+            for stream in self.streams:
+                stream.send(framed)

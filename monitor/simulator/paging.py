@@ -1,0 +1,87 @@
+"""List queries and their pages. A cursor is good only for the listing that issued it."""
+
+import math
+from collections.abc import Callable, Collection, Iterable
+from itertools import islice
+
+from .dialects import Dialect, listable_types
+from .history import Search
+from .service import Cursor, Received, Service
+from .stamps import parse
+from .wire import Refusal, encode
+
+Rows = Callable[[int | None], Iterable[tuple[int, bytes]]]
+
+_BOUNDS = ("created_at[gt]", "created_at[gte]", "created_at[lt]", "created_at[lte]")
+
+
+def only_parameters(request: Received, *known: str) -> None:
+    # The official SDK adds `beta=true` to every request.
+    if unknown := sorted(set(request.query) - {"beta", *known}):
+        raise Refusal(f"{unknown[0]}: unknown query parameter")
+
+
+def choices(request: Received, name: str, valid: Collection[str]) -> frozenset[str]:
+    chosen = frozenset(request.query.getall(name, ()))
+    if unknown := sorted(chosen.difference(valid)):
+        raise Refusal(f"{name}: invalid value {unknown[0]!r}")
+    return chosen
+
+
+def event_search(request: Received, dialect: Dialect) -> Search:
+    only_parameters(request, "limit", "page", "order", "types[]", *_BOUNDS)
+
+    def bound(name: str, otherwise: float) -> float:
+        if name not in request.query:
+            return otherwise
+        at = parse(request.query[name])
+        if at is None:
+            raise Refusal(f"{name}: must be an RFC 3339 timestamp")
+        return at
+
+    after, since, before, until = _BOUNDS
+    return Search(
+        descending="desc" in choices(request, "order", ("asc", "desc")),
+        types=choices(request, "types[]", listable_types(dialect)),
+        earliest=max(bound(after, -math.inf) + 1, bound(since, -math.inf)),
+        latest=min(bound(before, math.inf) - 1, bound(until, math.inf)),
+    )
+
+
+def page(
+    service: Service, request: Received, rows: Rows, *, usual: int = 1000, most: int = 1000
+) -> bytes:
+    size = min(_limit(request, usual, most), service.page_size or most)
+    filters = sorted(item for item in request.query.items() if item[0] not in ("page", "limit"))
+    listing = f"{request.path} {filters}"
+    passed = request.query.get("page")
+    cursor = Cursor(listing, None) if passed is None else service.cursors.get(passed)
+    if cursor is None or cursor.listing != listing:
+        raise Refusal("page: the cursor is invalid or has expired")
+
+    if service.faults.strikes("empty_pages"):
+        return _reply([], _issue(service, cursor))
+    found = list(islice(rows(cursor.position), size + 1))
+    items = [encoded for _, encoded in found[:size]]
+    if passed and service.faults.strikes("loop_cursor"):
+        return _reply(items, passed)
+    if len(found) > size:
+        return _reply(items, _issue(service, Cursor(listing, found[size][0])))
+    return _reply(items, None)
+
+
+def _limit(request: Received, usual: int, most: int) -> int:
+    limit = request.query.get("limit", str(usual))
+    if not (limit.isdecimal() and len(limit) < 10 and 1 <= int(limit) <= most):
+        raise Refusal(f"limit: must be between 1 and {most}")
+    return int(limit)
+
+
+def _issue(service: Service, cursor: Cursor) -> str:
+    token = service.request_ids.new("page")
+    service.cursors[token] = cursor
+    return token
+
+
+def _reply(items: list[bytes], next_page: str | None) -> bytes:
+    return b'{"data":[%b],"next_page":%b}' % (b",".join(items), encode(next_page))

@@ -1,0 +1,60 @@
+"""Sessions and threads as the API shows them."""
+
+from .sessions import Session
+from .stamps import SECOND, spell
+from .threads import Thread
+from .wire import Json, budget_limit
+
+
+def session_view(session: Session) -> Json:
+    return {
+        "type": "session",
+        "id": session.id,
+        "title": session.title,
+        "status": session.status,
+        "agent": session.primary.agent | _roster(session),
+        "async_tools": {"type": "enabled" if session.async_tools else "disabled"},
+        "budget": budget_limit(session.budget),
+        "environment_id": session.environment,
+        "vault_ids": session.vault_ids,
+        "resources": session.resources,
+        "outcome_evaluations": [session.outcome.as_json()] if session.outcome else [],
+        "metadata": {},
+        "updated_at": spell(session.primary.updated_at),
+        **_lifetime(session),
+    }
+
+
+def thread_view(thread: Thread) -> Json:
+    session = thread.session
+    agent = {"agent": thread.agent} if session.dialect == "current" else {"agent_name": thread.name}
+    return {
+        "type": "session_thread",
+        "id": thread.id,
+        "session_id": session.id,
+        "parent_thread_id": None if thread is session.primary else session.primary.id,
+        "workflow_run_id": thread.run.id if thread.run else None,
+        "status": thread.status,
+        "updated_at": spell(thread.updated_at),
+        **agent,
+        **_lifetime(thread),
+    }
+
+
+def _roster(session: Session) -> Json:
+    if session.dialect == "current":
+        return {"multiagent": session.roster.as_json()}
+    return {"callable_agents": list(session.roster.agents.values())}
+
+
+def _lifetime(of: Session | Thread) -> Json:
+    age = (of.archived_at or of.usage.clock.now()) - of.created_at
+    return {
+        "created_at": spell(of.created_at),
+        "archived_at": None if of.archived_at is None else spell(of.archived_at),
+        "usage": of.usage.as_json(),
+        "stats": {
+            "active_seconds": of.usage.active_seconds,
+            "duration_seconds": round(age / SECOND, 3),
+        },
+    }
