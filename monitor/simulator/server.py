@@ -17,7 +17,7 @@ from .service import Received, Service
 from .streams import frame
 from .wire import Refusal, error_body
 
-VERSION = "2023-06-01"
+VERSIONS = ("2023-06-01", "2026-10-21")  # the documented one, and the one that the SDK sends
 BETA = "managed-agents-2026-04-01"
 
 _HALF_A_FRAME = b'event: message\ndata: {"id":"sevt_01CUT","type":"agent.message","content":[{"te'
@@ -105,8 +105,8 @@ class _Exchange:
         credential = headers.get("x-api-key") or (token if scheme == "Bearer" else None)
         if credential not in self._service.keys:
             raise Refusal("Invalid authentication credentials.", 401)
-        if headers.get("anthropic-version") != VERSION:
-            raise Refusal(f"anthropic-version: must be {VERSION}")
+        if headers.get("anthropic-version") not in VERSIONS:
+            raise Refusal(f"anthropic-version: must be one of {', '.join(VERSIONS)}")
         betas = ",".join(headers.getall("anthropic-beta", ())).replace(" ", "").split(",")
         if BETA not in betas:
             if request.traffic == "stream":

@@ -49,7 +49,7 @@ class Service:
         self.environments = {"env_demo"}
         self.page_size: int | None = None
         self.keepalive = 30.0
-        self.on_create: Callable[[Session], None] | None = None
+        self.on_create: Callable[[Session], object] | None = None
 
         self.sessions: dict[str, Session] = {}
         self.received: list[Received] = []

@@ -1,0 +1,82 @@
+"""A scripted job on a simulator of its own, for trying the monitor with no key and no network."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+
+from .server import serve
+from .service import Service
+from .sessions import Session
+from .story import neighbours
+from .story.actors import Coordinator, Stage
+from .story.job import Job
+from .story.team import checkout_session
+
+_KEY = "sk-made-up-key-for-the-demo"
+_MINUTE = 60
+
+
+@dataclass(frozen=True)
+class Demo:
+    url: str
+    key: str
+    session_id: str
+    service: Service
+    finished: asyncio.Event  # set when the main job is over, or a script has failed
+
+
+@asynccontextmanager
+async def demo(speed: float = 1.0, clock: Callable[[], float] = time.time) -> AsyncIterator[Demo]:
+    """Play the demo. If a script fails, the session shows an error and leaving raises it."""
+    show = _Show(speed, clock)
+    async with serve(show.service) as url:
+        playing = asyncio.create_task(show.play())
+        try:
+            await asyncio.sleep(0)  # the job's first events exist before any client looks
+            yield Demo(url, _KEY, show.session.id, show.service, show.finished)
+        finally:
+            playing.cancel()
+            with suppress(asyncio.CancelledError):
+                await playing
+
+
+class _Show:
+    def __init__(self, speed: float, clock: Callable[[], float]) -> None:
+        self._speed = speed
+        self._minutes_ago = 0
+        self.service = Service(_KEY, lambda: clock() - self._minutes_ago * _MINUTE)
+        self.finished = asyncio.Event()
+        self._begun(1600, neighbours.terminated)
+        self._notes = self._begun(310, neighbours.finished)
+        self._triage = self._begun(95, neighbours.at_its_budget)
+        self._upgrade = self._begun(12, neighbours.waiting)
+        self.session = self._begun(0, checkout_session)
+
+    async def play(self) -> None:
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                self._attend_to_neighbours(tasks)
+                await Job(Stage(self.session, self._speed, tasks)).run()
+                self.finished.set()
+                await asyncio.Future()  # messages get replies for as long as the demo is open
+        except ExceptionGroup as failure:
+            self.session.primary.fails(f"The demo failed: {failure.exceptions[0]!r}", "terminal")
+            self.finished.set()
+            raise
+
+    def _begun(self, minutes_ago: int, script: Callable[[Service], Session]) -> Session:
+        self._minutes_ago = minutes_ago
+        return script(self.service)
+
+    def _attend_to_neighbours(self, tasks: asyncio.TaskGroup) -> None:
+        def lead(session: Session) -> Coordinator:
+            news = "This session is scripted, so that is all that I can do about it."
+            return Coordinator(Stage(session, self._speed, tasks), news)
+
+        lead(self._notes)
+        [request] = self._upgrade.open_requests
+        tasks.create_task(neighbours.finish_upgrade(lead(self._upgrade), request))
+        tasks.create_task(neighbours.finish_triage(lead(self._triage)))
+        self.service.on_create = lead

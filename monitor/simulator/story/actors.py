@@ -1,0 +1,201 @@
+"""Threads that work at a human pace. After every wait an actor checks that it may go on."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+
+from ..calls import Call, ToolResult
+from ..sessions import Session
+from ..threads import Thread
+
+_SECONDS_PER_DELTA = 0.2
+_THREE_WORDS = re.compile(r"(?:\s*\S+){1,3}")
+
+
+class Stopped(Exception):
+    """The actor's thread was interrupted or archived."""
+
+
+@dataclass
+class Stage:
+    """What the actors of one session share."""
+
+    session: Session
+    speed: float
+    tasks: asyncio.TaskGroup
+    denied: list[Call] = field(default_factory=list)
+    stopped: list[Thread] = field(default_factory=list)
+
+    async def pause(self, seconds: float) -> None:
+        await asyncio.sleep(seconds / self.speed)
+        await self.session.within_budget()
+
+    def cast(
+        self, thread: Thread, part: Callable[["Actor"], Awaitable[str]]
+    ) -> asyncio.Task[str | None]:
+        """Have a child play a part. The task gives its report, or None if it was stopped."""
+        return self.tasks.create_task(Actor(self, thread).play(part))
+
+
+class Actor:
+    def __init__(self, stage: Stage, thread: Thread) -> None:
+        self.stage = stage
+        self.thread = thread
+        self._stopped = False
+        thread.on_stop = self._stop
+
+    async def play(self, part: Callable[["Actor"], Awaitable[str]]) -> str | None:
+        try:
+            # A client needs a moment to open a new thread's stream, or it sees no preview.
+            await self.pause(0.8)
+            report = await part(self)
+            await self.pause(0.4)
+        except Stopped:
+            self.stage.stopped.append(self.thread)
+            return None
+        self._deliver(report)
+        return report
+
+    async def pause(self, seconds: float) -> None:
+        await self.stage.pause(seconds)
+        self._check()
+
+    async def think(self, seconds: float = 1.5) -> None:
+        await self.pause(0)
+        thought = self.thread.starts_thinking()
+        await self._write_for(seconds)
+        thought.finish()
+        self._spend(20)
+
+    async def say(self, text: str, *, cents: int | None = None) -> None:
+        await self.pause(0.1)
+        draft = self.thread.drafts()
+        for delta in _THREE_WORDS.findall(text):
+            draft.write(delta)
+            await self._write_for(_SECONDS_PER_DELTA)
+        draft.finish(text)
+        self._spend(cents or 12 + len(text) // 30)
+
+    async def use(
+        self, tool: str, output: str, *, seconds: float = 1.6, **input_keys: object
+    ) -> None:
+        await self.pause(1.2)
+        call = self.thread.uses(tool, input=input_keys)
+        await self.pause(seconds)
+        call.returns(output)
+
+    async def ask(
+        self,
+        tool: str,
+        output: str,
+        *,
+        seconds: float = 1.0,
+        fails: bool = False,
+        server: str | None = None,
+        reason_code: str | None = None,
+        **input_keys: object,
+    ) -> bool:
+        """Run a tool if the operator allows it, and acknowledge it if they do not."""
+        await self.pause(0.2)
+        call = self.thread.asks(tool, server=server, reason_code=reason_code, input=input_keys)
+        allowed = await call.decided()
+        self._check()
+        if allowed:
+            await self.pause(seconds)
+            call.returns(output, is_error=fails)
+        else:
+            self.stage.denied.append(call)
+            reason = denial_reason(call)
+            said = f"You said:\n\n> {reason}\n\n" if reason else ""
+            # Cheap, so that denying everything does not run the job into its budget.
+            await self.say(f"That was denied. {said}I'll go on without it.", cents=1)
+        return allowed
+
+    async def call_program(
+        self, tool: str, fallback: str, *, seconds: float, **input_keys: object
+    ) -> ToolResult:
+        """Call a custom tool. The user's program answers in time, unless the operator does."""
+        await self.pause(0.2)
+        call = self.thread.calls_custom(tool, **input_keys)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(call.result(), seconds / self.stage.speed)
+        if call.needs:
+            call.returns(fallback)
+        if call.outcome is None:
+            raise Stopped
+        return call.outcome
+
+    def _deliver(self, report: str) -> None:
+        if self.thread.agent["type"] == "advisor":
+            self.thread.advises(report)
+            return
+        if self.thread.run is None:
+            self.thread.reports(report)
+        self.thread.rests()
+        if self.thread.run:
+            self.thread.terminates()
+
+    async def _write_for(self, seconds: float) -> None:
+        # The budget never stops a model request that has begun.
+        await asyncio.sleep(seconds / self.stage.speed)
+        self._check()
+
+    def _spend(self, cents: int) -> None:
+        self.stage.session.spends(cents // 3 if self.thread.run else cents, self.thread)
+
+    def _stop(self) -> None:
+        self._stopped = True
+
+    def _check(self) -> None:
+        if self._stopped:
+            raise Stopped
+
+
+class Coordinator(Actor):
+    """The primary thread. It takes one turn at a time, and replies to the operator's messages."""
+
+    def __init__(self, stage: Stage, news: str) -> None:
+        super().__init__(stage, stage.session.primary)
+        self.news = news
+        self._floor = asyncio.Lock()
+        self._spoken_to = asyncio.Event()
+        stage.session.on_message = self._hear
+
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        async with self._floor:
+            await self.stage.pause(0)
+            self._stopped = False
+            self.thread.works()
+            yield
+            if self.thread.status != "idle":
+                self.thread.rests()
+
+    async def attempt(self, steps: Coroutine[None, None, object]) -> None:
+        """If interrupted, drop the steps and give the operator time to say why."""
+        try:
+            await steps
+            await self.pause(0)
+        except Stopped:
+            self._spoken_to.clear()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._spoken_to.wait(), 10 / self.stage.speed)
+            await self.stage.pause(0)
+            self._stopped = False
+
+    def _hear(self, message: str) -> None:
+        self._spoken_to.set()
+        self.stage.tasks.create_task(self._reply(message))
+
+    async def _reply(self, message: str) -> None:
+        quoted = " ".join(message.split())[:200]
+        async with self.turn():
+            with suppress(Stopped):
+                await self.think(0.8)
+                await self.say(f"> {quoted}\n\nNoted. {self.news}")
+
+
+def denial_reason(call: Call) -> str:
+    return " ".join(((call.answer and call.answer.reason) or "").split())[:200]
