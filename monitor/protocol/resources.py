@@ -1,0 +1,175 @@
+"""Sessions, threads and agents, as they are fetched.
+
+No model has a field for a credential, so none can reach the screen.
+"""
+
+from typing import Annotated, Any, Self, TypeVar
+
+from pydantic import BeforeValidator, Field, ValidationError
+
+from monitor.protocol.wire import Model, seconds
+
+ADVISOR = "anthropic.advisor"
+
+T = TypeVar("T")
+Many = Annotated[list[T], BeforeValidator(lambda items: items or []), Field(default_factory=list)]
+Moment = Annotated[float | None, BeforeValidator(seconds)]
+
+
+class Typed(Model):
+    type: str
+
+
+class Money(Model):
+    cents: int = Field(alias="amount")
+
+
+class Budget(Model):
+    max_list_cost: Money | None = None
+
+
+class Usage(Model):
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cache_read_input_tokens: int | None = None
+    cache_creation_input_tokens: int | None = None
+    cache_creation: dict[str, Any] | None = None
+    active_seconds: float | None = None
+    list_cost: Money | None = None
+
+    @property
+    def cents(self) -> int | None:
+        return self.list_cost.cents if self.list_cost else None
+
+    @property
+    def cache_written(self) -> int:
+        by_lifetime = (self.cache_creation or {}).values()
+        return self.cache_creation_input_tokens or sum(n for n in by_lifetime if isinstance(n, int))
+
+
+class Stats(Model):
+    active_seconds: float | None = None
+
+
+class ToolConfig(Model):
+    name: str | None = None
+    enabled: bool | None = None
+    permission_policy: Typed | None = None
+
+
+class Tool(ToolConfig):
+    type: str
+    mcp_server_name: str | None = None
+    default_config: ToolConfig | None = None
+    configs: Many[ToolConfig]
+
+
+class McpServer(Model):
+    name: str | None = None
+    url: str | None = None
+
+
+class Skill(Model):
+    skill_id: str | None = None
+    version: str | int | None = None
+
+
+class ModelConfig(Model):
+    id: str
+
+
+class Agent(Model):
+    type: str | None = None
+    id: str | None = None
+    name: str | None = None
+    version: int | None = None
+    model: ModelConfig | str | None = None
+    system: str | None = None
+    tools: Many[Tool]
+    mcp_servers: Many[McpServer]
+    skills: Many[Skill]
+    multiagent: "Multiagent | None" = None
+    callable_agents: Many["Agent"]
+
+    @property
+    def model_id(self) -> str | None:
+        return self.model.id if isinstance(self.model, ModelConfig) else self.model
+
+    @property
+    def roster(self) -> "list[Agent]":
+        """The agents that this one can call on, the advisor among them."""
+        if not (team := self.multiagent):
+            return self.callable_agents
+        groups = [group.predefined_agents for group in (team.subagents, team.workflows) if group]
+        members = [*team.agents, *(agent for group in groups for agent in group)]
+        if team.advisor and team.advisor.model:
+            members.append(team.advisor.model_copy(update={"type": "advisor"}))
+        return members
+
+
+class Predefined(Model):
+    predefined_agents: Many[Agent]
+
+
+class Multiagent(Model):
+    agents: Many[Agent]
+    subagents: Predefined | None = None
+    workflows: Predefined | None = None
+    advisor: Agent | None = None
+
+
+class Resource(Typed):
+    url: str | None = None
+    file_id: str | None = None
+    memory_store_id: str | None = None
+    mount_path: str | None = None
+
+
+class Outcome(Model):
+    description: str | None = None
+    result: str | None = None
+    explanation: str | None = None
+
+
+class Fetched(Model):
+    id: str
+    status: str | None = None
+    agent: Agent | None = None
+    usage: Usage | None = None
+    stats: Stats | None = None
+    created_at: Moment = None
+    updated_at: Moment = None
+    archived_at: Moment = None
+
+    @classmethod
+    def read(cls, raw: Any) -> Self | None:
+        """A field in a form that is new to us is left out. None if there is not even an id."""
+        try:
+            return cls.model_validate(raw)
+        except ValidationError as error:
+            faulty = {problem["loc"][0] for problem in error.errors() if problem["loc"]}
+            if not faulty or faulty & {"id", "parent_thread_id"}:
+                return None
+            return cls.model_validate({k: v for k, v in raw.items() if k not in faulty})
+
+
+class SessionInfo(Fetched):
+    title: str | None = None
+    budget: Budget | None = None
+    async_tools: Typed | None = None
+    environment_id: str | None = None
+    vault_ids: Many[str]
+    resources: Many[Resource]
+    outcome_evaluations: Many[Outcome]
+
+
+class ThreadInfo(Fetched):
+    parent_thread_id: str | None = None
+    workflow_run_id: str | None = None
+    agent_name: str | None = None
+
+    @property
+    def name(self) -> str | None:
+        if self.agent and self.agent.type == "advisor":
+            return ADVISOR
+        return (self.agent and self.agent.name) or self.agent_name
