@@ -1,0 +1,1 @@
+"""What is true now, as a set of facts. No IO, no clock, no screen."""

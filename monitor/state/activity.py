@@ -1,0 +1,174 @@
+"""What a thread or a call is doing, in the operator's words."""
+
+from bisect import bisect_left
+from enum import StrEnum
+
+from monitor.protocol import bodies
+from monitor.protocol.events import Event
+from monitor.state.calls import Call
+from monitor.state.order import place_of
+from monitor.state.session import Session
+from monitor.state.threads import Thread
+
+
+class Activity(StrEnum):
+    RUNNING = "running"
+    WRITING = "writing"
+    THINKING = "thinking"
+    IDLE = "idle"
+    WAITING = "waiting for you"
+    AWAITS_RESULT = "waits for a tool result"
+    RETRYING = "retrying"
+    FAILED = "failed"
+    AT_BUDGET = "at budget"
+    TERMINATED = "terminated"
+    ARCHIVED = "archived"
+
+
+class Stage(StrEnum):
+    WAITING = "waiting"
+    AWAITS_RESULT = "waits for its result"
+    ALLOWED = "allowed"
+    RUNNING = "running"
+    RAN = "ran"
+    FAILED = "failed"
+    DENIED = "denied"
+    ABANDONED = "closed unanswered"
+    NO_RESULT = "no result"
+
+
+NEEDS_ATTENTION = (Activity.WAITING, Activity.FAILED, Activity.AT_BUDGET, Activity.AWAITS_RESULT)
+FINISHED = (Activity.IDLE, Activity.TERMINATED, Activity.ARCHIVED)
+
+
+def last_status(session: Session, thread: Thread) -> Event | None:
+    """The thread's latest status event, from its own stream or the session's."""
+    primary = session.primary.transcript
+    own, shared = thread.transcript.statuses(thread.id), primary.statuses(thread.id)
+    if thread.is_primary and not own:
+        own = primary.statuses(None)  # the earliest sessions have no thread events
+    if not (own and shared):
+        return (own or shared)[-1].event if own or shared else None
+    mine, theirs = own[-1], shared[-1]
+    if theirs.event.id in thread.transcript.by_id:
+        return mine.event
+    return theirs.event if mine.event.id in primary.by_id else max(mine, theirs, key=place_of).event
+
+
+def status(session: Session, thread: Thread) -> str:
+    """Running, idle, rescheduled or terminated. Events outrank a fetched status, which can lag."""
+    said, info = last_status(session, thread), thread.info
+    if session.ended or thread.is_archived:
+        return "terminated"
+    if said is None:
+        return ((info and info.status) or "running").replace("rescheduling", "rescheduled")
+    if info and info.status == "terminated" and (info.updated_at or 0) > (said.at or 0):
+        return "terminated"
+    return said.status
+
+
+def is_working(session: Session, thread: Thread) -> bool:
+    return status(session, thread) in ("running", "rescheduled")
+
+
+def activity(session: Session, thread: Thread) -> Activity:
+    waiting = session.approvals.waiting
+    calls = waiting.by_thread.get(thread, ())
+    if thread.is_archived:
+        return Activity.ARCHIVED
+    if thread in waiting.unread.values() or any(call in waiting.requests for call in calls):
+        return Activity.WAITING
+    if calls:
+        return Activity.AWAITS_RESULT
+    said = last_status(session, thread)
+    match status(session, thread):
+        case "terminated":
+            return Activity.FAILED if _error_at_end(thread) == "terminal" else Activity.TERMINATED
+        case "rescheduled":
+            return Activity.RETRYING
+        case "idle" if said and said.verdict in ("retries_exhausted", "refusal"):
+            return Activity.FAILED
+        case "idle" if said and said.verdict == "budget_reached":
+            return Activity.AT_BUDGET
+        case "idle":
+            return Activity.IDLE
+    for preview in thread.transcript.open_previews[-1:]:
+        if not preview.stalled:
+            thinking = preview.entry.event.kind is bodies.Thinking
+            return Activity.THINKING if thinking else Activity.WRITING
+    return Activity.RETRYING if _error_at_end(thread) == "retrying" else Activity.RUNNING
+
+
+def _error_at_end(thread: Thread) -> str | None:
+    """The retry status of an error after which the thread has done nothing."""
+    last = thread.transcript.story.last
+    return last.event.verdict if last and last.event.kind is bodies.Failure else None
+
+
+def stage(session: Session, call: Call) -> Stage:
+    approvals = session.approvals
+    answer, result = approvals.answer(call.id), approvals.result(call.id)
+    if "deny" in (call.event.verdict, answer and answer.verdict):
+        return Stage.DENIED
+    if result:
+        return Stage.FAILED if result.verdict == "error" else Stage.RAN
+    if approvals.is_open(call):
+        return Stage.WAITING
+    if approvals.waits_for_result(call):
+        return Stage.AWAITS_RESULT
+    if approvals.asks(call) and not answer:
+        return Stage.ABANDONED
+    thread = approvals.thread_of(call)
+    said = last_status(session, thread)
+    waits_on_another = bool(said and said.verdict == "requires_action" and not session.ended)
+    # A child's result is on its own thread, which may not have been read.
+    if approvals.was_left_behind(call) and is_read(session, thread) and not waits_on_another:
+        return Stage.NO_RESULT
+    return Stage.ALLOWED if answer else Stage.RUNNING
+
+
+def how_it_closed(session: Session, call: Call) -> str:
+    """For a call that no longer waits, through no answer of ours."""
+    approvals = session.approvals
+    answer = approvals.answer(call.id)
+    if answer and answer.verdict != "allow":
+        reason = getattr(answer.body, "deny_message", None)
+        return f"denied elsewhere ({reason[:200]})" if reason else "denied elsewhere"
+    if call.is_custom and approvals.result(call.id):
+        return "its result was sent from elsewhere"
+    if approvals.is_settled(call.id):
+        return "allowed elsewhere" if answer else "it already has a result"
+    if session.ended:
+        return f"the session was {session.ended}"
+    if status(session, approvals.thread_of(call)) == "terminated":
+        return "its thread has ended"
+    return "its thread was interrupted or moved on"
+
+
+def is_read(session: Session, thread: Thread) -> bool:
+    """Whether its transcript is whole, from the start to its latest change of status."""
+    said = last_status(session, thread)
+    return thread.transcript.complete and (said is None or said.id in thread.transcript.by_id)
+
+
+def task_of(thread: Thread) -> str | None:
+    """What a child was first asked to do, or what the coordinator was last told."""
+    transcript = thread.transcript
+    if thread.is_primary:
+        told = [e for e in transcript.of_kind(bodies.UserMessage)[-20:] if not e.event.is_queued]
+        return _text(told[-1].event) if told else None
+    received = transcript.of_kind(bodies.Received)
+    return _text(received[0].event) if received else None
+
+
+def words_before(thread: Thread, call: Call) -> str | None:
+    """The last thing that the thread said before making the call."""
+    messages = thread.transcript.of_kind(bodies.AgentMessage)
+    entry = thread.transcript.by_id.get(call.id)
+    before = bisect_left(messages, entry.place, key=place_of) if entry else len(messages)
+    return _text(messages[before - 1].event) if before else None
+
+
+def _text(event: Event) -> str | None:
+    body = event.body
+    return body.text if isinstance(body, bodies.Content) else None

@@ -1,0 +1,84 @@
+"""Points out requests that deserve a second look.
+
+These are patterns, and a command can be written to avoid them: no flag never means safe.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from monitor.protocol.bodies import ToolUse
+
+_MAX_SCANNED = 50_000  # characters; longer input is flagged for its length
+_TEXT_KEYS = ("content", "old_string", "new_string")  # a file's text runs nothing and opens nothing
+_INTERPRETER = r"(?:(?:ba|z|da|k|fi|a|t?c)?sh|python[\d.]*|perl|ruby|node|php|eval|source)"
+_DOWNLOAD = r"(?:curl|wget|fetch)"
+
+# Each sign is a series of words that one command has in this order, with any others between.
+_SIGNS = {
+    "deletes recursively": [
+        ("rm", r"-[a-zA-Z]{0,20}[rR][a-zA-Z]*+|--r[a-z]*"),
+        ("find|rsync", r"--?delete.*|rm"),
+        ("git", "clean", r"-[a-zA-Z]{0,20}f[a-zA-Z]*+|--force"),
+        (r"(?:\w+\.)?(?:rmtree|rimraf)",),
+    ],
+    "force-pushes": [("git", "push", r"-[a-zA-Z]{0,20}f[a-zA-Z]*+|--force.*|--mirror|\+.+")],
+    "uses sudo": [("sudo|doas|pkexec|su",)],
+}
+# These span the commands of a line. A substitution's opening is kept as a word.
+_PIPED_DOWNLOAD = [(_DOWNLOAD, r"\|", _INTERPRETER), (_INTERPRETER, r"[<$]\(|`", _DOWNLOAD)]
+_WORD = re.compile(r"[<$]\(|[|`]|[^\s|`;&()<>$]+")
+_CREDENTIALS = re.compile(
+    r"(?<![\w-])\.(?:env(?!\.(?:example|sample|template))|envrc|ssh|aws|gnupg|azure|netrc|npmrc"
+    r"|pypirc|pgpass|git-credentials|kube/config|docker/config\.json|config/(?:gh|gcloud))\b"
+    r"|\bid_(?:rsa|dsa|ecdsa|ed25519)\b|/etc/g?shadow\b|/proc/[^/\s]+/environ\b|/run/secrets\b"
+    r"|\w\.(?:pem|p12|pfx|keystore)\b|(?:^|[\s/])[\w-]+\.(?:key|env)(?=\s|$)|/credentials(?![\w./])"
+    r"|\b(?:credentials|secrets?)\.(?:json|ya?ml|toml|ini|txt|env)\b",
+    re.IGNORECASE,
+)
+
+
+def flags(use: ToolUse) -> list[str]:
+    """A few words for each reason to look twice."""
+    skipped = _TEXT_KEYS if use.tool in ("write", "edit") else ()
+    scanned = "\n".join(_strings({k: v for k, v in use.input.items() if k not in skipped}))
+    # The shell drops quotes and backslashes, so r""m and \rm are both rm.
+    text = re.sub(r"\\\n|['\"\\]", "", scanned[:_MAX_SCANNED])
+    text = re.sub(r"\|\s*\n", "| ", text)
+    # Other people's tools may run commands too. The built-in ones besides bash do not.
+    found = _signs_in(text) if use.tool == "bash" or use.type != "agent.tool_use" else []
+    if _CREDENTIALS.search(text):
+        found.append("touches a credentials file")
+    if len(scanned) > _MAX_SCANNED:
+        found.append("too long to check")
+    return found
+
+
+def _signs_in(text: str) -> list[str]:
+    commands = [_WORD.findall(command) for command in set(re.split(r"[;&|\n]", text))]
+    lines = [_WORD.findall(line) for line in set(text.split("\n"))]
+    found = [why for why, signs in _SIGNS.items() if _has_any(signs, commands)]
+    return found + ["pipes a download into a shell"] * _has_any(_PIPED_DOWNLOAD, lines)
+
+
+def _has_any(signs: Sequence[tuple[str, ...]], commands: list[list[str]]) -> bool:
+    for sign in signs:
+        patterns = [re.compile(rf"(?:.*/)?(?:{word})") for word in sign]
+        for words in map(iter, commands):  # each pattern goes on from where the last one matched
+            if all(any(map(pattern.fullmatch, words)) for pattern in patterns):
+                return True
+    return False
+
+
+def _strings(value: Any) -> Iterator[str]:
+    due = [value]
+    while due:
+        match due.pop():
+            case str(text):
+                yield text
+            case list(items) if items and all(isinstance(item, str) for item in items):
+                yield " ".join(items)  # it may be a command and its arguments
+            case list(items):
+                due += items
+            case dict(fields):
+                due += fields.values()

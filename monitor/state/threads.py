@@ -1,0 +1,162 @@
+"""The session's threads: who they are, what they are called, and which one is the primary."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from monitor.protocol import bodies
+from monitor.protocol.events import Event
+from monitor.protocol.resources import ADVISOR, ThreadInfo
+from monitor.state.transcript import Transcript
+
+MAX_CHILDREN = 25
+
+
+@dataclass(eq=False)
+class Thread:
+    id: str  # for the primary, empty until something names it
+    is_primary: bool = False
+    info: ThreadInfo | None = None
+    agent_name: str | None = None
+    run_id: str | None = None
+    first_seen: float = float("inf")
+    transcript: Transcript = field(default_factory=Transcript)
+
+    @property
+    def is_advisor(self) -> bool:
+        return self.agent_name == ADVISOR
+
+    @property
+    def is_archived(self) -> bool:
+        return bool(self.info and self.info.archived_at)
+
+    @property
+    def takes_a_place(self) -> bool:
+        """Whether it counts towards the limit on children."""
+        return not (self.is_primary or self.is_advisor or self.run_id or self.is_archived)
+
+    @property
+    def cents(self) -> int | None:
+        return self.info.usage.cents if self.info and self.info.usage else None
+
+    @property
+    def started(self) -> float:
+        return (self.info and self.info.created_at) or self.first_seen
+
+
+class Threads:
+    def __init__(self) -> None:
+        self.primary = Thread("", is_primary=True)
+        self.version = 0
+        self._mentioned: dict[str, Thread] = {}
+        self._known_children: set[str] = set()
+        self._labels: dict[Thread, str] = {}
+        self._labelled_at = -1
+
+    def __getitem__(self, thread_id: str) -> Thread:
+        """The thread with this id, which exists from now on."""
+        if thread_id == self.primary.id:
+            return self.primary
+        return self._mention(thread_id)
+
+    def get(self, thread_id: str | None) -> Thread | None:
+        if thread_id == self.primary.id:
+            return self.primary
+        return self._mentioned.get(thread_id or "")
+
+    @property
+    def all(self) -> list[Thread]:
+        """The primary, then its children, oldest first."""
+        return list(self._labelled())
+
+    @property
+    def count(self) -> int:
+        """How many have been heard of. It only grows."""
+        return len(self._mentioned)
+
+    def label(self, thread: Thread) -> str:
+        """The agent's name, with a number where several threads share it."""
+        return self._labelled().get(thread) or _name(thread)
+
+    def learn(self, info: ThreadInfo) -> None:
+        if info.parent_thread_id is None:
+            self.primary.id = info.id
+        else:
+            self._known_children.add(info.id)
+        thread = self[info.id]
+        thread.info = info
+        thread.agent_name = info.name or thread.agent_name
+        thread.run_id = info.workflow_run_id or thread.run_id
+        self.version += 1
+
+    def notice(self, event: Event, source: Thread) -> None:
+        """Learn of threads from an event: a list may be slow to come, or not exist."""
+        if event.kind in (bodies.Sent, bodies.Received):
+            if isinstance(handoff := event.body, bodies.Handoff) and handoff.peer:
+                self._hear_of(handoff.peer, event, handoff.peer_name, source.is_primary)
+        elif event.thread_id:
+            is_child = not source.is_primary or event.kind not in _MAY_NAME_THE_PRIMARY
+            thread = self._mention(event.thread_id)
+            name = thread.agent_name or getattr(event.body, "agent_name", None)
+            self._hear_of(event.thread_id, event, name, is_child)
+            if event.kind is bodies.ThreadCreated:
+                thread.run_id = getattr(event.body, "workflow_run_id", None) or thread.run_id
+                self.version += 1
+
+    def _hear_of(self, thread_id: str, event: Event, name: str | None, is_child: bool) -> None:
+        thread = self._mention(thread_id)
+        before = (thread.agent_name, thread.started, thread_id in self._known_children)
+        thread.agent_name = thread.agent_name or name
+        thread.first_seen = min(thread.first_seen, event.at or thread.first_seen)
+        if is_child:
+            self._known_children.add(thread_id)
+        if before != (thread.agent_name, thread.started, thread_id in self._known_children):
+            self.version += 1
+            if self.primary.info is None:
+                self._infer_primary()
+
+    def _infer_primary(self) -> None:
+        """With no list to say, it is the earliest thread that nothing shows to be a child."""
+        others = (self._mentioned[key] for key in self._mentioned.keys() - self._known_children)
+        guess = min(others, key=_age, default=None)
+        self.primary.id = guess.id if guess else ""
+        self.primary.agent_name = guess.agent_name if guess else self.primary.agent_name
+
+    def child(self, thread_id: str) -> Thread:
+        """The thread with this id, which the caller knows not to be the primary."""
+        self._known_children.add(thread_id)
+        if self.primary.info is None:
+            self._infer_primary()
+        return self[thread_id]
+
+    def _mention(self, thread_id: str) -> Thread:
+        if thread_id not in self._mentioned:
+            self._mentioned[thread_id] = Thread(thread_id)
+            self.version += 1
+        return self._mentioned[thread_id]
+
+    def _labelled(self) -> dict[Thread, str]:
+        if self._labelled_at != self.version:
+            children = (t for t in self._mentioned.values() if t.id != self.primary.id)
+            names = {
+                thread: _name(thread) for thread in (self.primary, *sorted(children, key=_age))
+            }
+            totals, seen = Counter(names.values()), Counter[str]()
+            self._labels = {}
+            for thread, name in names.items():
+                seen[name] += 1
+                self._labels[thread] = f"{name} #{seen[name]}" if totals[name] > 1 else name
+            self._labelled_at = self.version
+        return self._labels
+
+
+_MAY_NAME_THE_PRIMARY = (bodies.ThreadStatus, bodies.Interrupt, bodies.Malformed, bodies.Unknown)
+
+
+def _name(thread: Thread) -> str:
+    if thread.is_advisor:
+        return "advisor"
+    return thread.agent_name or ("coordinator" if thread.is_primary else "thread")
+
+
+def _age(thread: Thread) -> tuple[float, float, str]:
+    return thread.started, thread.first_seen, thread.id
