@@ -1,0 +1,1 @@
+"""The service's endpoints: credentials, retries, paging and the read budget."""
