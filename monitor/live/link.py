@@ -1,0 +1,34 @@
+"""How the monitor stands with the service."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Connecting:
+    pass
+
+
+@dataclass(frozen=True)
+class Live:
+    """The session's stream is open, and whatever happened before it opened has been read."""
+
+
+@dataclass(frozen=True)
+class Reconnecting:
+    since: float
+    why: str
+
+
+@dataclass(frozen=True)
+class Ended:
+    how: str
+
+
+@dataclass(frozen=True)
+class Failed:
+    """Attaching was not possible."""
+
+    why: str
+
+
+Link = Connecting | Live | Reconnecting | Ended | Failed

@@ -1,0 +1,40 @@
+"""Runs the --notify-command program."""
+
+import asyncio
+import json
+import os
+from asyncio.subprocess import DEVNULL, PIPE
+from collections.abc import Sequence
+
+from monitor.api.credentials import VARIABLES
+from monitor.protocol.wire import Json
+from monitor.text import without_secrets
+
+_PATIENCE = 30
+
+
+async def notify(command: Sequence[str], description: Json) -> str | None:
+    """Give the description to the program, with no shell between. Returns what went wrong."""
+    environment = {name: value for name, value in os.environ.items() if name not in VARIABLES}
+    try:
+        # In a session of its own it cannot draw on, or read from, the operator's terminal.
+        process = await asyncio.create_subprocess_exec(
+            *command,
+            stdin=PIPE,
+            stdout=DEVNULL,
+            stderr=DEVNULL,
+            env=environment,
+            start_new_session=True,
+        )
+    except OSError as error:
+        return f"could not start ({error.strerror})"
+    try:
+        async with asyncio.timeout(_PATIENCE):
+            await process.communicate(without_secrets(json.dumps(description)).encode() + b"\n")
+    except TimeoutError:
+        return f"was stopped after {_PATIENCE} s"
+    finally:
+        if process.returncode is None:
+            process.kill()
+            await process.wait()
+    return f"exited with status {process.returncode}" if process.returncode else None
