@@ -56,6 +56,11 @@ def visible(text: str, *, exact: bool = False) -> str:
     return _UNUSUAL_IN_PROSE.sub(_shown, text.replace("\r\n", "\n").replace("\t", "    "))
 
 
+def copyable(text: str) -> str:
+    """Text for a field or the clipboard, where a tab is kept."""
+    return "\t".join(map(visible, text.split("\t")))
+
+
 def one_line(text: str, limit: int = 300, *, exact: bool = False) -> str:
     """The start of the text on a single line, ending in … if there is more."""
     text = without_secrets(text)

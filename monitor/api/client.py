@@ -25,8 +25,8 @@ class Client:
         self.settings = transport.settings
         self.speaks_earlier_dialect = False
 
-    async def close(self) -> None:
-        await self._transport.close()
+    async def aclose(self) -> None:
+        await self._transport.aclose()
 
     def sessions(self) -> AsyncIterator[Page]:
         return self._pages(_path(), {"limit": 100}, Priority.VIEW)

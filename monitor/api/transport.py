@@ -67,7 +67,7 @@ class Transport:
         )
         self._host = self._http.base_url.netloc.decode()
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await self._http.aclose()
 
     async def get(self, path: str, params: Params, priority: Priority) -> Json:

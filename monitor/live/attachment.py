@@ -12,7 +12,7 @@ from monitor.live.checks import Checks
 from monitor.live.children import Children
 from monitor.live.context import Context, Listener, Pacing
 from monitor.live.history import History
-from monitor.live.link import Connecting, Ended, Failed, Link
+from monitor.live.link import Connecting, Ended, Failed, Link, Live
 from monitor.live.outbox import Outbox
 from monitor.live.rulebook import Rulebook
 from monitor.live.steering import Steering
@@ -57,8 +57,16 @@ class Attachment:
         """Enough has been read to tell the threads apart."""
         return bool(self.session.info and self._history.has_threads)
 
-    def start(self) -> None:
+    def start(self, first_message: str = "") -> None:
         self.context.start(self._attach())
+        if first_message:
+            self.steering.draft = first_message
+            self.context.start(self._send_once_live(first_message))
+
+    async def _send_once_live(self, message: str) -> None:
+        """A model request that began before the stream opened would have no preview."""
+        await self.context.until(lambda: isinstance(self.link, Live))
+        self.steering.message(message)
 
     async def detach(self) -> list[str]:
         """Wait briefly for what is in flight, and say what of it failed. The session goes on."""

@@ -1,12 +1,17 @@
 """Copies a session from the service into a writer, a page at a time."""
 
+import re
 from collections.abc import AsyncIterator, Callable
+from datetime import datetime
+from pathlib import Path
 
 from monitor.api.client import Client
 from monitor.api.pace import Priority
 from monitor.api.paging import Page
+from monitor.live.context import Context
 from monitor.protocol.resources import ThreadInfo
-from monitor.records.export import Writer
+from monitor.records.export import FORMATS, Writer, whole_or_nothing
+from monitor.text import counted
 
 Progress = Callable[[int, int, int], None]  # threads done, threads in all, events written
 
@@ -34,3 +39,26 @@ async def export(client: Client, session_id: str, writer: Writer, progress: Prog
             progress(done + page.is_last, len(sources), count)
     writer.end(count)
     return count
+
+
+def export_here(context: Context, format: str, now: float) -> None:
+    """Export the attached session in the background, to a new file in the current folder."""
+    session_id, kind = context.session.id, FORMATS[format]
+    stem = re.sub(r"[^\w-]", "_", session_id)
+    path = Path(f"{stem}-{datetime.fromtimestamp(now):%Y%m%d-%H%M%S}{kind.suffix}")
+
+    def progress(done: int, total: int, events: int) -> None:
+        context.tell(
+            f"Exporting: {done} of {counted(total, 'thread')}, {counted(events, 'event')}…"
+        )
+
+    async def write() -> None:
+        try:
+            with whole_or_nothing(path) as file:
+                count = await export(context.client, session_id, kind.writer(file), progress)
+        except OSError as error:
+            context.tell(f"Cannot write {path} in this folder: {error.strerror}.", bad=True)
+        else:
+            context.tell(f"Exported {counted(count, 'event')} to {path}")
+
+    context.start(write())

@@ -16,7 +16,7 @@ class Live:
 @dataclass(frozen=True)
 class Reconnecting:
     since: float
-    why: str
+    why: str | None  # None after a clean close, which is routine
 
 
 @dataclass(frozen=True)

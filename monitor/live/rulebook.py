@@ -13,6 +13,7 @@ class Rulebook:
         self._context, self._outbox = context, outbox
         self._approvals = context.session.approvals
         self.hits: dict[Rule, int] = dict.fromkeys(rules, 0)
+        self.allowed: list[Call] = []
         self._judged: set[tuple[Call, str | None]] = set()
         self._last_judged: object = None
 
@@ -50,4 +51,5 @@ class Rulebook:
             self._judged.add(case)
             if rule := next((rule for rule in self.hits if self.would_allow(rule, call)), None):
                 self.hits[rule] += 1
+                self.allowed.append(call)
                 self._outbox.send(Answer(call, "allow", rule=rule))

@@ -27,7 +27,7 @@ class SessionStream:
     async def follow(self) -> None:
         pauses = self._context.pauses()
         while True:
-            began, error = time.monotonic(), ServiceError("The stream closed.")
+            began, error = time.monotonic(), ServiceError()
             try:
                 await self._connect()
             except ServiceError as failure:
@@ -35,7 +35,7 @@ class SessionStream:
             finally:
                 was_live = isinstance(self.link, Live)
                 since = self.link.since if isinstance(self.link, Reconnecting) else self._clock()
-                self._set_link(Reconnecting(since, str(error)))
+                self._set_link(Reconnecting(since, str(error) or None))
             if was_live and time.monotonic() - began > self._context.pacing.steady:
                 pauses = self._context.pauses()
             if error.status in _MAY_BE_GONE and self._context.session.info:

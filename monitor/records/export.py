@@ -4,12 +4,14 @@ import json
 import os
 import stat
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, TextIO
 
 from monitor.protocol.wire import Json
+from monitor.records.markdown import Markdown
 
 FORMAT = "session-monitor-export"
 VERSION = 1
@@ -49,6 +51,15 @@ class JsonLines:
 
     def _write(self, record: Json) -> None:
         self._file.write(json.dumps(record, separators=(",", ":")) + "\n")
+
+
+@dataclass(frozen=True)
+class Format:
+    suffix: str
+    writer: Callable[[TextIO], Writer]
+
+
+FORMATS = {"jsonl": Format(".jsonl", JsonLines), "markdown": Format(".md", Markdown)}
 
 
 @contextmanager

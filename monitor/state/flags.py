@@ -15,7 +15,7 @@ _INTERPRETER = r"(?:(?:ba|z|da|k|fi|a|t?c)?sh|python[\d.]*|perl|ruby|node|php|ev
 _DOWNLOAD = r"(?:curl|wget|fetch)"
 
 # Each sign is a series of words that one command has in this order, with any others between.
-_SIGNS = {
+_SIGNS: dict[str, list[tuple[str, ...]]] = {
     "deletes recursively": [
         ("rm", r"-[a-zA-Z]{0,20}[rR][a-zA-Z]*+|--r[a-z]*"),
         ("find|rsync", r"--?delete.*|rm"),

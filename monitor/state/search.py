@@ -1,8 +1,10 @@
 """Finds text in transcripts, a slice at a time, and carries on as they grow."""
 
 import re
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from monitor.protocol import bodies
@@ -12,7 +14,7 @@ from monitor.state.order import Entry, place_of
 from monitor.state.session import Session
 from monitor.state.threads import Thread
 
-_SLICE = 1000
+_SLICE = 500
 
 
 class Search:
@@ -20,7 +22,9 @@ class Search:
         self.query = query
         self._ignores_case = query == query.lower()
         self.pattern = re.compile(re.escape(query), re.IGNORECASE if self._ignores_case else 0)
-        self._matches: defaultdict[Thread, set[Entry]] = defaultdict(set)
+        # By the id of the entry that shows it: a result counts for its call.
+        self._found: defaultdict[Thread, dict[str, Entry]] = defaultdict(dict)
+        self._sorted: dict[Thread, list[Entry]] = {}
         self._read: defaultdict[Thread, int] = defaultdict(int)
         # Bytes fold case for ASCII only, so the quick test takes the query's longest such stretch.
         stretch = max(re.findall("[ -~]*", query), key=len) if self._ignores_case else query
@@ -34,13 +38,21 @@ class Search:
         start = self._read[thread]
         entries = thread.transcript.arrivals[start : start + _SLICE]
         self._read[thread] += len(entries)
-        self._matches[thread].update(entry for entry in entries if self._found_in(entry.event))
+        for entry in entries:
+            if self._found_in(event := entry.event):
+                self._found[thread][event.call_id or event.id] = entry
+                self._sorted.pop(thread, None)
+
+    def count(self, thread: Thread) -> int:
+        return len(self._found.get(thread, ()))
 
     def matches(self, thread: Thread) -> list[Entry]:
-        """The entries that hold the query, in order. A result counts for its call's entry."""
-        by_id = thread.transcript.by_id
-        found = self._matches.get(thread, ())
-        return sorted({by_id.get(e.event.call_id or "", e) for e in found}, key=place_of)
+        """The entries that hold the query, in order."""
+        if thread not in self._sorted:
+            by_id = thread.transcript.by_id
+            shown = (by_id.get(key, entry) for key, entry in self._found[thread].items())
+            self._sorted[thread] = sorted(shown, key=place_of)
+        return self._sorted[thread]
 
     def _found_in(self, event: Event) -> bool:
         # Packed events hold their strings as they are, so most need no unpacking to be ruled out.
@@ -76,8 +88,21 @@ def _leaves(value: Any) -> Iterator[str]:
             yield str(item)
 
 
-def is_trouble(session: Session, event: Event) -> bool:
-    """An error, a call that failed, or a denial."""
+def next_trouble(
+    session: Session, here: Thread, after: Entry | None
+) -> tuple[Thread, Entry] | None:
+    """The next error, failed call or denial: in this thread, then in the others, then round."""
+    story = here.transcript.story.entries
+    rest = story[bisect_right(story, after.place, key=place_of) :] if after else story
+    others = ((t, t.transcript.story.entries) for t in session.threads.starting_after(here))
+    for thread, entries in chain([(here, rest)], others):
+        for entry in entries:
+            if _is_trouble(session, entry.event):
+                return thread, entry
+    return None
+
+
+def _is_trouble(session: Session, event: Event) -> bool:
     if call := session.approvals.calls.get(event.id):
         return stage(session, call) in (Stage.FAILED, Stage.DENIED)
     return event.kind in (bodies.Failure, bodies.Malformed) or event.verdict in _BAD_VERDICTS

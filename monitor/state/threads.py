@@ -73,6 +73,12 @@ class Threads:
         """How many have been heard of. It only grows."""
         return len(self._mentioned)
 
+    def starting_after(self, thread: Thread, direction: int = 1) -> list[Thread]:
+        """All of them, going round from the one beside this until it is reached again."""
+        threads = self.all[::direction]
+        after = threads.index(thread) + 1 if thread in threads else 0
+        return threads[after:] + threads[:after]
+
     def label(self, thread: Thread) -> str:
         """The agent's name, with a number where several threads share it."""
         return self._labelled().get(thread) or _name(thread)

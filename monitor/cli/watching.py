@@ -1,0 +1,60 @@
+"""Runs the screens, and says afterwards what the operator leaves behind."""
+
+import gc
+import sys
+from argparse import Namespace
+
+from monitor.cli.arguments import PROGRAM
+from monitor.cli.reporting import Failure, attach_command, say
+from monitor.live.attachment import Service
+from monitor.records.replay import Replay
+from monitor.text import counted
+from monitor.ui.app import MonitorApp, Options
+from monitor.ui.desk import Desk
+
+
+async def watch(service: Service, session_id: str | None, arguments: Namespace) -> None:
+    options = Options(
+        popup=not arguments.no_popup,
+        notify_command=arguments.notify_command,
+        is_demo=arguments.command == "demo",
+        first_message=getattr(arguments, "message", "").strip(),
+    )
+    app = MonitorApp(service, session_id, options)
+    try:
+        await _run(app)
+    finally:
+        if desk := app.main and app.main.desk:
+            for complaint in await desk.acting.detach():
+                say(complaint)
+            if desk.is_ready:
+                say(_parting(desk, arguments))
+
+
+async def look_back(replay: Replay) -> None:
+    await _run(MonitorApp(None, Desk(replay.session, problems=replay.problems)))
+    for problem in replay.problems[:20]:
+        say(f"Skipped: {problem}", file=sys.stderr)
+
+
+async def _run(app: MonitorApp) -> None:
+    # Events live as long as the session does, so collecting often would find nothing and stall.
+    gc.set_threshold(50_000, 20, 1000)
+    why = await app.run_async()
+    if app.crash:
+        raise app.crash
+    if why:
+        raise Failure(why)
+
+
+def _parting(desk: Desk, arguments: Namespace) -> str:
+    session = desk.session
+    if session.ended:
+        return f"Session {session.id} was {session.ended}."
+    count = len(desk.requests) + len(session.approvals.waiting.unread)
+    waiting = f"{counted(count, 'request')} still {'waits' if count == 1 else 'wait'}"
+    if desk.is_demo:
+        left = f" while {waiting}" if count else ""
+        return f"The demo is closed{left}. Start it again with: {PROGRAM} demo"
+    left = f"Detached, and {waiting} for an answer." if count else "Detached. The session goes on."
+    return f"{left} Attach again with: {attach_command(session.id, arguments)}"

@@ -1,0 +1,1 @@
+"""The terminal: screens, widgets and renderers. Keys become calls on `live`."""

@@ -1,0 +1,82 @@
+"""A box over the main screen, as tall as what it holds. The header stays in sight above it."""
+
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import Vertical
+
+from monitor.ui.desk import Desk
+from monitor.ui.render.header import header
+from monitor.ui.render.lines import line
+from monitor.ui.view import View
+from monitor.ui.widgets.canvas import Box, Canvas
+from monitor.ui.widgets.fields import Field
+from monitor.ui.widgets.footer import Footer
+
+_BORDER_AND_PADDING = 4
+_ROOMY = 30  # rows, from which a dialog does not touch the header
+
+
+class Dialog(View):
+    WIDEST: ClassVar[int] = 110
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self.desk = desk
+        self.box = Box()
+        self._shape = (0, 0, 0)
+
+    def compose(self) -> ComposeResult:
+        yield Canvas(lambda width, _: [header(self.desk, width, counts=True)], id="header")
+        with Vertical(classes="stage"), self.box:
+            yield from self.contents()
+            yield Footer(self, rows=2)
+
+    def contents(self) -> ComposeResult:
+        yield from ()
+
+    @property
+    def heading(self) -> str:
+        return ""
+
+    def on_mount(self) -> None:
+        self.catch_up()
+        self._fit()
+
+    def redraw(self) -> None:
+        self.box.set_title(self.heading)
+        self.box.visible = self.is_active
+        if self.is_active:
+            self._fit()
+        super().redraw()
+
+    def _fit(self) -> None:
+        """It grows but never shrinks, so that its keys stay where the eye left them."""
+        columns, rows = self.app.size
+        width, gap = min(columns, self.WIDEST), 2 * (rows >= _ROOMY)
+        inner, room = max(width - _BORDER_AND_PADDING, 1), rows - 1 - 2 * gap
+        parts = (part for part in self.box.children if isinstance(part, Canvas | Field))
+        wanted = 2 + sum(part.rows_wanted(inner, rows) for part in parts)
+        shape = (width, min(max(wanted, self._shape[1]), max(room, 0)), gap)
+        if shape != self._shape:
+            self._shape = shape
+            styles = self.box.styles
+            styles.width, styles.height, styles.margin = width, shape[1], (gap, 0, 0, 0)
+
+    def do_close(self) -> None:
+        self.app.close(self)
+
+
+class Confirmation(Dialog):
+    """A last look before sending. Stray text cancels it."""
+
+    def other_key(self, *, is_text: bool) -> None:
+        if is_text:
+            self.do_close()
+            self.app.say("Cancelled by another key. Nothing was sent.")
+
+
+def divider(width: int, words: str | Text = "") -> Text:
+    start = line(("─ ", "faint"), words, " ") if words else Text()
+    return line(start, ("─" * (width - start.cell_len), "faint"))

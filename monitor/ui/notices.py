@@ -1,0 +1,43 @@
+"""What the monitor has to say at the foot of the screen."""
+
+from collections.abc import Callable
+
+from rich.text import Text
+
+from monitor.text import one_line
+from monitor.ui.render.lines import line
+
+_GLANCE = 3.0  # seconds in which a short line is read
+_LETTERS_A_SECOND = 25
+
+
+class Notices:
+    """A remark passes by itself. An alarm stays until the operator has had time to read it."""
+
+    def __init__(self, clock: Callable[[], float]) -> None:
+        self._clock = clock
+        self._remark = self._alarm = Text()
+        self._remark_ends = self._alarm_is_read = 0.0
+
+    @property
+    def remark(self) -> Text:
+        return self._remark if self._clock() < self._remark_ends else Text()
+
+    @property
+    def alarm(self) -> Text:
+        return self._alarm
+
+    def say(self, words: str, style: str) -> None:
+        self._remark = line((one_line(words, 1000), style))
+        self._remark_ends = self._time_when_read(words)
+
+    def warn(self, words: str) -> None:
+        self._remark, self._alarm = Text(), line((one_line(words, 1000), "error"))
+        self._alarm_is_read = self._time_when_read(words)
+
+    def operator_is_here(self) -> None:
+        if self._clock() >= self._alarm_is_read:
+            self._alarm = Text()
+
+    def _time_when_read(self, words: str) -> float:
+        return self._clock() + _GLANCE + len(words) / _LETTERS_A_SECOND

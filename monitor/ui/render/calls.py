@@ -1,0 +1,113 @@
+"""A call, its answer and its result, as one entry."""
+
+import json
+
+from rich.text import Text
+
+from monitor.live.outbox import Progress
+from monitor.protocol.bodies import Confirmation, Content
+from monitor.state.activity import Stage, stage
+from monitor.state.calls import Call
+from monitor.text import counted, one_line
+from monitor.ui.desk import Desk
+from monitor.ui.render.figures import duration, fine_duration
+from monitor.ui.render.lines import CHUNK, Part, fit, line, prose, ready, spread
+from monitor.ui.render.look import Look, Shown, folded
+from monitor.ui.render.tools import TOOLS, line_count, own_view, summary, whole_input
+
+GLYPHS = {
+    Stage.WAITING: ("!", "warning.bold"),
+    Stage.AWAITS_RESULT: ("?", "info.bold"),
+    Stage.ALLOWED: ("›", "accent"),
+    Stage.RUNNING: ("›", "accent"),
+    Stage.RAN: ("✓", "success"),
+    Stage.FAILED: ("✗", "error"),
+    Stage.DENIED: ("⊘", "error"),
+    Stage.ABANDONED: ("–", "muted"),
+    Stage.NO_RESULT: ("–", "muted"),
+}
+
+
+def progress(desk: Desk, call: Call) -> tuple[Stage, str]:
+    """How far the call has come, and the words for that."""
+    now, ours = stage(desk.session, call), desk.own_answer(call)
+    approvals = desk.session.approvals
+    if ours and ours.progress is Progress.SENDING and now is Stage.WAITING:
+        return Stage.ALLOWED, "sending"
+    if ours and now in (Stage.WAITING, Stage.ALLOWED) and ours.progress is Progress.RECORDED:
+        return Stage.ALLOWED, "recorded"
+    began = (approvals.answer(call.id) or call.event).at
+    result = approvals.result(call.id)
+    if now in (Stage.RAN, Stage.FAILED) and result and result.at and began:
+        words = f"{now} " if now is Stage.FAILED or approvals.asks(call) else ""
+        return now, words + fine_duration(result.at - began)
+    if now in (Stage.WAITING, Stage.RUNNING) and began:
+        return now, f"{now} {duration(desk.now() - began)}"
+    return now, "needs a result" if now is Stage.AWAITS_RESULT else str(now)
+
+
+def call_entry(call: Call, look: Look) -> Shown:
+    desk, frame = look.desk, look.frame
+    now, words = progress(desk, call)
+    is_own = desk.session.approvals.thread_of(call) is look.thread
+    output, tool = output_of(desk, call), TOOLS.get(call.use.tool)
+    only_counted = bool(tool and tool.output and now is Stage.RAN and not look.whole)
+    if tool and only_counted and frame.width > 50:
+        words = f"{counted(line_count(output), tool.output)}  {words}"
+    gist = summary(call, frame)
+    state = line((words, "muted" if now is Stage.RAN else GLYPHS[now][1]))
+    if is_own:
+        parts = [ready(spread(gist, state, frame.width))]
+    else:
+        asker = line((desk.asker(call), "special"), (" asks", "muted"))
+        parts = [ready(spread(asker, state, frame.width), fit(gist, frame.width))]
+    parts += [ready(fit(note, frame.width)) for note in _notes(desk, call)]
+    if look.whole:
+        parts += whole_input(call, frame)
+    elif is_own and (view := own_view(call, frame)):
+        parts += folded(view, frame, sum(line_count(part.source) for part in view), rows=6)
+        only_counted = now is Stage.RAN  # "File updated" would add nothing
+    if output and (look.whole or (is_own and not only_counted)):
+        parts += _shown_output(output, look, "error" if now is Stage.FAILED else "muted")
+    return Shown(GLYPHS[now], parts)
+
+
+def _shown_output(output: str, look: Look, style: str) -> list[Part]:
+    if look.whole:
+        return [ready(Text()), *prose(output.rstrip("\n"), look.frame)]
+    start = prose(
+        output[: CHUNK // 2].rstrip("\n") + "…" * (len(output) > CHUNK // 2), look.frame, style
+    )
+    return folded(start, look.frame, line_count(output))
+
+
+def output_of(desk: Desk, call: Call) -> str:
+    result = desk.session.approvals.result(call.id)
+    if result and (excess := result.excess):
+        return f"The result is {excess}, so it is not shown."
+    return body.text if result and isinstance(body := result.body, Content) else ""
+
+
+def denial_reason(desk: Desk, call: Call) -> str | None:
+    answer = desk.session.approvals.answer(call.id)
+    if answer and isinstance(body := answer.body, Confirmation):
+        return body.deny_message
+    return call.use.why_it_asks if call.event.verdict == "deny" else None
+
+
+def _notes(desk: Desk, call: Call) -> list[Text]:
+    notes = []
+    if (ours := desk.own_answer(call)) and ours.rule:
+        notes.append(line((f"allowed by rule {one_line(str(ours.rule), exact=True)}", "info")))
+    if reason := denial_reason(desk, call):
+        notes.append(line(("reason: ", "muted"), one_line(reason)))
+    return notes
+
+
+def call_text(desk: Desk, call: Call) -> str:
+    """For the clipboard: the command or the input, and then the output."""
+    use = call.use
+    command = use.input.get("command") if use.tool == "bash" else None
+    if not isinstance(command, str):
+        command = "" if call.event.excess else json.dumps(use.input, ensure_ascii=False)
+    return "\n\n".join(filter(None, (command, output_of(desk, call))))

@@ -1,0 +1,135 @@
+"""The facts that the details screen lists. A URL is cut to its host: the rest may hold a secret."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from monitor.protocol.money import dollars
+from monitor.protocol.resources import Agent, Fetched, Resource, Tool, ToolConfig, Usage
+from monitor.state.activity import activity
+from monitor.state.threads import Thread
+from monitor.ui.desk import Desk
+from monitor.ui.render.figures import duration
+
+_DEAREST = 25
+_URL = re.compile(r"(\w+://)(?:[^/?#]*@)?([^/?#]*)([^?#]*)")
+
+
+@dataclass(frozen=True)
+class Fact:
+    label: str  # without one, the value is text that takes the whole width
+    value: str
+    is_id: bool = False
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    facts: list[Fact]
+
+
+def sections(desk: Desk, thread: Thread) -> list[Section]:
+    session = desk.session
+    info: Fetched | None = thread.info or (session.info if thread.is_primary else None)
+    agent = info and info.agent
+    found: dict[str, Iterable[Fact]] = {
+        "Skipped in the files": (Fact("", problem) for problem in desk.problems[:500]),
+        f"Thread · {desk.name(thread)}": _thread(desk, thread, info),
+        "Session": _session(desk),
+        "Cost by thread, which does not add up to the session's": _costs(desk),
+        "System prompt": [Fact("", agent.system if agent and agent.system else "")],
+    }
+    filled = {title: [fact for fact in facts if fact.value] for title, facts in found.items()}
+    return [Section(title, facts) for title, facts in filled.items() if facts]
+
+
+def _thread(desk: Desk, thread: Thread, info: Fetched | None) -> Iterator[Fact]:
+    yield Fact("Id", thread.id, is_id=True)
+    yield Fact("State", activity(desk.session, thread))
+    if agent := info and info.agent:
+        yield Fact("Agent", _agent(agent))
+        yield Fact("Agent id", agent.id or "", is_id=True)
+        yield from _listed("Tools", map(_tool, agent.tools))
+        yield from _listed("MCP servers", (f"{s.name} · {_host(s.url)}" for s in agent.mcp_servers))
+        yield from _listed(
+            "Skills", (f"{s.skill_id} · {s.version or 'latest'}" for s in agent.skills)
+        )
+    yield Fact("Workflow run", thread.run_id or "", is_id=True)
+    if info:
+        yield from _usage(info.usage, info)
+
+
+def _session(desk: Desk) -> Iterator[Fact]:
+    session, info = desk.session, desk.session.info
+    yield Fact("Id", session.id if info else "", is_id=True)
+    yield Fact("Title", session.title or "")
+    yield Fact("Budget", "" if session.budget is None else dollars(session.budget))
+    yield from _usage(session.usage, info)
+    if not info:
+        return
+    roster = info.agent.roster if info.agent else []
+    yield from _listed("Roster", (_agent(agent) for agent in roster if agent.type != "advisor"))
+    yield from _listed("Advisor", (a.model_id or "" for a in roster if a.type == "advisor"))
+    yield Fact("Environment", info.environment_id or "", is_id=True)
+    yield from (Fact("Vault", vault, is_id=True) for vault in info.vault_ids)
+    yield from _listed("Resources", map(_resource, info.resources))
+    for outcome in info.outcome_evaluations:
+        yield Fact("Outcome", _facts(outcome.result, outcome.description, outcome.explanation))
+
+
+def _costs(desk: Desk) -> Iterator[Fact]:
+    paid = sorted(desk.session.threads.all, key=lambda thread: -(thread.cents or 0))
+    for thread in paid[:_DEAREST]:
+        if thread.cents:
+            yield Fact(dollars(thread.cents), desk.name(thread))
+    if rest := sum(thread.cents or 0 for thread in paid[_DEAREST:]):
+        yield Fact(dollars(rest), f"{len(paid) - _DEAREST:,} others")
+
+
+def _usage(usage: Usage | None, info: Fetched | None) -> Iterator[Fact]:
+    if usage:
+        yield Fact("Tokens", f"{usage.input_tokens or 0:,} in · {usage.output_tokens or 0:,} out")
+        read = usage.cache_read_input_tokens or 0
+        yield Fact("Cache", f"{read:,} read · {usage.cache_written:,} written")
+        yield Fact("Cost", "" if usage.cents is None else dollars(usage.cents))
+    active = (usage and usage.active_seconds) or (info and info.stats and info.stats.active_seconds)
+    yield Fact("Active", duration(active) if active else "")
+
+
+def _agent(agent: Agent) -> str:
+    version = f"version {agent.version}" if agent.version else None
+    return _facts(agent.name or agent.id or agent.type, version, agent.model_id)
+
+
+def _tool(tool: Tool) -> str:
+    if tool.type == "custom":
+        return _facts(f"custom {tool.name}", _policy(tool))
+    name = f"MCP {tool.mcp_server_name}" if tool.mcp_server_name else "built-in"
+    exceptions = (f"\n  {config.name}: {_policy(config) or 'the same'}" for config in tool.configs)
+    default = _policy(tool.default_config) if tool.default_config else None
+    return f"{name}: {default or 'default policy'}{''.join(exceptions)}"
+
+
+def _policy(config: ToolConfig) -> str | None:
+    if config.enabled is False:
+        return "disabled"
+    return config.permission_policy.type if config.permission_policy else None
+
+
+def _resource(resource: Resource) -> str:
+    found = _URL.match(resource.url or "")
+    where = "".join(found.groups()) if found else resource.file_id or resource.memory_store_id
+    return _facts(resource.type.replace("_", " "), where, resource.mount_path)
+
+
+def _host(url: str | None) -> str:
+    return found[2] if (found := _URL.match(url or "")) else "no address"
+
+
+def _listed(label: str, values: Iterable[str]) -> Iterator[Fact]:
+    for index, value in enumerate(values):
+        yield Fact(" " if index else label, value)
+
+
+def _facts(*facts: str | None) -> str:
+    return " · ".join(filter(None, facts))

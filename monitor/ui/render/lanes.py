@@ -1,0 +1,74 @@
+"""The timeline's drawing. Each use of time has a shape of its own, so colour is not needed."""
+
+from dataclasses import dataclass
+from itertools import groupby
+
+from rich.text import Text
+
+from monitor.state.timeline import Span, Track, Use
+from monitor.ui.render.figures import time_of_day
+from monitor.ui.render.lines import Piece, joined, line
+
+_CELLS = {
+    Use.MODEL: ("▆", "accent"),
+    Use.TOOL: ("▒", "success"),
+    Use.WAITING: ("!", "warning.bold"),
+    Use.WORKING: ("▂", "muted"),
+    Use.IDLE: ("·", "muted"),
+    None: (" ", ""),
+}
+_HANDOFF, _ERROR = ("◆", "special"), ("✗", "error.bold")
+_TICK_EVERY = 14  # columns
+
+
+@dataclass(frozen=True)
+class Axis:
+    start: float
+    end: float
+    columns: int
+
+    @property
+    def step(self) -> float:
+        return (self.end - self.start) / self.columns
+
+    def cell(self, column: int) -> Span:
+        return self.start + column * self.step, self.start + (column + 1) * self.step
+
+    def column_of(self, moment: float) -> int:
+        return min(max(int((moment - self.start) / self.step), 0), self.columns - 1)
+
+
+def lane(track: Track, axis: Axis, now: float, cursor: int | None) -> Text:
+    def cell(column: int) -> tuple[str, str]:
+        start, end = axis.cell(column)
+        if track.has_error(start, end):
+            return _ERROR
+        return (
+            _HANDOFF
+            if track.has_handoff(start, end)
+            else _CELLS[track.main_use(start, min(end, now))]
+        )
+
+    stretches = groupby(map(cell, range(axis.columns)))
+    text = line(*((glyph * len(list(same)), style) for (glyph, style), same in stretches))
+    if cursor is not None:
+        text.stylize("reverse", cursor, cursor + 1)
+    return text
+
+
+def ruler(axis: Axis, cursor: float) -> list[Text]:
+    ticks = range(0, axis.columns - 8, _TICK_EVERY)
+    times = "".join(time_of_day(axis.cell(tick)[0]).ljust(_TICK_EVERY) for tick in ticks)
+    rule = "".join("┬" if column in ticks else "─" for column in range(axis.columns))
+    at = axis.column_of(cursor)
+    pointer = line((rule[:at], "faint"), ("▼", "accent.bold"), (rule[at + 1 :], "faint"))
+    return [line((times.rstrip(), "muted")), pointer]
+
+
+def legend(width: int) -> Text:
+    names = {use: str(use) for use in _CELLS if use} | {Use.WAITING: "waiting"}
+    entries = [(_CELLS[use], name) for use, name in names.items()]
+    entries += [(_HANDOFF, "hand-off"), (_ERROR, "error")]
+    gap = " " if width > 70 else ""
+    pieces: list[Piece] = [line(glyph, (gap + name, "muted")) for glyph, name in entries]
+    return joined(pieces, " " + gap)

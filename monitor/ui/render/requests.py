@@ -1,0 +1,144 @@
+"""A request as the queue shows it: its row, who asks and why, and its whole input."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from functools import partial
+
+from rich.text import Text
+
+from monitor.live.outbox import Progress
+from monitor.state.activity import how_it_closed, task_of, words_before
+from monitor.state.calls import Call
+from monitor.state.rules import canonical
+from monitor.text import counted, one_line
+from monitor.ui.desk import Desk
+from monitor.ui.render.figures import duration
+from monitor.ui.render.lines import (
+    Frame,
+    Part,
+    column,
+    fit,
+    highlighted,
+    hung,
+    joined,
+    line,
+    ready,
+    spread,
+    wrap,
+)
+from monitor.ui.render.tools import as_one_row, intent, summary, tool_name, whole_input
+
+_TALL = 32  # rows, from which the task and the last words get two each
+
+
+def request_row(
+    desk: Desk, call: Call, width: int, mark: str = "", *, is_closed: bool = False
+) -> Text:
+    flag = ("▲ ", "error.bold") if call.flags or call.unshowable else "  "
+    who = (column(desk.asker(call), _name_width(width)), "special")
+    what = line(who, flag, summary(call, Frame(width)))
+    age = duration(desk.now() - call.event.at) if call.event.at else ""
+    if is_closed:
+        what.stylize("closed")
+    left = line((f"{mark:2}", "accent.bold"), what)
+    return spread(left, line(("closed" if is_closed else age, "muted")), width)
+
+
+def about_request(
+    desk: Desk, call: Call, width: int, height: int, wants_result: bool
+) -> list[Text]:
+    """Always as many rows, whatever is still to load."""
+    thread, use = desk.session.approvals.thread_of(call), call.use
+    wish = (
+        f"waits for the result of {tool_name(use)}" if wants_result else f"wants to {intent(use)}"
+    )
+    why = [one_line(fact, 60) for fact in (not wants_result and use.why_it_asks, thread.id) if fact]
+    head = line((desk.name(thread), "special.bold"), (f" {wish}", "bold"))
+    unknown = "–" if thread.transcript.complete else "loading…"
+    rows = 2 if height >= _TALL else 1
+    return [
+        fit(joined([head, *((fact, "muted") for fact in why)]), width),
+        *_labelled("Task", task_of(thread), unknown, width, rows),
+        *_labelled("Said", words_before(thread, call), unknown, width, rows, from_end=True),
+    ]
+
+
+def _labelled(
+    label: str, words: str | None, unknown: str, width: int, rows: int, *, from_end: bool = False
+) -> list[Text]:
+    frame = Frame(max(width - 6, 2))
+    if from_end and words:  # its last paragraph is the one that leads up to the call
+        words = words[-2000:].strip().rpartition("\n\n")[2]
+    text = line(one_line(words, 600)) if words else line((unknown, "muted"))
+    lines = wrap(text, frame)
+    if len(lines) > rows:
+        rest = " ".join(row.plain.strip() for row in lines[rows - 1 :])
+        lines[rows - 1 :] = [fit(highlighted(line(rest), frame), frame.width)]
+    return hung(lines + [Text()] * (rows - len(lines)), (f"{label}  ", "muted"))
+
+
+def standing(desk: Desk, call: Call, wants_result: bool, *, is_open: bool) -> Text:
+    """What has become of the request, if anything has."""
+    if not is_open:
+        return line((f" Closed: {one_line(how_it_closed(desk.session, call))} ", "warning.badge"))
+    answer = desk.last_answer(call, result=wants_result)
+    if answer and answer.progress is Progress.UNSENT:
+        typed = f" You typed: “{one_line(answer.text, 40)}”." if answer.text else ""
+        return line((f"Not sent.{typed} {one_line(answer.words)}", "error"))
+    return Text()
+
+
+def request_input(call: Call, frame: Frame) -> list[Part]:
+    return [*_warnings(call, frame), *whole_input(call, frame)]
+
+
+def _warnings(call: Call, frame: Frame) -> list[Part]:
+    if why := call.unshowable:
+        words = f"This call is {one_line(why)}: it can be denied, but not allowed"
+    else:
+        words = " · ".join(call.flags)
+    rows = hung(wrap(line((words, "error.bold")), frame.narrowed(2)), ("▲ ", "error.bold"))
+    return [ready(*rows)] if words else []
+
+
+def batch(desk: Desk, calls: list[Call], live: Collection[Call], frame: Frame) -> list[Part]:
+    """Every input whole, and identical ones once. One that drops out keeps its rows."""
+    groups: defaultdict[object, list[Call]] = defaultdict(list)
+    for call in calls:
+        groups[call if call.unshowable else (call.use.tool, canonical(call.use))].append(call)
+    return [part for group in groups.values() for part in _group(desk, group, live, frame)]
+
+
+def _group(desk: Desk, group: list[Call], live: Collection[Call], frame: Frame) -> list[Part]:
+    call, left = group[0], [each for each in group if each in live]
+    names = list(dict.fromkeys(desk.asker(each) for each in left or group))
+    who = names[0] if len(names) == 1 else counted(len(names), "thread")
+    head = line(
+        (f"{len(left or group)}×".rjust(3) + " " if len(group) > 1 else "    ", "accent.bold"),
+        (column(who, _name_width(frame.width)), "special"),
+        " ",
+        (tool_name(call.use), "bold"),
+        "  ",
+    )
+    one_row = as_one_row(call)
+    whole = highlighted(line(head, one_row or ""), frame)
+    fits = one_row is not None and whole.cell_len <= frame.width
+    row = whole if fits else fit(head, frame.width)
+    if gone := [each for each in group if each not in live]:
+        how = "cannot be allowed" if call.unshowable else how_it_closed(desk.session, gone[0])
+        words = f"{len(gone)} dropped out" if left else one_line(how, 40)
+        if not left:
+            row.stylize("closed")
+        if not left or row.cell_len + len(words) < frame.width:  # it must not cover a live input
+            row = spread(row, line((words, "warning")), frame.width)
+    inner = frame.narrowed(4)
+    below = _warnings(call, inner) + ([] if fits else whole_input(call, inner))
+    return [ready(row), *(Part(part.source, partial(_indented, part)) for part in below)]
+
+
+def _indented(part: Part) -> list[Text]:
+    return hung(part.lines, "    ")
+
+
+def _name_width(width: int) -> int:
+    return min(max(width // 5, 10), 20)

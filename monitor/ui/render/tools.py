@@ -1,0 +1,183 @@
+"""How each tool's call is shown. A new tool needs a row in TOOLS; without one it is shown as JSON.
+
+A tool's own view takes only the keys that it knows, with the type that it expects. Every other key
+is listed beside it, so the whole input is always on screen.
+"""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import islice
+from typing import Any
+
+from rich.text import Text
+
+from monitor.protocol.bodies import ToolUse
+from monitor.protocol.wire import Json
+from monitor.state.calls import Call
+from monitor.text import counted, one_line
+from monitor.ui.render.lines import Frame, Part, exact, highlighted, line, prose
+from monitor.ui.render.syntax import colouring
+
+_DIFF_LINES = 600  # matching is quadratic, so a longer edit is shown as all of each side
+_INDENT_BYTES = 200_000  # indenting is slow, so larger JSON is shown compact
+
+_DIFF_STYLES = {"-": "removed", "+": "added", " ": ""}
+
+
+@dataclass(frozen=True)
+class Tool:
+    verb: str  # completes "wants to"
+    subject: str  # the key that says what it acts on
+    output: str = ""  # what a line of its output is, for a tool whose output is only counted
+    shown: tuple[str, ...] = ()  # the keys that `view` shows, all of them strings
+    view: Callable[[Json, Frame], list[Part]] | None = None
+    note: Callable[[Json], str] | None = None
+
+    def fits(self, input: Json) -> bool:
+        return all(isinstance(input.get(key), str) for key in self.shown)
+
+
+def _command(input: Json, frame: Frame) -> list[Part]:
+    return exact(input["command"], frame, "$", colour=colouring("bash"))
+
+
+def _content(input: Json, frame: Frame) -> list[Part]:
+    suffix = str(input.get("file_path"))[-20:].rpartition(".")[2]
+    return exact(input["content"].removesuffix("\n"), frame, "│", colour=colouring(suffix))
+
+
+def _diff(input: Json, frame: Frame) -> list[Part]:
+    changes = _changes(input["old_string"], input["new_string"])
+    return [part for sign, text in changes for part in exact(text, frame, sign, _DIFF_STYLES[sign])]
+
+
+def _changes(old: str, new: str) -> Iterator[tuple[str, str]]:
+    if not (old and new) or old.count("\n") + new.count("\n") > _DIFF_LINES:
+        yield from ((sign, text) for sign, text in (("-", old), ("+", new)) if text)
+        return
+    before, after = old.split("\n"), new.split("\n")
+    for change, a, b, c, d in SequenceMatcher(None, before, after).get_opcodes():
+        if a < b:
+            yield " " if change == "equal" else "-", "\n".join(before[a:b])
+        if c < d and change != "equal":
+            yield "+", "\n".join(after[c:d])
+
+
+def _diff_size(input: Json) -> str:
+    sizes = dict.fromkeys("+- ", 0)
+    for sign, text in _changes(input["old_string"], input["new_string"]):
+        sizes[sign] += text.count("\n") + 1
+    return f"+{sizes['+']} -{sizes['-']}"
+
+
+def _range(input: Json) -> str:
+    match input.get("view_range"):
+        case [int(first), int(last)]:
+            return f"from line {first}" if last < 0 else f"lines {first}–{last}"
+    return ""
+
+
+def _place(input: Json) -> str:
+    return f"in {one_line(path, 80)}" if isinstance(path := input.get("path"), str) else ""
+
+
+def _length(input: Json) -> str:
+    return counted(line_count(input["content"]), "line")
+
+
+TOOLS = {
+    "bash": Tool("run a command", "command", shown=("command",), view=_command),
+    "read": Tool("read a file", "file_path", output="line", note=_range),
+    "write": Tool("write a file", "file_path", shown=("content",), view=_content, note=_length),
+    "edit": Tool(
+        "edit a file", "file_path", shown=("old_string", "new_string"), view=_diff, note=_diff_size
+    ),
+    "glob": Tool("list files", "pattern", output="file", note=_place),
+    "grep": Tool("search files", "pattern", note=_place),
+    "web_fetch": Tool("fetch a page", "url", output="line"),
+    "web_search": Tool("search the web", "query"),
+}
+
+
+def line_count(text: str) -> int:
+    return text.count("\n") + (not text.endswith("\n")) if text else 0
+
+
+def tool_name(use: ToolUse) -> str:
+    return one_line(use.tool.removeprefix("mcp:"), 80, exact=True)
+
+
+def intent(use: ToolUse) -> str:
+    if tool := TOOLS.get(use.tool):
+        return tool.verb
+    kind = "the MCP tool " if use.tool.startswith("mcp:") else ""
+    return f"call {kind}{tool_name(use)}".replace("call custom:", "call the custom tool ", 1)
+
+
+def summary(call: Call, frame: Frame) -> Text:
+    """The tool and the gist of its input, for one row."""
+    use = call.use
+    name = line((tool_name(use), "bold"), "  ")
+    if why := call.unshowable:
+        return line(name, (one_line(why), "error"))
+    tool = TOOLS.get(use.tool)
+    if tool and isinstance(subject := use.input.get(tool.subject), str):
+        note = tool.note(use.input) if tool.note and tool.fits(use.input) else ""
+        gist = line(one_line(subject, exact=True), (f"  {note}" if note else "", "muted"))
+    else:
+        pairs = (_pair(key, value) for key, value in islice(use.input.items(), 8))
+        gist = Text("  ").join(pairs)
+    return highlighted(line(name, gist), frame)
+
+
+def _pair(key: str, value: Any) -> Text:
+    if isinstance(value, dict | list) and value:
+        value = "{…}" if isinstance(value, dict) else "[…]"
+    words = value if isinstance(value, str) else json.dumps(value)
+    return line((f"{one_line(key, 40, exact=True)}=", "muted"), one_line(words, 120, exact=True))
+
+
+def whole_input(call: Call, frame: Frame) -> list[Part]:
+    if excess := call.event.excess:
+        return prose(f"This call is {excess}, so it is not shown.", frame, "error")
+    use, size = call.use, len(call.event.packed)
+    tool = TOOLS.get(use.tool)
+    if not (tool and tool.view and tool.fits(use.input)):
+        return as_json(use.input, size, frame)
+    others = {key: value for key, value in use.input.items() if key not in tool.shown}
+    if len(others) > 20:
+        listed = as_json(others, size, frame)
+    else:
+        pairs = "\n".join(f"{_compact(key)}: {_compact(value)}" for key, value in others.items())
+        listed = exact(pairs, frame, colour=colouring("json")) if others else []
+    return listed + tool.view(use.input, frame)
+
+
+def own_view(call: Call, frame: Frame) -> list[Part]:
+    """Only the diff of an edit or the content of a write, for the transcript."""
+    tool = TOOLS.get(call.use.tool)
+    if call.unshowable or not (tool and tool.view and tool.fits(call.use.input)):
+        return []
+    return [] if tool.subject in tool.shown else tool.view(call.use.input, frame)
+
+
+def as_one_row(call: Call) -> str | None:
+    """The whole input on one line, if it is short enough for that."""
+    use = call.use
+    if call.unshowable or len(call.event.packed) > 4000:
+        return None
+    tool = TOOLS.get(use.tool)
+    alone = use.input.get(tool.subject) if tool and len(use.input) == 1 else None
+    text = alone if isinstance(alone, str) else _compact(use.input)
+    return None if "\n" in text or len(text) > 200 else one_line(text, exact=True)
+
+
+def as_json(value: Any, size: int, frame: Frame) -> list[Part]:
+    text = json.dumps(value, ensure_ascii=False, indent=2 if size < _INDENT_BYTES else None)
+    return exact(text, frame, colour=colouring("json"))
+
+
+def _compact(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,111 @@
+"""A dialog that sends what is typed into it."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+
+from monitor.ui import keys
+from monitor.ui.desk import Desk
+from monitor.ui.dialog import Dialog
+from monitor.ui.guard import Stroke
+from monitor.ui.keys import Guard, Key
+from monitor.ui.render.lines import Frame, wrap
+from monitor.ui.widgets.canvas import Canvas
+from monitor.ui.widgets.fields import Field
+
+
+class Editor(Dialog):
+    KEYS = keys.EDITOR
+    WIDEST = 90
+    SEND: ClassVar[str] = "send"
+
+    field: Field
+
+    def __init__(self, desk: Desk, field: Field) -> None:
+        super().__init__(desk)
+        self.field = field
+        self._is_hasty: bool | None = None  # the text may have been meant for another window
+        self._asks_again = False
+
+    def contents(self) -> ComposeResult:
+        yield Canvas(self._draw_about)
+        yield self.field
+
+    def _draw_about(self, width: int, height: int) -> list[Text]:
+        rows = [row for text in self.about(width) for row in wrap(text, Frame(width))]
+        return [*rows[: max(height - 14, 2)], Text()]
+
+    def about(self, width: int) -> list[Text]:
+        raise NotImplementedError
+
+    def send(self, text: str) -> None:
+        raise NotImplementedError
+
+    def objection(self, text: str) -> str | None:
+        """Why this cannot be sent."""
+        return None
+
+    def keep(self, text: str) -> None:
+        """Remember text that was not sent."""
+
+    @property
+    def alternative(self) -> str:
+        """What Tab does here, if anything."""
+        return ""
+
+    @property
+    def subject(self) -> object:
+        return (self.field.text,) if self._asks_again else None
+
+    def keys_now(self) -> Iterable[Key]:
+        for key in self.KEYS:
+            match key.action:
+                case "submit" if self._asks_again:
+                    yield replace(key, label=f"really {self.SEND}", guard=Guard.SENDS)
+                case "submit":
+                    yield replace(key, label=self.SEND)
+                case "new_line" if self.field.is_one_line:
+                    pass
+                case "alternative" if self.alternative:
+                    yield replace(key, label=self.alternative)
+                case action if action != "alternative":
+                    yield key
+
+    def why_not(self, key: Key) -> str | None:
+        if key.action == "submit":
+            return self.desk.cannot_act or self.objection(self.field.text)
+        return None
+
+    def notice_key(self, stroke: Stroke) -> None:
+        if self._is_hasty is None:
+            self._is_hasty = not stroke.follows_a_pause
+
+    def other_key(self, *, is_text: bool) -> None:
+        self._asks_again = False
+
+    def take_line_break(self) -> None:
+        self._is_hasty = True  # a paste that the terminal did not mark may end in a line break too
+        self.do_new_line()
+
+    def do_new_line(self) -> None:
+        if not self.field.is_one_line:
+            self.field.type("\n")
+
+    def do_submit(self) -> None:
+        if self._is_hasty and not self._asks_again:
+            self._asks_again = True
+            self.app.say(f"That was quick. To {self.SEND}, press Enter once more.", "warning")
+        else:
+            self.app.close(self)
+            self.send(self.field.text)
+
+    def do_close(self) -> None:
+        self.keep(self.field.text)
+        super().do_close()
+
+    def do_detach(self) -> None:
+        self.keep(self.field.text)
+        super().do_detach()

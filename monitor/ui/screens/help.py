@@ -1,0 +1,48 @@
+"""The keys of the screen underneath, with the reason for any that does nothing now."""
+
+from textual.app import ComposeResult
+
+from monitor.ui import keys
+from monitor.ui.desk import Desk
+from monitor.ui.dialog import Dialog
+from monitor.ui.render.lines import Frame, Part, Piece, hung, joined, line, prose, ready, wrap
+from monitor.ui.view import View
+from monitor.ui.widgets.sheet import Reading, Sheet
+from monitor.ui.widgets.tree import GLYPHS
+
+_KEY_COLUMN = 13
+_GUARD = (
+    "A key that sends counts only on its own: no other key for a quarter of a second before and "
+    "after it, and the request on screen long enough to be seen. So text that was meant for "
+    "another window answers nothing."
+)
+
+
+class Help(Reading, Dialog):
+    KEYS = keys.HELP_PAGE
+    WIDEST = 90
+
+    def __init__(self, desk: Desk, about: View) -> None:
+        super().__init__(desk)
+        self._keys = {key: about.why_not(key) for key in about.KEYS}
+        self.sheet = Sheet(self._write)
+
+    def contents(self) -> ComposeResult:
+        yield self.sheet
+
+    @property
+    def heading(self) -> str:
+        return "Keys"
+
+    def _write(self, frame: Frame) -> list[Part]:
+        parts = []
+        for key, why in self._keys.items():
+            words = line((f"{key.help} · {why}", "muted")) if why else line(key.help)
+            names = " ".join(key.spelled).ljust(_KEY_COLUMN)
+            rows = wrap(words, frame.narrowed(_KEY_COLUMN))
+            parts.append(ready(*hung(rows, (names, "muted" if why else "accent.bold"))))
+        legend: list[Piece] = [
+            line(glyph, f" {state}".replace(" ", "\xa0")) for state, glyph in GLYPHS.items()
+        ]
+        states = ready(line(), *wrap(joined(legend, "   "), frame), line())
+        return [*parts, states, *prose(_GUARD, frame, "muted")]

@@ -1,0 +1,97 @@
+"""Offers rules for a request, from narrow to wide, each with what it would allow now."""
+
+from rich.text import Text
+from textual.app import ComposeResult
+
+from monitor.state.calls import Call
+from monitor.state.rules import Rule, offers
+from monitor.text import counted, one_line
+from monitor.ui import keys
+from monitor.ui.desk import Desk
+from monitor.ui.dialog import Confirmation, divider
+from monitor.ui.keys import Key
+from monitor.ui.render.lines import Frame, Part, column, fit, line, spread
+from monitor.ui.render.requests import batch
+from monitor.ui.render.tools import summary, tool_name
+from monitor.ui.widgets.canvas import Canvas
+from monitor.ui.widgets.choices import Choices
+from monitor.ui.widgets.sheet import Reading, Sheet
+
+
+class RuleMaker(Reading, Confirmation):
+    KEYS = keys.RULE
+
+    def __init__(self, desk: Desk, call: Call) -> None:
+        super().__init__(desk)
+        self._call, self._rulebook = call, desk.acting.rulebook
+        self._rules = offers(call, self._rulebook.agent_of(call))
+        self._allowed: dict[Rule, list[Call]] = {}
+        self._as_of: object = None
+        self.choices = Choices[Rule](self._row)
+        self.choices.items = self._rules
+        self.choices.fix_rows(len(self._rules))
+        self.sheet = Sheet(self._listing, least_rows=3)
+        self.choices.on_choice = lambda: self.sheet.show(self._listing)
+
+    def contents(self) -> ComposeResult:
+        yield Canvas(lambda width, _: [fit(summary(self._call, Frame(width)), width), Text()])
+        yield self.choices
+        yield Canvas(self._consequence)
+        yield self.sheet
+
+    @property
+    def heading(self) -> str:
+        return "Stop asking, until the monitor quits"
+
+    def catch_up(self) -> None:
+        if (requests := self.desk.requests) != self._as_of:
+            self._as_of = requests
+            self._allowed = {
+                rule: [call for call in requests if self._rulebook.would_allow(rule, call)]
+                for rule in self._rules
+            }
+            self.sheet.rewrite()
+
+    def _row(self, rule: Rule, width: int) -> Text:
+        if rule.exact is not None:
+            what = line("this exact input")
+        elif rule.prefix:
+            what = line("commands that start ", (one_line(" ".join(rule.prefix)), "bold"))
+        else:
+            what = line("any use of ", (tool_name(self._call.use), "bold"))
+        who = column(one_line(rule.agent or "all agents"), min(width // 4, 20))
+        count = f"allows {len(self._allowed.get(rule, ())):>2}"
+        return spread(what, line((who, "special"), "  ", (count, "muted")), width)
+
+    def _consequence(self, width: int, _: int) -> list[Text]:
+        if not (rule := self.choices.chosen):
+            hint = "Choose a rule with ↓ to see what it would allow."
+            return [Text(), divider(width, line((hint, "muted")))]
+        caution = "Any further arguments are allowed too." if rule.prefix else ""
+        now = f"It allows {counted(len(self._allowed[rule]), 'waiting request')} now"
+        return [line((caution, "warning")), divider(width, now)]
+
+    def _listing(self, frame: Frame) -> list[Part]:
+        calls = self._allowed.get(self.choices.chosen, []) if self.choices.chosen else []
+        return batch(self.desk, calls, calls, frame)
+
+    @property
+    def subject(self) -> object:
+        return self.choices.chosen
+
+    def why_not(self, key: Key) -> str | None:
+        if key.action == "make":
+            return self.desk.cannot_act if self.choices.chosen else "Choose a rule first, with ↓."
+        return None
+
+    def do_up(self) -> None:
+        self.choices.move(-1)
+
+    def do_down(self) -> None:
+        self.choices.move(1)
+
+    def do_make(self) -> None:
+        assert self.choices.chosen
+        self._rulebook.add(self.choices.chosen)
+        self.do_close()
+        self.app.say("The rule is in force. L lists rules, and removes one.", "success")

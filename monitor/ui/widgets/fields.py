@@ -1,0 +1,39 @@
+"""Text fields. What is pasted into one is untrusted too."""
+
+from textual import events
+from textual.widgets import TextArea
+
+from monitor.text import copyable
+
+
+class Field(TextArea):
+    def __init__(self, text: str = "", *, placeholder: str = "", one_line: bool = False) -> None:
+        super().__init__(
+            text,
+            placeholder=placeholder,
+            soft_wrap=not one_line,
+            highlight_cursor_line=False,
+            compact=True,
+            classes="one-line" if one_line else None,
+        )
+        self.is_one_line = one_line
+        self.cursor_blink = False
+
+    def on_mount(self) -> None:
+        self.move_cursor(self.document.end)
+
+    def rows_wanted(self, width: int, height: int) -> int:
+        return 1 if self.is_one_line else 6
+
+    async def take(self, event: events.Key | events.Paste) -> None:
+        """At once, not through the message queue, so that an Enter cannot overtake its text."""
+        if isinstance(event, events.Paste):
+            text = copyable(event.text.replace("\r\n", "\n").replace("\r", "\n"))
+            self.type(" ".join(text.split()) if self.is_one_line else text)
+        elif event.is_printable and event.character:
+            self.type(event.character)
+        elif (bound := self.screen.active_bindings.get(event.key)) and bound.node is self:
+            await self.run_action(bound.binding.action)
+
+    def type(self, text: str) -> None:
+        self.replace(text, *self.selection, maintain_selection_offset=False)

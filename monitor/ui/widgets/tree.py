@@ -1,0 +1,168 @@
+"""The thread tree: the primary, its children, and groups that fold."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from monitor.protocol.money import dollars
+from monitor.state.activity import FINISHED, Activity, activity
+from monitor.state.search import Search
+from monitor.state.threads import MAX_CHILDREN, Thread
+from monitor.state.workflows import WorkflowRun
+from monitor.text import one_line
+from monitor.ui.desk import Desk
+from monitor.ui.render.lines import Piece, column, joined, line, spread
+from monitor.ui.widgets.choices import Choices
+
+GLYPHS = {
+    Activity.RUNNING: ("●", "success"),
+    Activity.WRITING: ("✎", "accent"),
+    Activity.THINKING: ("∴", "accent"),
+    Activity.IDLE: ("○", "muted"),
+    Activity.WAITING: ("!", "warning.bold"),
+    Activity.AWAITS_RESULT: ("?", "info.bold"),
+    Activity.RETRYING: ("↻", "warning"),
+    Activity.FAILED: ("✗", "error"),
+    Activity.AT_BUDGET: ("$", "error"),
+    Activity.TERMINATED: ("■", "muted"),
+    Activity.ARCHIVED: ("▫", "muted"),
+}
+_SHORT = {Activity.WAITING: "blocked", Activity.AWAITS_RESULT: "result due"}
+
+
+@dataclass(frozen=True)
+class Group:
+    run_id: str | None  # None for the threads that have finished
+    threads: list[Thread] = field(compare=False, default_factory=list)
+
+
+class ThreadTree(Choices[Thread | Group]):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(self._draw_row)
+        self._desk = desk
+        self.selected = desk.session.primary  # stays when the cursor is on a group
+        self.chosen = self.selected
+        self.on_choice = self._follow_cursor
+        self.search: Search | None = None
+        self._unfolded: set[Group] = set()
+        self._branches: dict[Thread | Group, str] = {}
+        self._group_rows: dict[Group, tuple[Text, Text]] = {}
+        self._read: defaultdict[Thread, int] = defaultdict(int)
+        self._places = 0
+        self._activities: dict[Thread, Activity] = {}
+        self._layout: object = None
+
+    @property
+    def heading(self) -> str:
+        return f"Threads · {self._places} of {MAX_CHILDREN}" if self._places else "Threads"
+
+    def select(self, thread: Thread) -> None:
+        self.selected = self.chosen = thread
+
+    def step(self, by: int) -> None:
+        """To the next or previous thread, folded away or not."""
+        threads = self._desk.session.threads.all
+        ordered = sorted(threads, key=lambda thread: thread.run_id is not None)
+        index = ordered.index(self.selected) if self.selected in ordered else 0
+        self.select(ordered[(index + by) % len(ordered)])
+
+    @property
+    def is_on_a_group(self) -> bool:
+        return isinstance(self.chosen, Group)
+
+    def toggle(self) -> None:
+        """Fold or unfold the group under the cursor."""
+        if isinstance(self.chosen, Group):
+            self._unfolded ^= {self.chosen}
+
+    def _follow_cursor(self) -> None:
+        if isinstance(self.chosen, Thread):
+            self.selected = self.chosen
+
+    def click_row(self, row: int) -> None:
+        super().click_row(row)
+        self.toggle()
+
+    def catch_up(self) -> None:
+        self._read[self.selected] = self.selected.transcript.news
+        activities = self._desk.activities if self._desk.is_ready else {}
+        layout = (frozenset(self._unfolded), self.size.height)
+        is_stale = activities is not self._activities or layout != self._layout
+        if is_stale or self.selected not in self._branches:
+            self._activities, self._layout = activities, layout
+            self._arrange(activities)
+
+    def _arrange(self, activities: dict[Thread, Activity]) -> None:
+        session = self._desk.session
+        runs = {run_id: Group(run_id) for run_id in session.runs}
+        children: list[Thread] = []
+        for thread in list(activities)[1:]:
+            if thread.run_id:
+                runs.setdefault(thread.run_id, Group(thread.run_id)).threads.append(thread)
+            else:
+                children.append(thread)
+        self._places = sum(thread.takes_a_place for thread in children)
+        groups = list(runs.values())
+        if 0 < self.size.height < 1 + len(children) + len(groups):
+            done = [thread for thread in children if activities[thread] in FINISHED]
+            if len(done) > 1:
+                children = [thread for thread in children if activities[thread] not in FINISHED]
+                groups.append(Group(None, done))
+        self._branches = {session.primary: ""} | _branches(children, "")
+        for group in groups:
+            self._branches[group] = ""
+            is_open = group in self._unfolded
+            shown = group.threads if is_open else [t for t in group.threads if t is self.selected]
+            self._branches |= _branches(shown, "  ")
+        self._group_rows = {group: self._group_row(group, activities) for group in groups}
+        self.items = list(self._branches)
+        if self.chosen not in self._branches:
+            self.chosen = self.selected
+
+    def _draw_row(self, item: Thread | Group, width: int) -> Text:
+        if isinstance(item, Group):
+            return spread(*self._group_rows[item], width)
+        session = self._desk.session
+        now = activity(session, item) if self._desk.is_ready else Activity.IDLE
+        glyph, style = GLYPHS[now]
+        waiting = session.approvals.waiting
+        asks = sum(call in waiting.requests for call in waiting.by_thread.get(item, ()))
+        words = f"{asks} waiting" if asks else _SHORT.get(now, now)
+        notes: list[Piece] = [(words, style)] * self._desk.is_ready
+        if self.search and (matches := self.search.count(item)):
+            notes = [(f" {matches:,} ", "special.badge")]
+        elif (unread := item.transcript.news - self._read[item]) > 0:
+            notes.insert(0, (f"+{min(unread, 999)}", "accent.bold"))
+        elif item.cents and width > 34:
+            notes.insert(0, (dollars(item.cents), "muted"))
+        right, branch = joined(notes, " "), self._branches[item]
+        name = column(self._desk.name(item), width - cell_len(branch) - right.cell_len - 3)
+        name_style = "bold" if item is self.selected else "muted" if now in FINISHED else ""
+        return line((branch, "faint"), (f"{glyph} ", style), (name, name_style), " ", right)
+
+    def _group_row(self, group: Group, activities: dict[Thread, Activity]) -> tuple[Text, Text]:
+        arrow = ("▾ " if group in self._unfolded else "▸ ", "muted")
+        if group.run_id is None:
+            return line(arrow, (f"{len(group.threads)} finished", "muted")), Text()
+        run = self._desk.session.runs.get(group.run_id) or WorkflowRun()
+        states = Counter(activities[thread] for thread in group.threads)
+        done = sum(states[state] for state in (*FINISHED, Activity.FAILED))
+        notes: list[Piece] = [
+            (f"{GLYPHS[state][0]}{states[state]}", GLYPHS[state][1])
+            for state in (Activity.WAITING, Activity.FAILED)
+            if states[state]
+        ]
+        notes.append((f"{done}/{len(group.threads)}", "muted"))
+        glyph = _RUN_GLYPHS.get(run.status, ("■", "muted"))
+        about = run.phase if run.status == "running" else run.status
+        detail = (f" · {one_line(about)}" if about else "", "muted")
+        return line(arrow, glyph, " ", one_line(run.name), detail), joined(notes, " ")
+
+
+_RUN_GLYPHS = {"running": ("●", "success"), "idle": ("○", "muted"), "error": ("✗", "error")}
+
+
+def _branches(threads: list[Thread], indent: str) -> dict[Thread | Group, str]:
+    return {thread: indent + ("└ " if thread is threads[-1] else "├ ") for thread in threads}
