@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, ClassVar
 
 from rich.text import Text
@@ -44,7 +45,7 @@ class Options:
 class MonitorApp(App[str], inherit_bindings=False):
     """It exits with a sentence if it could not show what it was asked to."""
 
-    CSS_PATH = "monitor.tcss"
+    CSS_PATH = Path(__file__).with_name("monitor.tcss")
     TITLE = terminal.NAME
     # For the command palette, the one screen that is not a View.
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", priority=True)]

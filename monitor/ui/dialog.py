@@ -4,7 +4,6 @@ from typing import ClassVar
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.containers import Vertical
 
 from monitor.ui.desk import Desk
 from monitor.ui.render.header import header
@@ -25,11 +24,11 @@ class Dialog(View):
         super().__init__()
         self.desk = desk
         self.box = Box()
-        self._shape = (0, 0, 0)
+        self._shape = (0, 0, 0, 0)
 
     def compose(self) -> ComposeResult:
         yield Canvas(lambda width, _: [header(self.desk, width, counts=True)], id="header")
-        with Vertical(classes="stage"), self.box:
+        with self.box:
             yield from self.contents()
             yield Footer(self, rows=2)
 
@@ -58,11 +57,10 @@ class Dialog(View):
         inner, room = max(width - _BORDER_AND_PADDING, 1), rows - 1 - 2 * gap
         parts = (part for part in self.box.children if isinstance(part, Canvas | Field))
         wanted = 2 + sum(part.rows_wanted(inner, rows) for part in parts)
-        shape = (width, min(max(wanted, self._shape[1]), max(room, 0)), gap)
-        if shape != self._shape:
-            self._shape = shape
-            styles = self.box.styles
-            styles.width, styles.height, styles.margin = width, shape[1], (gap, 0, 0, 0)
+        height = min(max(wanted, self._shape[1]), max(room, 0))
+        if (shape := (width, height, gap, (columns - width) // 2)) != self._shape:
+            self._shape, styles = shape, self.box.styles
+            styles.width, styles.height, styles.offset = width, height, (shape[3], gap)
 
     def do_close(self) -> None:
         self.app.close(self)

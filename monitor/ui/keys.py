@@ -71,11 +71,6 @@ MAIN = (
     Key("[", "previous_thread", "Previous thread"),
     Key(".", "attend", "Next thread that needs attention"),
     Key("tab", "other_pane", "Switch between the threads and the events", "events"),
-    UP,
-    DOWN,
-    Key("left right space", "fold", "Fold or unfold a group of threads"),
-    *PAGES,
-    ENDS[0],
     Key("G end", "bottom", "Go to the end, and follow it", "follow"),
     Key("enter", "open", "Show the whole entry and its raw JSON", "open"),
     Key("m", "message", "Message the coordinator", "message", LEADS),
@@ -92,6 +87,11 @@ MAIN = (
     Key("c", "copy", "Copy the entry's text"),
     Key("S", "sessions", "Back to the list of sessions", "sessions", LEADS),
     Key("ctrl+p", "palette", "Command palette, with export and themes", "commands"),
+    UP,
+    DOWN,
+    Key("left right space", "fold", "Fold or unfold a group of threads"),
+    *PAGES,
+    ENDS[0],
     *LEAVING,
 )
 PALETTE_ONLY = (

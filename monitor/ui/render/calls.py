@@ -67,6 +67,7 @@ def call_entry(call: Call, look: Look) -> Shown:
     elif is_own and (view := own_view(call, frame)):
         parts += folded(view, frame, sum(line_count(part.source) for part in view), rows=6)
         only_counted = now is Stage.RAN  # "File updated" would add nothing
+    only_counted |= now is Stage.DENIED  # its result only repeats the reason
     if output and (look.whole or (is_own and not only_counted)):
         parts += _shown_output(output, look, "error" if now is Stage.FAILED else "muted")
     return Shown(GLYPHS[now], parts)

@@ -11,9 +11,9 @@ from monitor.ui.render.lines import Piece, joined, line
 
 _CELLS = {
     Use.MODEL: ("▆", "accent"),
-    Use.TOOL: ("▒", "success"),
+    Use.TOOL: ("═", "success"),
     Use.WAITING: ("!", "warning.bold"),
-    Use.WORKING: ("▂", "muted"),
+    Use.WORKING: ("─", "muted"),
     Use.IDLE: ("·", "muted"),
     None: (" ", ""),
 }

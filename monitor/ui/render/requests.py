@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from functools import partial
 
+from rich.cells import cell_len
 from rich.text import Text
 
 from monitor.live.outbox import Progress
@@ -106,16 +107,20 @@ def batch(desk: Desk, calls: list[Call], live: Collection[Call], frame: Frame) -
     groups: defaultdict[object, list[Call]] = defaultdict(list)
     for call in calls:
         groups[call if call.unshowable else (call.use.tool, canonical(call.use))].append(call)
-    return [part for group in groups.values() for part in _group(desk, group, live, frame)]
+    longest = max((cell_len(desk.asker(call)) for call in calls), default=0)
+    names = min(max(longest, len("25 threads")), _name_width(frame.width))
+    return [part for group in groups.values() for part in _group(desk, group, live, names, frame)]
 
 
-def _group(desk: Desk, group: list[Call], live: Collection[Call], frame: Frame) -> list[Part]:
+def _group(
+    desk: Desk, group: list[Call], live: Collection[Call], room: int, frame: Frame
+) -> list[Part]:
     call, left = group[0], [each for each in group if each in live]
     names = list(dict.fromkeys(desk.asker(each) for each in left or group))
     who = names[0] if len(names) == 1 else counted(len(names), "thread")
     head = line(
         (f"{len(left or group)}×".rjust(3) + " " if len(group) > 1 else "    ", "accent.bold"),
-        (column(who, _name_width(frame.width)), "special"),
+        (column(who, room), "special"),
         " ",
         (tool_name(call.use), "bold"),
         "  ",

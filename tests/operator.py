@@ -1,0 +1,182 @@
+"""Drives the real app as a person would: by keys, and by what is on the screen.
+
+The operator's clock can be put forward, so a pause before a key costs a test no time.
+"""
+
+import asyncio
+import time
+
+from textual import events
+from textual.geometry import Size
+from textual.pilot import Pilot
+
+from monitor.live.link import Connecting
+from monitor.ui.app import MonitorApp, Options
+from tests.wiring import until
+
+
+class Recorded(MonitorApp):
+    def __init__(self, *args):
+        super().__init__(*args)
+        self.sequences, self.said = [], []
+
+    def write_to_terminal(self, sequence):
+        self.sequences.append(sequence)
+
+    def say(self, words, style="info"):
+        self.said.append(words)
+        super().say(words, style)
+
+    def tell(self, words, *, bad=False):
+        self.said.append(words)
+        super().tell(words, bad=bad)
+
+
+class Operator:
+    def __init__(self, wiring, app=None):
+        self.wiring, self.app = wiring, app
+        self._running = None
+        self._skipped = 0.0
+
+    def clock(self):
+        return time.monotonic() + self._skipped
+
+    async def opens(self, first, size=(100, 30), options=None, **service):
+        service = self.wiring.service(**service)
+        self.app = Recorded(service, first, options or Options(popup=False), self.clock)
+        self._running = asyncio.create_task(self.app.run_async(headless=True, size=size))
+        await until(lambda: self.has_left or self.screen.strip())
+
+    async def attaches(self, session, popup=False, notify_command=(), **rest):
+        await self.opens(session.id, options=Options(popup, notify_command), **rest)
+        await self.until(
+            lambda: (
+                self.desk.session.primary.transcript.complete
+                and not isinstance(self.desk.live.link, Connecting)
+            )
+        )
+        await self.settles()
+
+    async def leaves(self):
+        if self._running:
+            self.app.exit()
+            await self._running
+            if self.app.main and self.desk.live:
+                await self.desk.live.context.stop()
+            if self.app.crash:
+                raise self.app.crash
+            assert not [words for words in self.app.said if "A bug in the monitor" in words]
+
+    @property
+    def has_left(self):
+        return bool(self._running and self._running.done())
+
+    @property
+    def desk(self):
+        return self.app.main.desk
+
+    @property
+    def view(self):
+        return type(self.app.screen).__name__
+
+    @property
+    def rows(self):
+        """Of the screen on top, without what it covers."""
+        if not (self.app.is_running and self.app.screen_stack):
+            return []
+        with self.app._context():
+            return [strip.text for strip in self.app.screen._compositor.render_strips()]
+
+    @property
+    def screen(self):
+        return "\n".join(self.rows)
+
+    def row_with(self, text):
+        return next(row for row in self.rows if text in row)
+
+    async def until(self, condition):
+        def holds():
+            if self.app.crash:
+                raise self.app.crash
+            return condition()
+
+        return await until(holds, lambda: self.screen)
+
+    async def sees(self, *texts):
+        await self.until(lambda: all(text in self.screen for text in texts))
+
+    async def no_longer_sees(self, text):
+        await self.until(lambda: text not in self.screen)
+
+    async def is_on(self, view):
+        await self.until(lambda: self.view == view)
+        await self.settles()
+
+    async def settles(self):
+        """Until every key so far has been acted on, and the result is laid out and painted."""
+        for _ in range(2):
+            done = asyncio.Event()
+            self.app.call_later(lambda done=done: self.app.call_after_refresh(done.set))
+            await self.until(
+                lambda done=done: (
+                    not self.app.is_running or (done.is_set() and not self.app._keyboard._pending)
+                )
+            )
+            if self.app.is_running:
+                with self.app._context():
+                    self.app.paint()
+
+    async def waits(self, seconds):
+        self._skipped += seconds
+        self.app.changed()
+        await self.settles()
+
+    def hits(self, *keys, gap=0.0):
+        """With no pause before them. They are dated `gap` apart, and read all at once."""
+        self._skipped += gap * len(keys)
+        now = time.monotonic()
+        for index, key in enumerate(keys, 1):
+            character = " " if key == "space" else key if len(key) == 1 else None
+            event = events.Key(key, character)
+            event.time = now - gap * (len(keys) - index)
+            self.app.post_message(event)
+
+    async def presses(self, *keys):
+        """Each on its own, after a good look."""
+        for key in keys:
+            self._skipped += 1
+            self.hits(key)
+            await self.settles()
+
+    async def types(self, text, gap=0.1):
+        self._skipped += 1
+        self.hits(*({" ": "space", "\n": "enter"}.get(letter, letter) for letter in text), gap=gap)
+        await self.settles()
+
+    async def pastes(self, text):
+        self._skipped += 1
+        self.app.post_message(events.Paste(text))
+        await self.settles()
+
+    async def clicks(self, text):
+        y, row = next((y, row) for y, row in enumerate(self.rows) if text in row)
+        with self.app._context():
+            await Pilot(self.app).click(offset=(row.index(text), y))
+        await self.settles()
+
+    async def resizes(self, width, height):
+        self.app._driver._size = size = Size(width, height)
+        self.app.post_message(events.Resize(size, size))
+        await self.until(lambda: self.app.screen.size == size)
+        await self.settles()
+
+    async def opens_the_queue(self, count):
+        await self.until(lambda: len(self.desk.requests) == count)
+        await self.presses("a")
+        await self.sees(f"Approvals · 1 of {count}")
+
+    async def runs_command(self, words):
+        await self.presses("ctrl+p")
+        await self.types(words)
+        await self.until(lambda: self.screen.count(words) > 1 and "Next thread" not in self.screen)
+        await self.presses("enter")

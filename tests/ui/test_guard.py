@@ -1,0 +1,112 @@
+"""Nothing is answered that the operator did not see and mean."""
+
+import pytest
+from textual import events
+
+from monitor.ui.guard import KeyGuard
+
+STRAY = ["y\n", "yes\n", "n\n", "git status\n", "make test\n", "rm x\n", "*yy", "sjy", "i\n", "I\n"]
+STRAY += ["x\n", "b9\n", "r\n", "m\n", "ay\n", "yy", " y\n", "today", "Lx"]
+
+
+def test_a_key_counts_only_with_quiet_on_both_sides():
+    guard = KeyGuard()
+    guard.show("call", at=0)
+    alone = guard.press(at=10)
+    assert not guard.stood_alone(alone, now=10.24)
+    assert guard.stood_alone(alone, now=10.26)
+    followed = guard.press(at=20)
+    follower = guard.press(at=20.2)
+    assert not guard.stood_alone(followed, now=21)
+    assert not guard.stood_alone(follower, now=21)
+
+
+@pytest.mark.parametrize(
+    ("surprise", "at", "counts"),
+    [(False, 10.39, False), (False, 10.41, True), (True, 10.74, False), (True, 10.76, True)],
+)
+def test_its_subject_must_have_been_on_screen(surprise, at, counts):
+    guard = KeyGuard()
+    guard.show("call", at=10)
+    if surprise:
+        guard.surprise(at=10)
+    assert guard.stood_alone(guard.press(at), now=at + 1) == counts
+
+
+def test_a_key_does_not_pass_to_a_subject_that_replaced_its_own():
+    guard = KeyGuard()
+    guard.show("first", at=0)
+    stroke = guard.press(at=10)
+    guard.show("second", at=10.1)
+    assert not guard.stood_alone(stroke, now=11)
+
+
+@pytest.mark.parametrize(
+    "way_in",
+    ["]", "] a", "] a *", "] a * y", "] a * n", "] a s down", "] i", "] I", "] x", "] T", "] L"],
+)
+async def test_text_for_another_window_sends_nothing(service, session, operator, way_in):
+    session.spawn("reviewer").asks("bash", command="make deploy")
+    session.spawn("writer").asks("bash", command="make clean")
+    await operator.attaches(session)
+    main = operator.app.main
+    for text in STRAY:
+        with operator.app._context():
+            main.go_to(operator.desk.session.primary)
+        for key in way_in.split():
+            operator.hits(key, gap=1)
+            await operator.settles()
+        await operator.types(text, gap=0.15)
+        assert not operator.desk.live.outbox.confirmations, text
+        assert not (operator.desk.live.steering.in_flight or operator.desk.live.rulebook.hits), text
+    assert {request.method for request in service.received} == {"GET"}
+
+
+async def test_enter_space_paste_and_clicks_never_answer(session, operator):
+    session.primary.asks("bash", command="make deploy")
+    await operator.attaches(session)
+    await operator.opens_the_queue(1)
+    await operator.presses("enter", "space", "space")
+    await operator.pastes("y")
+    await operator.clicks("y allow")
+    assert operator.view == "Queue"
+    assert not operator.desk.live.outbox.confirmations
+
+
+async def test_an_ignored_key_is_reported_and_one_that_counts_is_acknowledged(session, operator):
+    session.primary.asks("bash", command="make deploy")
+    await operator.attaches(session)
+    await operator.opens_the_queue(1)
+    await operator.types("y\n")
+    await operator.sees("Ignored y: another key followed it")
+    await operator.presses("y")
+    assert "y: allow…" in operator.app.said
+
+
+async def test_a_key_typed_before_its_request_appeared_is_ignored(session, operator):
+    session.primary.asks("bash", command="make deploy")
+    await operator.attaches(session)
+    await operator.until(lambda: operator.desk.requests)
+    operator.hits("a", "y", gap=0.3)
+    await operator.sees("Ignored y: this had only just appeared")
+    assert not operator.desk.live.outbox.confirmations
+
+
+async def test_a_key_just_after_the_terminal_regains_focus_is_ignored(session, operator):
+    session.primary.asks("bash", command="make deploy")
+    await operator.attaches(session)
+    await operator.opens_the_queue(1)
+    await operator.waits(5)
+    operator.app.post_message(events.AppFocus())
+    operator.hits("y")
+    await operator.sees("Ignored y")
+    assert not operator.desk.live.outbox.confirmations
+
+
+async def test_hasty_typing_is_sent_only_on_a_second_enter(session, operator):
+    await operator.attaches(session)
+    await operator.types("make test\n")
+    await operator.sees("press Enter once more")
+    assert session.messages == []
+    await operator.presses("enter")
+    await operator.until(lambda: session.messages == ["ake test"])
