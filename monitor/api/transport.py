@@ -109,7 +109,8 @@ class Transport:
 
     async def _json(self, request: httpx.Request, priority: Priority | None) -> Json:
         async with self._exchange(request, priority) as response:
-            content = await response.aread()
+            # A response is freed only by the cycle collector, so it must not keep the page.
+            content = b"".join([chunk async for chunk in response.aiter_bytes()])
         try:
             body = loads(content.decode(errors="replace"))
         except ValueError:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NoReturn
 from urllib.parse import unquote
 
 from monitor import __version__
-from monitor.text import visible
+from monitor.text import one_line
 
 if TYPE_CHECKING:
     from monitor.state.rules import Rule
@@ -36,13 +36,24 @@ The credential is ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN or the login of
 
 class Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{PROGRAM}: {visible(message).rstrip('.')}. See {self.prog} --help.\n")
+        self.exit(
+            2,
+            f"{PROGRAM}: {one_line(message, len(message), exact=True).rstrip('.')}. See {self.prog} --help.\n",
+        )
 
 
 def parse(argv: Sequence[str]) -> Namespace:
+    if any(word.startswith(("--api-key", "--key", "sk-ant-")) for word in argv):
+        Parser(PROGRAM).error(
+            "a key is never an argument, where others can see it: set ANTHROPIC_API_KEY"
+        )
     command, rest = _command_in(list(argv))
     parser = parser_for(command)
-    arguments = parser.parse_args(rest)
+    arguments, extra = parser.parse_known_args(rest)
+    if extra and extra[0].startswith("-"):
+        parser.error(f"there is no flag {extra[0]} here")
+    if extra:
+        parser.error(f"'{' '.join(extra)}' is left over: put quotes round a value that has spaces")
     if arguments.read_only and arguments.allow:
         parser.error("--allow sends answers, which --read-only forbids: leave one out")
     return arguments
@@ -58,6 +69,10 @@ def _command_in(argv: list[str]) -> tuple[str, list[str]]:
                 return word, rest
             if word == "help":
                 return _command_in([*rest, "--help"])
+            if index and argv[index - 2] == "--allow" and word.isalpha():
+                Parser(PROGRAM).error(
+                    f"'{word}' is no session id: put quotes round a rule with spaces"
+                )
             if "_" not in word and (near := difflib.get_close_matches(word.lower(), COMMANDS, 1)):
                 Parser(PROGRAM).error(f"there is no command '{word}'; did you mean '{near[0]}'")
             break

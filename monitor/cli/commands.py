@@ -50,6 +50,8 @@ async def _until_told_to_stop(command: Awaitable[None]) -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, task.cancel)
     await command
+    if task.cancelling():  # Textual takes a cancellation for an ordinary exit
+        raise asyncio.CancelledError
 
 
 async def _attach(arguments: Namespace) -> None:

@@ -17,6 +17,7 @@ from monitor.live.outbox import Outbox
 from monitor.live.rulebook import Rulebook
 from monitor.live.steering import Steering
 from monitor.live.stream import SessionStream
+from monitor.protocol.bodies import BLOCKING_TYPES, DECIDING_TYPES
 from monitor.records.decisions import DecisionLog
 from monitor.state.rules import Rule
 from monitor.state.session import Session
@@ -92,7 +93,8 @@ class Attachment:
             context.keep(partial(context.persist, what, read))
             for what, read in (
                 ("the threads", lambda: history.read_threads(Priority.APPROVALS)),
-                ("the requests", history.read_deciding),
+                ("who is blocked", lambda: history.read_filtered(BLOCKING_TYPES)),
+                ("the requests", lambda: history.read_filtered(DECIDING_TYPES)),
                 ("the history", history.read_everything),
             )
         ]

@@ -12,7 +12,6 @@ from monitor.api.errors import BadReply, Refused
 from monitor.api.pace import Priority
 from monitor.api.paging import Page
 from monitor.live.context import Context
-from monitor.protocol.bodies import DECIDING_TYPES
 from monitor.protocol.events import Event, parse_event
 from monitor.protocol.resources import SessionInfo, ThreadInfo
 from monitor.state.order import Run
@@ -69,13 +68,13 @@ class History:
         self.has_newest = self._session.primary.transcript.complete = True
         self._context.changed()
 
-    async def read_deciding(self) -> None:
+    async def read_filtered(self, types: Sequence[str]) -> None:
         """Only what decides approvals, so that an old request need not wait for all the rest."""
         if self._client.speaks_earlier_dialect:
             return  # its idle events have another name, and would be left out
         run = Run(backwards=True)
         try:
-            async for page in self._newest_of(DECIDING_TYPES):
+            async for page in self._newest_of(types):
                 if self._session.primary.transcript.complete:
                     return
                 self._add(await self._parsed(page), run)

@@ -260,11 +260,20 @@ BODIES: dict[str, type[Body]] = {
 }
 
 CALL_TYPES = frozenset(name for name, body in BODIES.items() if body is ToolUse)
-# Read newest first, these alone tell which requests are open.
-DECIDING_TYPES = (
-    *(name for name, body in BODIES.items() if body in (ToolUse, ToolResult, Confirmation)),
+# These name the threads that are blocked, however many tools have run since.
+BLOCKING_TYPES = (
+    "user.tool_confirmation",
+    "user.custom_tool_result",
+    "user.tool_result",
     "session.status_idle",
     "session.status_terminated",
     "session.thread_status_idle",
     "session.thread_status_terminated",
+)
+# Read newest first, these alone tell which requests are open.
+DECIDING_TYPES = (
+    *BLOCKING_TYPES,
+    *sorted(CALL_TYPES),
+    "agent.tool_result",
+    "agent.mcp_tool_result",
 )

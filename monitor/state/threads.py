@@ -18,6 +18,7 @@ class Thread:
     info: ThreadInfo | None = None
     agent_name: str | None = None
     run_id: str | None = None
+    announced: float | None = None
     first_seen: float = float("inf")
     transcript: Transcript = field(default_factory=Transcript)
 
@@ -40,7 +41,7 @@ class Thread:
 
     @property
     def started(self) -> float:
-        return (self.info and self.info.created_at) or self.first_seen
+        return (self.info and self.info.created_at) or self.announced or self.first_seen
 
 
 class Threads:
@@ -106,6 +107,7 @@ class Threads:
             self._hear_of(event.thread_id, event, name, is_child)
             if event.kind is bodies.ThreadCreated:
                 thread.run_id = getattr(event.body, "workflow_run_id", None) or thread.run_id
+                thread.announced = event.at
                 self.version += 1
 
     def _hear_of(self, thread_id: str, event: Event, name: str | None, is_child: bool) -> None:

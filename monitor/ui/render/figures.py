@@ -4,7 +4,7 @@ from datetime import datetime
 
 
 def duration(seconds: float) -> str:
-    minutes, secs = divmod(int(max(seconds, 0)), 60)
+    minutes, secs = divmod(int(round(max(seconds, 0), 1)), 60)
     hours, minutes = divmod(minutes, 60)
     days, hours = divmod(hours, 24)
     if days:

@@ -29,7 +29,7 @@ from monitor.ui.render.lines import (
 )
 from monitor.ui.render.tools import as_one_row, intent, summary, tool_name, whole_input
 
-_TALL = 32  # rows, from which the task and the last words get two each
+_ROWS_FOR_EACH = 16  # of the terminal, for each row that the task and the last words get
 
 
 def request_row(
@@ -56,9 +56,11 @@ def about_request(
     why = [one_line(fact, 60) for fact in (not wants_result and use.why_it_asks, thread.id) if fact]
     head = line((desk.name(thread), "special.bold"), (f" {wish}", "bold"))
     unknown = "–" if thread.transcript.complete else "loading…"
-    rows = 2 if height >= _TALL else 1
+    who = fit(joined([head, *((fact, "muted") for fact in why)]), width)
+    if not (rows := min(height // _ROWS_FOR_EACH, 2)):
+        return [who]
     return [
-        fit(joined([head, *((fact, "muted") for fact in why)]), width),
+        who,
         *_labelled("Task", task_of(thread), unknown, width, rows),
         *_labelled("Said", words_before(thread, call), unknown, width, rows, from_end=True),
     ]

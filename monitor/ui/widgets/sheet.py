@@ -6,13 +6,13 @@ from rich.text import Text
 
 from monitor.text import counted
 from monitor.ui.render.lines import Frame, Part, fit, line
-from monitor.ui.widgets.canvas import Canvas
+from monitor.ui.widgets.canvas import Box, Canvas
 from monitor.ui.widgets.rows import Rows, Spot
 
 Writer = Callable[[Frame], list[Part]]
 
 _COUNTED_PARTS = 12  # beyond these, what is left is given by size, without rendering it
-_NARROWEST = 12  # in fewer columns rows are cropped, so nothing counts as seen
+_NARROWEST = 12  # columns
 
 
 class Sheet(Canvas):
@@ -65,12 +65,19 @@ class Sheet(Canvas):
             shown, below = rows.window(self._top, max(height - 1, 1))
             hint = [fit(self._hint(shown[0][0], below), width)][: height - 1]
         self._top = shown[0][0] if shown else Spot()
-        if self.screen.is_active and width >= _NARROWEST:
+        if self._is_in_full_view:
             self.was_drawn = True
             if self.unseen and self._top <= self.unseen:
                 self.unseen = below and max(self.unseen, below)
             self.end_was_seen |= below is None
         return [text for _, text in shown] + hint
+
+    @property
+    def _is_in_full_view(self) -> bool:
+        """On a small terminal the box crops it, and then nothing counts as seen."""
+        box = self.parent
+        is_whole = isinstance(box, Box) and box.content_region.contains_region(self.region)
+        return is_whole and self.screen.is_active and self.size.width >= _NARROWEST
 
     def _hint(self, top: Spot, below: Spot | None) -> Text:
         parts = self._parts or []
