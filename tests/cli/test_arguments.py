@@ -1,0 +1,63 @@
+import subprocess
+import sys
+
+import pytest
+
+from monitor import __version__
+from monitor.cli.arguments import parse
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        " sesn_01AB\n",
+        "'sesn_01AB'",
+        "“sesn_01AB”",
+        "https://console.test/workspaces/default/sessions/sesn_01AB?tab=events#top",
+        "console.test/sessions/sesn_01AB/",
+    ],
+)
+def test_an_id_is_taken_as_it_was_pasted(typed):
+    assert parse([typed]).session == parse(["export", typed]).session == "sesn_01AB"
+
+
+def test_flags_can_come_before_the_command():
+    arguments = parse(["--profile", "demo", "export", "sesn_1"])
+    assert (arguments.command, arguments.profile) == ("export", "demo")
+
+
+@pytest.mark.parametrize(
+    ("argv", "reason"),
+    [
+        (["dmeo"], "did you mean 'demo'"),
+        ([""], "it is empty"),
+        (["https://console.test/agents"], "holds no session id"),
+        (["--allow", "bash"], "no rule allows all of bash"),
+        (["--allow", "bash:git", "status", "sesn_1"], "quote"),
+        (["--allow", "read", "--read-only"], "leave one out"),
+        (["--notify-command", "no-such-program"], "a program that can be run"),
+        (["--notify-command", "cat > log"], "no shell runs it"),
+        (["--workspace", "a\r\nb: c"], "a character that no id has"),
+        (["--api-key", "sk-made-up-on-the-command-line"], "set ANTHROPIC_API_KEY"),
+        (["sk-ant-made-up-on-the-command-line"], "set ANTHROPIC_API_KEY"),
+        (["start", "--agent", "a"], "--environment"),
+        (["export", "sesn_1", "--format", "pdf"], "jsonl"),
+        (["replay"], "FILE"),
+    ],
+)
+def test_a_mistake_gets_one_line_with_the_reason(capsys, argv, reason):
+    with pytest.raises(SystemExit, match="2"):
+        parse(argv)
+    [line] = capsys.readouterr().err.splitlines()
+    assert reason in line
+    assert "made-up" not in line
+
+
+@pytest.mark.parametrize(("flag", "answer"), [("--help", "replay"), ("--version", __version__)])
+def test_help_and_version_import_nothing_heavy(flag, answer):
+    command = [sys.executable, "-X", "importtime", "-m", "monitor", flag]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert answer in done.stdout
+    assert "argparse" in imported
+    assert not imported & {"textual", "rich", "httpx", "pydantic", "aiohttp", "asyncio"}

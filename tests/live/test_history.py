@@ -1,0 +1,106 @@
+"""Awkward history, and what attaching costs."""
+
+import pytest
+
+from monitor.protocol.bodies import Malformed
+from monitor.state.activity import Activity, activity
+from tests.wiring import CHECKING, PATIENCE, queue_of, until
+
+
+def entries(live):
+    return [entry.event for entry in live.session.primary.transcript.everything.entries]
+
+
+def message(text, **fields):
+    return {"type": "agent.message", "content": [{"type": "text", "text": text}], **fields}
+
+
+@pytest.mark.parametrize("fault", ["empty_pages", "loop_cursor", "expire_cursors"])
+async def test_paging_survives(service, session, wiring, fault):
+    service.page_size = 5
+    call = session.spawn("reviewer").asks("bash", command="ls")
+    for number in range(40):
+        session.primary.says(str(number))
+    live = wiring.start(session)
+    await until(lambda: entries(live))
+    getattr(service.faults, fault)()
+    await until(lambda: live.session.primary.transcript.complete)
+    assert [event.id for event in entries(live)] == [e["id"] for e in session.primary.events]
+    assert queue_of(live) == [call.id]
+
+
+@pytest.mark.parametrize("is_live", [False, True])
+async def test_the_services_order_outranks_timestamps(service, session, wiring, is_live):
+    lead = session.primary
+    live = await wiring.attach(session) if is_live else None
+    service.faults.repeat_events(3)
+    lead.emit(message("first"))
+    service.faults.skew(0)
+    lead.emit(message("tied"))
+    service.faults.skew(-0.05)
+    lead.emit(message("backwards"))
+    lead.emit(message("undated", processed_at=None))
+    lead.emit(message("nameless", id=""))
+    lead.emit(message("last"))
+    live = live or await wiring.attach(session)
+    await until(lambda: len(entries(live)) >= 6)
+    texts = [event.body.text for event in entries(live)]
+    assert texts == ["first", "tied", "backwards", "undated", "nameless", "last"]
+
+
+async def test_an_idle_that_comes_before_its_call_blocks_until_the_call_is_read(session, wiring):
+    child = session.spawn("reviewer")
+    live = await wiring.attach(session, pacing=CHECKING)
+    call = child.asks("bash", command="ls", announce_first=True)
+    await until(lambda: activity(live.session, live.session.threads[child.id]) is Activity.WAITING)
+    assert queue_of(live) == []
+    call.appears()
+    await until(lambda: queue_of(live) == [call.id])
+
+
+async def test_a_call_that_becomes_listable_late_is_found(session, wiring):
+    live = await wiring.attach(session, pacing=CHECKING)
+    call = {"type": "agent.tool_use", "name": "bash", "input": {}, "evaluated_permission": "ask"}
+    late = session.primary.emit(call, live=False, listed=False)
+    later = session.primary.emit(message("later"), live=False)
+    await until(lambda: later["id"] in live.session.primary.transcript.by_id)
+    session.list_late()
+    await until(lambda: queue_of(live) == [late["id"]])
+
+
+async def test_a_malformed_event_is_one_entry_and_a_malformed_call_still_blocks(session, wiring):
+    live, lead = await wiring.attach(session), session.primary
+    lead.emit_bytes(b"{not json")
+    lead.emit({"type": "agent.message", "content": 7})
+    call = lead.emit({"type": "agent.tool_use", "input": "ls", "evaluated_permission": "ask"})
+    lead.emit(message("fine"))
+    await until(lambda: len(entries(live)) == 4)
+    assert [event.kind is Malformed for event in entries(live)] == [True, True, True, False]
+    assert activity(live.session, live.session.primary) is Activity.WAITING
+    assert queue_of(live) == [call["id"]]
+
+
+async def test_an_old_request_is_found_before_the_history_after_it_is_read(
+    service, session, wiring
+):
+    call = session.spawn("reviewer").asks("bash", command="ls")
+    for _ in range(10_000):
+        session.primary.uses("read", file_path="a.py").returns("text")
+    live = wiring.start(session)
+    await live.context.until(lambda: queue_of(live) == [call.id], within=PATIENCE)
+    assert service.received[0].traffic == "stream"
+    assert len(entries(live)) < 15_000
+
+
+async def test_an_answered_request_is_never_in_the_queue_while_history_loads(
+    service, session, wiring
+):
+    service.page_size = 3
+    child = session.spawn("reviewer")
+    for _ in range(10):
+        child.asks("bash", command="ls").answered_elsewhere("allow")
+    live, seen = wiring.start(session), []
+    live.context.on_change.append(lambda: seen.extend(queue_of(live)))
+    live.children.study([live.session.threads[child.id]])
+    await until(lambda: all(thread.transcript.complete for thread in live.session.threads.all))
+    assert seen == []

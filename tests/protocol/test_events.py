@@ -1,0 +1,38 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from monitor.protocol.bodies import BODIES, Malformed
+from monitor.protocol.events import parse_event
+from monitor.protocol.wire import loads, seconds
+from monitor.state.order import Run
+from monitor.state.session import Session
+
+FIELDS = ["id", "content", "input", "name", "stop_reason", "error", "session_thread_id", "usage"]
+FIELDS += ["processed_at", "tool_use_id", "evaluated_permission", "type", "text", "event_ids"]
+names = st.sampled_from(FIELDS)
+values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text(max_size=3),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(names, inner, max_size=3),
+    max_leaves=6,
+)
+
+
+@given(st.sampled_from(list(BODIES)), st.dictionaries(names, values, max_size=6))
+def test_any_event_is_kept_whole_and_enters_state(type_, fields):
+    raw, session = fields | {"type": type_}, Session("s")
+    event = parse_event(raw)
+    assert event.raw == raw
+    assert event.kind in (BODIES[type_], Malformed)
+    assert session.add(session.primary, [event], Run()) == 1
+    assert session.approvals.waiting
+
+
+def test_one_event_nested_past_pythons_limit_costs_the_page_nothing_else():
+    deep = '{"type": "x", "input": ' + "[" * 50_000 + "]" * 50_000 + "}"
+    page = loads(f'{{"data": [{deep}, {{"type": "y", "text": "]]"}}]}}')
+    assert [parse_event(raw).excess for raw in page["data"]] == ["nested more than 256 deep", None]
+
+
+def test_timestamps_are_read_in_every_spelling():
+    spellings = ["2026-04-01T10:00:00.500Z", "2026-04-01 10:00:00.500000+00:00"]
+    assert {seconds(spelling) for spelling in spellings} == {1775037600.5}

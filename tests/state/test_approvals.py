@@ -1,0 +1,82 @@
+"""What opens and closes a request, case by case, read in both directions."""
+
+import pytest
+
+from monitor.protocol.events import parse_event
+from monitor.protocol.resources import ThreadInfo
+from monitor.state.order import Run
+from monitor.state.session import Session
+
+
+def call(permission="ask", type="agent.tool_use"):
+    fields = {"id": "call", "name": "bash", "input": {}, "session_thread_id": "child"}
+    return fields | {"type": type, "evaluated_permission": permission}
+
+
+def idle(reason, *listed, thread="child"):
+    stop = {"stop_reason": {"type": reason, "event_ids": list(listed)}}
+    if thread is None:
+        return stop | {"type": "session.status_idle"}
+    return stop | {"type": "session.thread_status_idle", "session_thread_id": thread}
+
+
+def turns(status):
+    return {"type": f"session.thread_status_{status}", "session_thread_id": "child"}
+
+
+ANSWER = {"type": "user.tool_confirmation", "tool_use_id": "call", "result": "allow"}
+RESULT = {"type": "agent.tool_result", "tool_use_id": "call"}
+LISTED = idle("requires_action", "call")
+CUSTOM = "agent.custom_tool_use"
+
+CASES = {
+    "a call asks before any idle": ([call()], "request"),
+    "an unknown permission asks": ([call("escalate")], "request"),
+    "a call with no permission does not ask": ([call(None)], None),
+    "until an idle lists it": ([call(None), LISTED], "request"),
+    "an allowed call that is listed waits for a worker": ([call("allow"), LISTED], None),
+    "a denied call needs nothing": ([call("deny")], None),
+    "an answer closes it": ([call(), ANSWER], None),
+    "a stale listing does not reopen it": ([call(), ANSWER, LISTED], None),
+    "a result closes it": ([call(), RESULT], None),
+    "running does not mean answered": ([call(), LISTED, turns("running")], "request"),
+    "its thread's turn ends": ([call(), idle("end_turn")], None),
+    "its thread refuses": ([call(), idle("refusal")], None),
+    "its thread waits for other calls": ([call(), idle("requires_action")], None),
+    "the budget does not close it": ([call(), idle("budget_reached")], "request"),
+    "an earlier end of turn does not": ([idle("end_turn"), call()], "request"),
+    "the coordinator's idle does not": ([call(), idle("end_turn", thread="lead")], "request"),
+    "the session's turn ends": ([call(), idle("end_turn", thread=None)], None),
+    "the session's list is only a hint": (
+        [call(), idle("requires_action", thread=None)],
+        "request",
+    ),
+    "its thread terminates": ([call(), turns("terminated")], None),
+    "a revived thread can ask": ([turns("terminated"), call()], "request"),
+    "the session terminates": ([call(), {"type": "session.status_terminated"}], None),
+    "a later listing reopens it": ([call(), idle("end_turn"), LISTED], "request"),
+    "also after the session's turn": ([call(), idle("end_turn", thread=None), LISTED], "request"),
+    "it counts as earlier than its listing": ([LISTED, idle("end_turn"), call()], None),
+    "a listing alone blocks the thread": ([LISTED], "unread"),
+    "an allowed custom call": ([call("allow", CUSTOM)], "result"),
+    "a custom call that is listed": ([call(None, CUSTOM), LISTED], "result"),
+    "a custom call that asks": ([call("ask", CUSTOM), LISTED], "request"),
+    "and is allowed": ([call("ask", CUSTOM), ANSWER], "result"),
+    "or denied": ([call("ask", CUSTOM), ANSWER | {"result": "deny"}], None),
+}
+
+
+@pytest.mark.parametrize("backwards", [False, True])
+@pytest.mark.parametrize("case", CASES)
+def test_what_waits(case, backwards):
+    story, expected = CASES[case]
+    # Every timestamp is the same, so only the place can say what is later.
+    stamp = {"processed_at": "2026-09-01T10:00:00Z"}
+    events = [parse_event({"id": f"z{-n}"} | stamp | raw) for n, raw in enumerate(story)]
+    session, run = Session("s"), Run(backwards)
+    session.threads.learn(ThreadInfo(id="lead"))
+    for event in events[::-1] if backwards else events:
+        session.add(session.primary, [event], run)
+    waiting = session.approvals.waiting
+    found = {"request": waiting.requests, "result": waiting.results, "unread": waiting.unread}
+    assert [kind for kind, calls in found.items() if calls] == ([expected] if expected else [])

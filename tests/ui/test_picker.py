@@ -1,0 +1,57 @@
+"""The list of sessions."""
+
+from collections import Counter
+
+
+def checks(service):
+    return Counter(request.path for request in service.received if request.path.endswith("/events"))
+
+
+async def test_it_lists_filters_attaches_and_comes_back(service, operator):
+    old = service.session("Upgrade Django")
+    old.spawn("reviewer").asks("bash", command="ls")
+    service.session("Write notes").spends(42)
+    await operator.opens(None)
+    await operator.sees("! 1 waiting", "$0.42", "Engineering Lead")
+    assert operator.screen.index("Write notes") < operator.screen.index("Upgrade Django")
+    assert "waiting" in operator.row_with("Upgrade Django")
+    await operator.types("djan\n")
+    await operator.sees("1 approval waiting")
+    assert operator.desk.session.id == old.id
+    await operator.presses("S")
+    await operator.sees("Write notes")
+    await operator.until(lambda: not service.streams)
+
+
+async def test_only_rows_in_sight_are_checked_and_each_once(service, operator):
+    for number in range(250):
+        service.session(f"job {number:03}")
+    await operator.opens(None, size=(80, 24))
+    rows = operator.app.screen.choices
+    await operator.until(lambda: len(checks(service)) == rows.size.height > 0)
+    await operator.presses("down", "up")
+    await operator.sees("100 sessions so far")
+    assert list(checks(service).values()) == [1] * rows.size.height
+    await operator.pastes("job 003")
+    await operator.until(lambda: operator.screen.count("job 003") == 2)
+
+
+async def test_an_empty_list_points_the_way(operator):
+    await operator.opens(None)
+    await operator.sees("session-monitor start", "session-monitor demo")
+
+
+async def test_a_refusal_at_first_ends_the_program_with_its_words(service, operator):
+    service.keys = set()
+    await operator.opens(None)
+    await operator.until(lambda: operator.has_left)
+    assert "set ANTHROPIC_API_KEY to a valid credential" in operator.app.return_value
+
+
+async def test_a_session_that_has_gone_leads_back_to_the_list(service, operator):
+    session = service.session("Gone")
+    await operator.opens(None)
+    await operator.sees("Gone")
+    session.delete()
+    await operator.presses("enter")
+    await operator.sees("pick a session", f"No session {session.id}")
