@@ -44,9 +44,7 @@ class Parser(ArgumentParser):
 
 def parse(argv: Sequence[str]) -> Namespace:
     if any(word.startswith(("--api-key", "--key", "sk-ant-")) for word in argv):
-        Parser(PROGRAM).error(
-            "a key is never an argument, where others can see it: set ANTHROPIC_API_KEY"
-        )
+        Parser(PROGRAM).error("others could see a key on the command line: set ANTHROPIC_API_KEY")
     command, rest = _command_in(list(argv))
     parser = parser_for(command)
     arguments, extra = parser.parse_known_args(rest)

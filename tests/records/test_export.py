@@ -41,18 +41,18 @@ async def test_a_replayed_export_is_the_live_session(service, wiring, tmp_path, 
     with whole_or_nothing(tmp_path / "export.jsonl") as file:
         await exported(wiring, session, "jsonl", file)
 
+    def raw(thread):
+        return [entry.event.raw for entry in thread.transcript.everything.entries]
+
     def picture(state):
         return [
-            (state.threads.label(t), t.id, t.run_id, activity(state, t))
-            + tuple(entry.event.raw for entry in t.transcript.everything.entries)
+            (state.threads.label(t), t.id, t.run_id, activity(state, t), raw(t))
             for t in state.threads.all
         ]
 
     replayed = replay([tmp_path / "export.jsonl"]).session
     assert picture(replayed) == picture(live.session)
-    assert [list(row[4:]) for row in picture(replayed)] == [
-        t.events for t in session.threads.values()
-    ]
+    assert list(map(raw, replayed.threads.all)) == [t.events for t in session.threads.values()]
 
 
 async def test_markdown_tells_each_approval_and_keeps_agents_text_as_text(service, wiring):

@@ -1,0 +1,1 @@
+"""Measures the installed program against baselines: `python -m tests.benchmark`."""

@@ -1,0 +1,31 @@
+"""The program, with a heartbeat that writes down each time its event loop was held up."""
+
+import asyncio
+import sys
+import time
+
+from monitor.cli import main
+from monitor.ui.app import MonitorApp
+
+BEAT = 0.004
+
+
+def probe(path):
+    log, run = open(path, "w", buffering=1), MonitorApp.run_async  # noqa: SIM115
+
+    async def beat():
+        while True:
+            before = time.perf_counter()
+            await asyncio.sleep(BEAT)
+            print(before, time.perf_counter() - before - BEAT, file=log)
+
+    async def run_with_a_heartbeat(app):
+        app.heartbeat = asyncio.create_task(beat())
+        return await run(app)
+
+    MonitorApp.run_async = run_with_a_heartbeat
+
+
+if __name__ == "__main__":
+    probe(sys.argv[1])
+    sys.exit(main(sys.argv[2:]))

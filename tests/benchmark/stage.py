@@ -1,0 +1,110 @@
+"""The simulator, in a process of its own. It takes one JSON command a line, and answers each."""
+
+import asyncio
+import gc
+import json
+import sys
+import time
+from itertools import count, cycle
+
+from monitor.simulator import Service, serve
+
+SENTENCE = "The retry loop in `checkout.py` swallows the timeout, so **two carts** hold one item. "
+TEXT = (SENTENCE * 6)[:440]  # with its envelope, an event of about 600 bytes
+
+
+class Stage:
+    def __init__(self):
+        self.service = Service()
+        self._chatter = None
+        self._drafts = {}
+
+    def history(self, events, tools=True, request=False, children=0):
+        """With `tools`, two thirds of the events are calls and results."""
+        session = self.service.session()
+        for number in range(children):
+            session.spawn(f"worker-{number:02}").says(TEXT)
+        if request:
+            session.spawn("reviewer").asks("bash", command="deploy-the-needle")
+        lead = session.primary
+        lead.emit({"type": "agent.message", "content": [{"type": "text", "text": "Exordium"}]})
+        for number in range(events // 3 if tools else events):
+            text = f"{number} {TEXT}"
+            lead.emit({"type": "agent.message", "content": [{"type": "text", "text": text}]})
+            if tools:
+                lead.uses("bash", command=f"echo {text[:370]}").returns(text[:390])
+        lead.emit({"type": "agent.message", "content": [{"type": "text", "text": "Peroration"}]})
+        lead.rests()
+        gc.freeze()
+        return session.id
+
+    def workflow(self, threads, working):
+        session = self.service.session()
+        run = session.workflow("Audit")
+        workers = [run.spawn(f"worker-{number:02}") for number in range(threads)]
+        for worker in workers[working:]:
+            worker.rests()
+        return session.id
+
+    def chatter(self, session=None, rate=50):
+        """Every working child of the session streams `rate` deltas a second. None stops them."""
+        if self._chatter:
+            self._chatter.cancel()
+        if session:
+            threads = [t for t in self.service.sessions[session].working.values() if t.address]
+            self._chatter = asyncio.create_task(self._talk(threads, rate))
+
+    async def _talk(self, threads, rate):
+        words, began = cycle(SENTENCE.split()), time.monotonic()
+        drafts = [thread.drafts() for thread in threads]
+        try:
+            for tick in count(1):
+                word = next(words) + ("\n\n" if tick % 60 == 0 else " ")
+                for index, draft in enumerate(drafts):
+                    draft.write(word)
+                    if (tick + index * 12) % 300 == 0:
+                        draft.finish()
+                        drafts[index] = draft.thread.drafts()
+                await asyncio.sleep(began + tick / rate - time.monotonic())
+        finally:
+            for draft in drafts:
+                draft.finish()
+
+    def begin_preview(self, session, size):
+        draft = self._drafts[session] = self.service.sessions[session].primary.drafts()
+        draft.write(((SENTENCE * 3 + "\n\n") * (size // 250))[:size])
+
+    def delta(self, session, text):
+        self._drafts[session].write(text)
+        return time.perf_counter()
+
+    def ask(self, session, command):
+        self.service.sessions[session].spawn("asker").asks("bash", command=command)
+        return time.perf_counter()
+
+    def withdraw(self, session):
+        for call in self.service.sessions[session].open_requests:
+            call.answered_elsewhere("deny")
+
+    def burst(self, session, source):
+        """Stream another session's events, all at once."""
+        lead = self.service.sessions[session].primary
+        for event in self.service.sessions[source].primary.events:
+            lead.emit_bytes(json.dumps(event).encode())
+        self.service.faults.cut_streams("close", lead)
+
+
+async def main():
+    stage = Stage()
+    async with serve(stage.service) as url:
+        print(
+            json.dumps({"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": stage.service.key}),
+            flush=True,
+        )
+        while line := await asyncio.to_thread(sys.stdin.readline):
+            name, arguments = json.loads(line)
+            print(json.dumps(getattr(stage, name)(**arguments)), flush=True)
+
+
+if __name__ == "__main__":
+    asyncio.run(main())
