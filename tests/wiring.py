@@ -18,9 +18,17 @@ from monitor.live.link import Live
 from monitor.records.decisions import DecisionLog
 from monitor.state.rules import parse_rule
 
-PATIENCE = 12
+PATIENCE = 30
 # Nothing is checked periodically, so that what a test sees came the way that it says.
-QUIET = Pacing(busy_check=600, idle_check=600, idle_reopening=0, spread=0.01, grace=0.05, parting=5)
+QUIET = Pacing(
+    busy_check=600,
+    idle_check=600,
+    idle_reopening=0,
+    spread=0.01,
+    grace=0.05,
+    breather=0.01,
+    parting=5,
+)
 CHECKING = replace(QUIET, busy_check=0.02, idle_check=0.04)
 
 

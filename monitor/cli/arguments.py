@@ -36,10 +36,8 @@ The credential is ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN or the login of
 
 class Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(
-            2,
-            f"{PROGRAM}: {one_line(message, len(message), exact=True).rstrip('.')}. See {self.prog} --help.\n",
-        )
+        whole = one_line(message, len(message), exact=True).rstrip(".")
+        self.exit(2, f"{PROGRAM}: {whole}. See {self.prog} --help.\n")
 
 
 def parse(argv: Sequence[str]) -> Namespace:
@@ -68,9 +66,7 @@ def _command_in(argv: list[str]) -> tuple[str, list[str]]:
             if word == "help":
                 return _command_in([*rest, "--help"])
             if index and argv[index - 2] == "--allow" and word.isalpha():
-                Parser(PROGRAM).error(
-                    f"'{word}' is no session id: put quotes round a rule with spaces"
-                )
+                Parser(PROGRAM).error(f"'{word}' is no session id: quote a rule that has spaces")
             if "_" not in word and (near := difflib.get_close_matches(word.lower(), COMMANDS, 1)):
                 Parser(PROGRAM).error(f"there is no command '{word}'; did you mean '{near[0]}'")
             break

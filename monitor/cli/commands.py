@@ -55,9 +55,11 @@ async def _until_told_to_stop(command: Awaitable[None]) -> None:
 
 
 async def _attach(arguments: Namespace) -> None:
-    from monitor.cli.watching import watch  # with Textual, which an export can do without
+    # Certificates are loaded, and `ant` is asked, while Textual is being imported.
+    coming = asyncio.get_running_loop().run_in_executor(None, _client, arguments)
+    from monitor.cli.watching import watch
 
-    async with aclosing(_client(arguments)) as client:
+    async with aclosing(await coming) as client:
         await watch(_service(client, arguments), arguments.session, arguments)
 
 

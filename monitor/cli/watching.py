@@ -1,6 +1,5 @@
 """Runs the screens, and says afterwards what the operator leaves behind."""
 
-import gc
 import sys
 from argparse import Namespace
 
@@ -37,13 +36,7 @@ async def look_back(replay: Replay) -> None:
         say(f"Skipped: {problem}", file=sys.stderr)
 
 
-def collect_seldom() -> None:
-    """Events live as long as the session does, so collecting often would find nothing."""
-    gc.set_threshold(50_000, 20, 1000)
-
-
 async def _run(app: MonitorApp) -> None:
-    collect_seldom()
     why = await app.run_async()
     if app.crash:
         raise app.crash

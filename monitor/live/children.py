@@ -38,7 +38,6 @@ class Children:
     def __init__(self, context: Context, history: History) -> None:
         self._context, self._history, self._session = context, history, context.session
         self._children: dict[Thread, _Child] = {}
-        self._selected = self._session.primary
         self._visible: Sequence[Thread] = ()
         self._studied: Sequence[Thread] = ()
         self._working: list[Thread] = []
@@ -48,11 +47,11 @@ class Children:
         context.on_change.append(self._wake_if_statuses_changed)
 
     def look_at(self, selected: Thread, visible: Sequence[Thread]) -> None:
-        if selected is not self._selected:
+        if selected is not self._context.watched:
             self._child(selected).closed_routinely = False
         elif visible == self._visible:
             return
-        self._selected, self._visible = selected, visible
+        self._context.watched, self._visible = selected, visible
         self._wake.set()
 
     def study(self, threads: Sequence[Thread]) -> None:
@@ -106,7 +105,7 @@ class Children:
         in_sight = [thread for thread in self._visible if thread in working]
         # Among the rest, those that are followed already stay, so that streams do not churn.
         rest = sorted(self._working, key=lambda thread: not self._child(thread).stream)
-        ranked = dict.fromkeys([self._selected, *self._asking(), *in_sight, *rest])
+        ranked = dict.fromkeys([self._context.watched, *self._asking(), *in_sight, *rest])
         return [t for t in ranked if not (t.is_primary or t.is_archived)][:MAX_STREAMS]
 
     def _open_streams(self, wanted: list[Thread]) -> float | None:
@@ -152,7 +151,7 @@ class Children:
         if child.is_open and time.monotonic() - began > self._context.pacing.steady:
             child.pauses = self._context.pauses()
         child.has_gap = True
-        spread = 0 if thread is self._selected else self._spread()
+        spread = 0 if thread is self._context.watched else self._spread()
         child.not_before = time.monotonic() + max(next(child.pauses), retry_after) + spread
 
     def _stream_ended(self, child: _Child, _: object) -> None:
@@ -164,7 +163,7 @@ class Children:
         gaps = (
             thread for thread, child in self._children.items() if child.has_gap and child.is_open
         )
-        urgent = dict.fromkeys([self._selected, *self._asking(), *gaps])
+        urgent = dict.fromkeys([self._context.watched, *self._asking(), *gaps])
         for thread, child in self._children.items():
             if child.reader and thread not in urgent and thread not in self._studied:
                 child.reader.cancel()

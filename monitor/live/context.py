@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from typing import Any, Protocol, TypeVar
 from monitor.api.client import Client
 from monitor.api.errors import ServiceError
 from monitor.api.pace import backoff
-from monitor.protocol.events import parse_event, parse_frame
+from monitor.protocol.events import PreviewDelta, parse_event, parse_frame
 from monitor.protocol.wire import Json
 from monitor.state.order import Run
 from monitor.state.session import Session
@@ -19,6 +20,8 @@ from monitor.state.threads import Thread
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
+
+_AT_ONCE = 0.002  # a frame that comes sooner than this was already in the buffer
 
 
 class Listener(Protocol):
@@ -35,6 +38,8 @@ class Pacing:
     idle_check: float = 20  # 3 reads a minute
     idle_reopening: float = 75  # of one child's stream: 1.6 reads a minute
     spread: float = 3  # over which children's streams reopen
+    breather: float = 0.15  # for the first screen, before older history is read
+    gathering: float = 0.15  # of the deltas of a preview that is not on screen
     grace: float = 2  # for a stream to deliver what history already has
     steady: float = 10  # a connection that lasted this long was not a failure
     parting: float = 3  # for answers in flight when the operator quits
@@ -47,6 +52,7 @@ class Context:
     ) -> None:
         self.client, self.session, self.pacing = client, session, pacing
         self.tell = listener.tell
+        self.watched = session.primary  # the thread whose events are on screen
         self.troubles: dict[str, str] = {}  # work that keeps failing, and why
         self.on_change: list[Callable[[], None]] = [listener.changed]
         self._change = asyncio.Event()
@@ -76,11 +82,18 @@ class Context:
         return backoff(self.client.settings.first_pause)
 
     async def listen(self, thread: Thread, frames: AsyncIterator[Any], run: Run) -> None:
+        heard_at = time.monotonic()
         try:
             async for raw in frames:
+                had_to_wait = time.monotonic() - heard_at > _AT_ONCE
                 if frame := parse_frame(raw):
                     self.session.hear(thread, frame, run)
-                    self.changed()
+                    if not isinstance(frame, PreviewDelta) or thread is self.watched:
+                        self.changed()
+                    elif had_to_wait and not thread.is_primary:
+                        # Nobody sees this preview, so its deltas may gather and be read together.
+                        await asyncio.sleep(self.pacing.gathering)
+                heard_at = time.monotonic()
         finally:
             thread.transcript.stall_previews()
 

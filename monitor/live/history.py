@@ -6,6 +6,7 @@ known to be open, and one that was answered long ago is never in the queue, even
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
+from functools import partial
 
 from monitor.api.client import PAGE, NoSuchSession
 from monitor.api.errors import BadReply, Refused
@@ -21,6 +22,8 @@ from monitor.state.threads import Thread
 # many seconds or, in a busy session, by at least this many events.
 _OVERLAP_SECONDS = 60
 _OVERLAP_EVENTS = 100
+_GLANCE = 100
+_LONGEST_SHORT_CUT = 10_000  # events; past these it only takes reads from the whole history
 
 
 class History:
@@ -59,28 +62,43 @@ class History:
 
     async def read_everything(self) -> None:
         """The primary's history, back to its start."""
-        run = Run(backwards=True)
-        async for page in self._client.history(self._session.id, Priority.BACKGROUND):
-            events = await self._parsed(page)
+        async for events in self._read_back((), Priority.BACKGROUND):
             self._read_up_to = self._read_up_to or _newest(events)
             self.has_newest = self.has_newest or bool(events)
-            self._add(events, run)
         self.has_newest = self._session.primary.transcript.complete = True
         self._context.changed()
 
     async def read_filtered(self, types: Sequence[str]) -> None:
-        """Only what decides approvals, so that an old request need not wait for all the rest."""
+        """A short cut, so that an old request need not wait for all that came after it."""
         if self._client.speaks_earlier_dialect:
             return  # its idle events have another name, and would be left out
-        run = Run(backwards=True)
+        count = 0
         try:
-            async for page in self._newest_of(types):
-                if self._session.primary.transcript.complete:
+            async for events in self._read_back(types, Priority.APPROVALS):
+                count += len(events)
+                if self._session.primary.transcript.complete or count > _LONGEST_SHORT_CUT:
                     return
-                self._add(await self._parsed(page), run)
         except Refused as error:
             if error.status != 400:  # a filter that it does not know only makes attaching slower
                 raise
+
+    async def _read_back(
+        self, types: Sequence[str], priority: Priority
+    ) -> AsyncIterator[list[Event]]:
+        """A small page first. The large ones wait until what it shows has reached the screen."""
+        read = partial(self._client.history, self._session.id, types=types)
+        glance = await anext(read(Priority.APPROVALS, limit=_GLANCE))
+        self._add(events := await self._parsed(glance), Run(backwards=True))
+        yield events
+        if glance.is_last:
+            return
+        approvals, breather = self._session.approvals, self._context.pacing.breather
+        await self._context.until(lambda: not approvals.waiting.unread, within=4 * breather)
+        await asyncio.sleep(breather)
+        run = Run(backwards=True)
+        async for page in read(priority):
+            self._add(events := await self._parsed(page), run)
+            yield events
 
     async def catch_up(self) -> int:
         """Read what has happened since the last reading. Returns how many events were new."""

@@ -9,7 +9,6 @@ from typing import Any
 
 from monitor.protocol import bodies
 from monitor.protocol.events import Event
-from monitor.state.activity import Stage, stage
 from monitor.state.order import Entry, place_of
 from monitor.state.session import Session
 from monitor.state.threads import Thread
@@ -93,9 +92,9 @@ def next_trouble(
 ) -> tuple[Thread, Entry] | None:
     """The next error, failed call or denial: in this thread, then in the others, then round."""
     story = here.transcript.story.entries
-    rest = story[bisect_right(story, after.place, key=place_of) :] if after else story
-    others = ((t, t.transcript.story.entries) for t in session.threads.starting_after(here))
-    for thread, entries in chain([(here, rest)], others):
+    cut = bisect_right(story, after.place, key=place_of) if after else 0
+    others = ((t, t.transcript.story.entries) for t in session.threads.starting_after(here)[:-1])
+    for thread, entries in chain([(here, story[cut:])], others, [(here, story[:cut])]):
         for entry in entries:
             if _is_trouble(session, entry.event):
                 return thread, entry
@@ -103,9 +102,10 @@ def next_trouble(
 
 
 def _is_trouble(session: Session, event: Event) -> bool:
-    if call := session.approvals.calls.get(event.id):
-        return stage(session, call) in (Stage.FAILED, Stage.DENIED)
-    return event.kind in (bodies.Failure, bodies.Malformed) or event.verdict in _BAD_VERDICTS
+    if event.kind is bodies.ToolUse and event.verdict != "deny":
+        result, answer = session.approvals.result(event.id), session.approvals.answer(event.id)
+        return bool((result and result.verdict) or (answer and answer.verdict == "deny"))
+    return event.verdict in _BAD_VERDICTS or event.kind in (bodies.Failure, bodies.Malformed)
 
 
 _BAD_VERDICTS = ("deny", "error", "retries_exhausted", "refusal")

@@ -69,7 +69,7 @@ class MonitorApp(App[str], inherit_bindings=False):
         self._was_picked = False
         self._opening: Awaitable[None] | None = None
         self._stale = asyncio.Event()
-        self._covered_painted_at = 0.0
+        self._painted_at = self._covered_painted_at = 0.0
         self._choose_theme()
 
     async def on_mount(self) -> None:
@@ -207,17 +207,20 @@ class MonitorApp(App[str], inherit_bindings=False):
             with suppress(TimeoutError):
                 async with asyncio.timeout(_TICK):
                     await self._stale.wait()
+            await asyncio.sleep(self._painted_at + _FRAME - self.steady())
             self._stale.clear()
             self._give_up_if_failed()
             if self._attention:
                 self._attention.catch_up(self.steady())
-            self.paint()
-            await asyncio.sleep(_FRAME)
+            if self.steady() - self._painted_at >= _FRAME / 2:
+                self.paint()
+            else:  # a key's frame is on its way to the terminal, and must not wait behind this one
+                self._stale.set()
 
     def paint(self) -> None:
-        now = self.steady()
-        # What a dialog covers is dimmed, which is slow, so it is painted less often.
-        with_covered = now - self._covered_painted_at >= _TICK / 2
+        now = self._painted_at = self.steady()
+        # What a dialog covers is dimmed, which is slow: it is painted seldom, and not between keys.
+        with_covered = now - max(self._covered_painted_at, self.guard.last_input) >= _TICK
         if with_covered:
             self._covered_painted_at = now
         for view in self.screen_stack if with_covered else self.screen_stack[-1:]:

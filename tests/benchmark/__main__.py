@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import compileall
 import os
 import statistics
 import sys
@@ -10,6 +11,7 @@ import time
 from asyncio.subprocess import PIPE
 from functools import partial
 
+import monitor
 from tests.benchmark.rig import Report, Stage, Timed, empty_app, loaded, p95
 from tests.terminal import PROGRAM
 
@@ -171,12 +173,8 @@ async def stalls(stage, report, rounds):
     session = await stage("history", events=LONG)
     tours = {
         "searching for a common letter": [("/", "this thread"), ("e", " of "), ("\r", " of ")],
-        "the timeline and the next error": [
-            ("\x1b", "Tab"),
-            ("T", "═"),
-            ("\x1b", "Tab"),
-            ("e", "No error"),
-        ],
+        "the timeline": [("\x1b", "Tab"), ("T", "Timeline")],
+        "looking for the next error": [("\x1b", "Tab"), ("e", "No error")],
     }
     for _ in range(rounds):
         with tempfile.NamedTemporaryFile("r") as log:
@@ -204,8 +202,9 @@ async def main():
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--only", nargs="+", choices=[part.__name__ for part in PARTS])
     arguments = parser.parse_args()
-    for name in [name for name in os.environ if name.startswith("ANTHROPIC_")]:
+    for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "TEXTUAL"))]:
         del os.environ[name]
+    compileall.compile_dir(monitor.__path__[0], quiet=1)  # as installing from a wheel does
     print("| Work | Median (range) | Baseline | Ratio | Target |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(XDG_STATE_HOME=folder, XDG_CONFIG_HOME=folder, no_proxy="127.0.0.1")

@@ -4,13 +4,15 @@ import asyncio
 import sys
 import time
 
-from monitor.cli import main
-from monitor.ui.app import MonitorApp
+from monitor.cli import main, tune
 
 BEAT = 0.004
 
 
 def probe(path):
+    tune()
+    from monitor.ui.app import MonitorApp
+
     log, run = open(path, "w", buffering=1), MonitorApp.run_async  # noqa: SIM115
 
     async def beat():

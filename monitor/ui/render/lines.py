@@ -56,7 +56,7 @@ def underlaid(text: Text, style: str) -> Text:
 
 
 def fit(text: Text, width: int, *, pad: bool = False) -> Text:
-    if text.cell_len <= width and not pad:
+    if (length := text.cell_len) == width or (length < width and not pad):
         return text
     text = text.copy() if width > 0 else Text()
     text.truncate(max(width, 1), overflow="ellipsis", pad=pad and width > 0)

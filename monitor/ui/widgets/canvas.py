@@ -1,9 +1,11 @@
 """The one way to the screen: a widget on the Line API that repaints only the rows that changed."""
 
 from collections.abc import Callable
+from functools import cached_property
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
+from rich.style import Style
 from rich.text import Text
 from textual import events
 from textual.containers import Vertical
@@ -19,6 +21,8 @@ if TYPE_CHECKING:
 
 Draw = Callable[[int, int], list[Text]]
 
+_KEPT_ROWS = 500
+
 
 class Canvas(Widget):
     """With `height: auto` it is as tall as what it draws, and is given the terminal's height."""
@@ -31,21 +35,27 @@ class Canvas(Widget):
         super().__init__(id=id)
         self._draw = draw
         self._lines: list[Text] = []
-        self._strips: dict[int, Strip] = {}
+        self._strips: dict[object, Strip] = {}
+        self._drawn_from: object = None
         self._auto_size: Size | None = None
 
     def draw(self, width: int, height: int) -> list[Text]:
         return self._draw(width, height) if self._draw else []
 
+    def facts(self) -> object:
+        """All that the drawing depends on, where that is quicker to tell than to draw."""
+        return None
+
     def redraw(self) -> None:
         width, height = self._auto_size or self.size
+        if (facts := self.facts()) is not None and (facts, width, height) == self._drawn_from:
+            return
+        self._drawn_from = (facts, width, height)
         lines = self.draw(width, height) if width > 0 and height > 0 else []
         before, self._lines = self._lines, lines
         if self._auto_size and len(lines) != len(before):
             self.refresh(layout=True)
         changed = [y for y, (old, new) in enumerate(zip_longest(before, lines)) if old != new]
-        for y in changed:
-            self._strips.pop(y, None)
         if changed:
             self.refresh(*(Region(0, y, width, 1) for y in changed))
 
@@ -58,13 +68,21 @@ class Canvas(Widget):
         return self.rows_wanted(*self._auto_size)
 
     def render_line(self, y: int) -> Strip:
-        if y not in self._strips:
-            line = self._lines[y] if y < len(self._lines) else Text()
-            self._strips[y] = self.app.palette.strip(line, self.size.width, self.rich_style)
-        return self._strips[y]
+        line = self._lines[y] if y < len(self._lines) else Text()
+        key = (line.plain, *line.spans)  # not its number, so that a row which scrolls is kept
+        if key not in self._strips:
+            if len(self._strips) > _KEPT_ROWS:
+                self._strips.clear()
+            self._strips[key] = self.app.palette.strip(line, self.size.width, self._base_style)
+        return self._strips[key]
+
+    @cached_property
+    def _base_style(self) -> Style:
+        return self.rich_style
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
+        vars(self).pop("_base_style", None)
         self._strips.clear()
 
     def on_resize(self) -> None:

@@ -40,6 +40,7 @@ class Pane(Canvas):
         self.has_the_keys = False
         self.shows_bookkeeping = False
         self.pattern: re.Pattern[str] | None = None
+        self._width = 80  # as last drawn
         self._unfolded: Entry | None = None
         self._places: defaultdict[object, _Place] = defaultdict(_Place)
         self._cache: dict[Entry, tuple[object, Shown]] = {}
@@ -136,6 +137,7 @@ class Pane(Canvas):
         return None
 
     def draw(self, width: int, height: int) -> list[Text]:
+        self._width = width
         rows, entries = self._rows(), self.entries
         window, below = rows.window(self._top(rows), height)
         self._shown = [(entries[spot.item], spot) for spot, _ in window]
@@ -145,24 +147,21 @@ class Pane(Canvas):
         above = first.item + 0.5 * (first > Spot(first.item))
         edge = rail(height, above / len(entries), (last.item + 0.5) / len(entries) if below else 1)
         cursor = self.current if self.has_the_keys or not self.is_following else None
-        return [
-            line(self._row(row, cursor, width - 1), end)
-            for row, end in zip(window, edge, strict=False)
-        ]
+        ends = zip(window, edge, strict=False)
+        return [self._row(row, entries[row[0].item], cursor, end) for row, end in ends]
 
-    def _row(self, row: Row, cursor: Entry | None, width: int) -> Text:
-        spot, text = row
-        entry = self.entries[spot.item]
-        mark = ("▌", "accent") if entry is cursor else " "
+    def _row(self, row: Row, entry: Entry, cursor: Entry | None, end: Text) -> Text:
+        (spot, text), gutter = row, self._gutter
+        room = self._width - gutter - 1
+        text = fit(text, room)
+        mark, padding = ("▌", "accent") if entry is cursor else " ", " " * (room - text.cell_len)
         if spot.part or spot.line:
-            return fit(line(mark, " " * (self._gutter - 1), text), width, pad=True)
+            return line(mark, " " * (gutter - 1), text, padding, end)
         at = entry.event.at
-        when = time_of_day(at, seconds=self.size.width >= _WIDE) if at else ""
-        head = line(
-            mark, (when.ljust(self._gutter - 3), "muted"), self._entry(entry).glyph, " ", text
-        )
-        head = fit(head, width, pad=True)
-        return underlaid(head, "resting") if entry is cursor else head
+        when = time_of_day(at, seconds=self._width >= _WIDE) if at else ""
+        glyph = self._entry(entry).glyph
+        head = line(mark, (when.ljust(gutter - 3), "muted"), glyph, " ", text, padding)
+        return line(underlaid(head, "resting") if entry is cursor else head, end)
 
     def _why_empty(self) -> str:
         live = self._desk.live
@@ -182,7 +181,7 @@ class Pane(Canvas):
 
     @property
     def _gutter(self) -> int:
-        return 12 if self.size.width >= _WIDE else 9
+        return 12 if self._width >= _WIDE else 9
 
     def _rows(self) -> Rows:
         return Rows(len(self.entries), self._parts_of)
@@ -207,7 +206,7 @@ class Pane(Canvas):
         self._place.top = (self.entries[top.item], top.part, top.line)
 
     def _entry(self, entry: Entry) -> Shown:
-        frame = Frame(max(self.size.width - self._gutter - 2, 4), self.pattern)
+        frame = Frame(max(self._width - self._gutter - 2, 4), self.pattern)
         whole = entry is self._unfolded and self.pattern is not None
         stamp = (frame, whole, entry.event, self._what_can_change(entry))
         cached = self._cache.pop(entry, None)

@@ -2,6 +2,8 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
 
 from rich.cells import cell_len
 from rich.text import Text
@@ -121,26 +123,36 @@ class ThreadTree(Choices[Thread | Group]):
         if self.chosen not in self._branches:
             self.chosen = self.selected
 
+    def facts(self) -> object:
+        threads = [item for item in self.in_sight if isinstance(item, Thread)]
+        rows = list(map(self._about, threads))
+        return (
+            self._group_rows,
+            self.in_sight,
+            self.chosen,
+            self.index,
+            self.has_the_keys,
+            rows,
+            len(self.items),
+        )
+
+    def _about(self, thread: Thread) -> "_Row":
+        desk, waiting = self._desk, self._desk.session.approvals.waiting
+        return _Row(
+            self._branches[thread],
+            desk.name(thread),
+            activity(desk.session, thread) if desk.is_ready else None,
+            asks=sum(call in waiting.requests for call in waiting.by_thread.get(thread, ())),
+            unread=thread.transcript.news - self._read[thread],
+            matches=self.search.count(thread) if self.search else 0,
+            cents=thread.cents,
+            is_selected=thread is self.selected,
+        )
+
     def _draw_row(self, item: Thread | Group, width: int) -> Text:
         if isinstance(item, Group):
             return spread(*self._group_rows[item], width)
-        session = self._desk.session
-        now = activity(session, item) if self._desk.is_ready else Activity.IDLE
-        glyph, style = GLYPHS[now]
-        waiting = session.approvals.waiting
-        asks = sum(call in waiting.requests for call in waiting.by_thread.get(item, ()))
-        words = f"{asks} waiting" if asks else _SHORT.get(now, now)
-        notes: list[Piece] = [(words, style)] * self._desk.is_ready
-        if self.search and (matches := self.search.count(item)):
-            notes = [(f" {matches:,} ", "special.badge")]
-        elif (unread := item.transcript.news - self._read[item]) > 0:
-            notes.insert(0, (f"+{min(unread, 999)}", "accent.bold"))
-        elif item.cents and width > 34:
-            notes.insert(0, (dollars(item.cents), "muted"))
-        right, branch = joined(notes, " "), self._branches[item]
-        name = column(self._desk.name(item), width - cell_len(branch) - right.cell_len - 3)
-        name_style = "bold" if item is self.selected else "muted" if now in FINISHED else ""
-        return line((branch, "faint"), (f"{glyph} ", style), (name, name_style), " ", right)
+        return _thread_row(self._about(item), width)
 
     def _group_row(self, group: Group, activities: dict[Thread, Activity]) -> tuple[Text, Text]:
         arrow = ("▾ " if group in self._unfolded else "▸ ", "muted")
@@ -159,6 +171,34 @@ class ThreadTree(Choices[Thread | Group]):
         about = run.phase if run.status == "running" else run.status
         detail = (f" · {one_line(about)}" if about else "", "muted")
         return line(arrow, glyph, " ", one_line(run.name), detail), joined(notes, " ")
+
+
+class _Row(NamedTuple):
+    branch: str
+    name: str
+    doing: Activity | None
+    asks: int
+    unread: int
+    matches: int
+    cents: int | None
+    is_selected: bool
+
+
+@lru_cache(maxsize=256)
+def _thread_row(row: _Row, width: int) -> Text:
+    glyph, style = GLYPHS[row.doing or Activity.IDLE]
+    words = _SHORT.get(row.doing, row.doing) if row.doing else ""
+    notes: list[Piece] = [(f"{row.asks} waiting" if row.asks else words, style)]
+    if row.matches:
+        notes = [(f" {row.matches:,} ", "special.badge")]
+    elif row.unread > 0:
+        notes.insert(0, (f"+{min(row.unread, 999)}", "accent.bold"))
+    elif row.cents and width > 34:
+        notes.insert(0, (dollars(row.cents), "muted"))
+    right = joined(notes, " ")
+    name = column(row.name, width - cell_len(row.branch) - right.cell_len - 3)
+    name_style = "bold" if row.is_selected else "muted" if row.doing in FINISHED else ""
+    return line((row.branch, "faint"), (f"{glyph} ", style), (name, name_style), " ", right)
 
 
 _RUN_GLYPHS = {"running": ("●", "success"), "idle": ("○", "muted"), "error": ("✗", "error")}
