@@ -15,12 +15,12 @@ from monitor.api.client import Client
 from monitor.api.credentials import Credential, find_credential
 from monitor.api.errors import ServiceError
 from monitor.api.transport import DEFAULT_URL, Settings, Transport
+from monitor.cli import tuning
 from monitor.cli.arguments import PROGRAM
 from monitor.cli.reporting import Failure, attach_command, log_to, report_crash, say
 from monitor.live.attachment import Service
 from monitor.protocol.resources import SessionInfo
 from monitor.records.decisions import DecisionLog
-from monitor.records.replay import Unreadable, replay
 
 
 def run(arguments: Namespace) -> int:
@@ -32,7 +32,7 @@ def run(arguments: Namespace) -> int:
                 f"or use `{PROGRAM} export` to write a session to a file."
             )
         asyncio.run(_until_told_to_stop(_COMMANDS[arguments.command](arguments)))
-    except (Failure, ServiceError, Unreadable) as error:
+    except (Failure, ServiceError) as error:
         say(str(error), file=sys.stderr)
         return 1
     except asyncio.CancelledError:
@@ -45,10 +45,11 @@ def run(arguments: Namespace) -> int:
 
 async def _until_told_to_stop(command: Awaitable[None]) -> None:
     """A signal cancels the command, so that it restores the terminal and leaves no half file."""
-    task = asyncio.current_task()
+    loop, task = asyncio.get_running_loop(), asyncio.current_task()
     assert task
     for number in (signal.SIGTERM, signal.SIGHUP):
-        asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+        loop.add_signal_handler(number, task.cancel)
+    loop.call_later(1, tuning.once_started)
     await command
     if task.cancelling():  # Textual takes a cancellation for an ordinary exit
         raise asyncio.CancelledError
@@ -113,8 +114,13 @@ async def _export(arguments: Namespace) -> None:
 
 async def _replay(arguments: Namespace) -> None:
     from monitor.cli.watching import look_back
+    from monitor.records.replay import Unreadable, replay
 
-    await look_back(replay(arguments.files))
+    try:
+        saved = replay(arguments.files)
+    except Unreadable as error:
+        raise Failure(str(error)) from None
+    await look_back(saved.session, saved.problems)
 
 
 _COMMANDS: dict[str, Callable[[Namespace], Awaitable[None]]] = {

@@ -6,7 +6,7 @@ from argparse import Namespace
 from monitor.cli.arguments import PROGRAM
 from monitor.cli.reporting import Failure, attach_command, say
 from monitor.live.attachment import Service
-from monitor.records.replay import Replay
+from monitor.state.session import Session
 from monitor.text import counted
 from monitor.ui.app import MonitorApp, Options
 from monitor.ui.desk import Desk
@@ -30,9 +30,9 @@ async def watch(service: Service, session_id: str | None, arguments: Namespace) 
                 say(_parting(desk, arguments))
 
 
-async def look_back(replay: Replay) -> None:
-    await _run(MonitorApp(None, Desk(replay.session, problems=replay.problems)))
-    for problem in replay.problems[:20]:
+async def look_back(session: Session, problems: list[str]) -> None:
+    await _run(MonitorApp(None, Desk(session, problems=problems)))
+    for problem in problems[:20]:
         say(f"Skipped: {problem}", file=sys.stderr)
 
 

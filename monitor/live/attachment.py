@@ -64,6 +64,13 @@ class Attachment:
             self.steering.draft = first_message
             self.context.start(self._send_once_live(first_message))
 
+    async def first_facts(self) -> None:
+        """Wait a moment for them, so that a quick service's first screen is drawn only once."""
+        await self.context.until(
+            lambda: self.link != Connecting() and not self.session.approvals.waiting.unread,
+            within=self.service.pacing.breather,
+        )
+
     async def _send_once_live(self, message: str) -> None:
         """A model request that began before the stream opened would have no preview."""
         await self.context.until(lambda: isinstance(self.link, Live))

@@ -38,7 +38,7 @@ class Pacing:
     idle_check: float = 20  # 3 reads a minute
     idle_reopening: float = 75  # of one child's stream: 1.6 reads a minute
     spread: float = 3  # over which children's streams reopen
-    breather: float = 0.15  # for the first screen, before older history is read
+    breather: float = 0.2  # for the first screen, before older history is read
     gathering: float = 0.15  # of the deltas of a preview that is not on screen
     grace: float = 2  # for a stream to deliver what history already has
     steady: float = 10  # a connection that lasted this long was not a failure

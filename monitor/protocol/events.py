@@ -83,6 +83,8 @@ Frame = Event | PreviewStart | PreviewDelta
 
 def parse_frame(raw: Any) -> Frame | None:
     """What a stream can carry: an event, a piece of a preview, or nothing of interest."""
+    if isinstance(raw, dict) and "id" in raw and "event_id" not in raw and "event" not in raw:
+        return parse_event(raw)  # nearly always, and matching patterns is slow
     match raw:
         case {"type": "event_delta", "event_id": str(id_), "delta": dict(delta)}:
             match delta.get("index") or 0, delta.get("content"):

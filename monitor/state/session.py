@@ -24,7 +24,7 @@ class Session:
 
     def add(self, source: Thread, events: Sequence[Event], run: Run) -> int:
         """Take a page as the service ordered it. Returns how many of its events were new."""
-        new = 0
+        new, changes = 0, self.status_changes
         for event in source.transcript.add(events[::-1] if run.backwards else events, run):
             new += 1
             self.threads.notice(event, source)
@@ -34,7 +34,8 @@ class Session:
                 self._deleted |= event.kind is bodies.Deleted
                 if event.kind is bodies.Workflow:
                     self._runs = None
-        self.approvals.set_ended(self.ended is not None)
+        if changes != self.status_changes:
+            self.approvals.set_ended(self.ended is not None)
         return new
 
     def hear(self, source: Thread, frame: Frame, run: Run) -> None:

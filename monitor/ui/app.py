@@ -77,7 +77,9 @@ class MonitorApp(App[str], inherit_bindings=False):
         if isinstance(self._first, Desk):
             self._sit_at(self._first)
         elif self._first:
-            self.attach(self._first, self.options.first_message)
+            desk = self._attached(self._first, self.options.first_message)
+            await desk.acting.first_facts()
+            self._sit_at(desk)
         else:
             self._list_sessions()
         self.run_worker(self._paint_frames())
@@ -87,13 +89,16 @@ class MonitorApp(App[str], inherit_bindings=False):
 
     # Sessions
 
-    def attach(self, session_id: str, first_message: str = "") -> None:
+    def attach(self, session_id: str) -> None:
+        self._sit_at(self._attached(session_id))
+
+    def _attached(self, session_id: str, first_message: str = "") -> Desk:
         assert self.service
         live = Attachment(self.service, session_id, self)
         live.start(first_message)
         desk = Desk(live.session, live, is_demo=self.options.is_demo)
         self._attention = Attention(desk, self.write_to_terminal, self.options.notify_command)
-        self._sit_at(desk)
+        return desk
 
     def back_to_the_list(self, why: str = "") -> None:
         async def detach(live: Attachment) -> None:

@@ -4,13 +4,13 @@ import asyncio
 import sys
 import time
 
-from monitor.cli import main, tune
+from monitor.cli import main, tuning
 
 BEAT = 0.004
 
 
 def probe(path):
-    tune()
+    tuning.before_importing()
     from monitor.ui.app import MonitorApp
 
     log, run = open(path, "w", buffering=1), MonitorApp.run_async  # noqa: SIM115

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from monitor.api.pace import Priority
-from monitor.cli import tune
+from monitor.cli import tuning
 from monitor.live.context import Context, Pacing
 from monitor.live.history import History
 from monitor.state.order import Run
@@ -19,7 +19,7 @@ from tests.wiring import Wiring
 
 
 async def monitor(how, session_id):
-    tune()
+    tuning.once_started()
     wiring = Wiring(os.environ["ANTHROPIC_BASE_URL"], os.environ["ANTHROPIC_API_KEY"], Path())
     session = Session(session_id)
     context = Context(wiring.client(), session, Pacing(), wiring)
