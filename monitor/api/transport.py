@@ -135,7 +135,7 @@ class Transport:
             async with aclosing(response):
                 yield response
         except httpx.RequestError as error:
-            log.warning("%s %s: %r", request.method, request.url.path, error)
+            log.info("%s %s: %r", request.method, request.url.path, error)
             raise Unreachable(self._host, error) from None
 
     async def _send(self, request: httpx.Request, priority: Priority | None) -> httpx.Response:

@@ -53,7 +53,7 @@ class Dialog(View):
     def _fit(self) -> None:
         """It grows but never shrinks, so that its keys stay where the eye left them."""
         columns, rows = self.app.size
-        width, gap = min(columns, self.WIDEST), 2 * (rows >= _ROOMY)
+        width, gap = min(columns, self.WIDEST), 2 * (rows >= _ROOMY and columns > self.WIDEST)
         inner, room = max(width - _BORDER_AND_PADDING, 1), rows - 1 - 2 * gap
         parts = (part for part in self.box.children if isinstance(part, Canvas | Field))
         wanted = 2 + sum(part.rows_wanted(inner, rows) for part in parts)

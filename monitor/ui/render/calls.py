@@ -8,11 +8,11 @@ from monitor.live.outbox import Progress
 from monitor.protocol.bodies import Confirmation, Content
 from monitor.state.activity import Stage, stage
 from monitor.state.calls import Call
-from monitor.text import counted, one_line
+from monitor.text import counted, one_line, visible, without_secrets
 from monitor.ui.desk import Desk
 from monitor.ui.render.figures import duration, fine_duration
-from monitor.ui.render.lines import CHUNK, Part, fit, line, prose, ready, spread
-from monitor.ui.render.look import Look, Shown, folded
+from monitor.ui.render.lines import CHUNK, Part, fit, highlighted, line, prose, ready, spread
+from monitor.ui.render.look import FOLDED_ROWS, Look, Shown, folded
 from monitor.ui.render.tools import TOOLS, line_count, own_view, summary, whole_input
 
 GLYPHS = {
@@ -76,10 +76,16 @@ def call_entry(call: Call, look: Look) -> Shown:
 def _shown_output(output: str, look: Look, style: str) -> list[Part]:
     if look.whole:
         return [ready(Text()), *prose(output.rstrip("\n"), look.frame)]
-    start = prose(
-        output[: CHUNK // 2].rstrip("\n") + "…" * (len(output) > CHUNK // 2), look.frame, style
+    frame, count, output = look.frame, line_count(output), without_secrets(output)
+    if count == 1:  # it may be a sentence, so it is wrapped
+        start = output[: CHUNK // 2].rstrip("\n") + "…" * (len(output) > CHUNK // 2)
+        return folded(prose(start, frame, style), frame, count)
+    heads = (
+        head[: 2 * frame.width]
+        for head in output.split("\n", FOLDED_ROWS + 2)[: min(count, FOLDED_ROWS + 2)]
     )
-    return folded(start, look.frame, line_count(output))
+    rows = (highlighted(line((visible(head.removesuffix("\r")), style)), frame) for head in heads)
+    return folded([ready(*(fit(row, frame.width) for row in rows))], frame, count)
 
 
 def output_of(desk: Desk, call: Call) -> str:
