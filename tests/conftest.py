@@ -27,9 +27,7 @@ settings.load_profile("seeded")
 def isolated(monkeypatch, tmp_path):
     for name in list(os.environ):
         is_proxy = name.lower().endswith("_proxy")
-        if is_proxy or name.startswith(
-            ("ANTHROPIC_", "TEXTUAL", "NO_COLOR", "TMUX", "KITTY", "VTE")
-        ):
+        if is_proxy or name.startswith(("ANTHROPIC_", "NO_COLOR", "TMUX", "KITTY", "VTE")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("ANTHROPIC_API_KEY", Service().key)
     for name in ("HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME"):

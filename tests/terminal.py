@@ -17,7 +17,8 @@ import pyte
 
 from tests.wiring import until
 
-PROGRAM = str(Path(sys.executable).with_name("session-monitor"))
+_INSTALLED = Path(sys.executable).with_name("session-monitor")
+PROGRAM = os.environ.get("SESSION_MONITOR_UNDER_TEST", str(_INSTALLED))
 _LEAVES_THE_SCREEN = b"\x1b[?1049l"
 
 

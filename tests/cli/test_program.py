@@ -52,9 +52,11 @@ async def test_answering_and_detaching(service, session, wiring, tmp_path):
     assert (tmp_path / "xdg_state_home/session-monitor/decisions.jsonl").exists()
 
 
-async def test_the_demo_needs_no_key_and_uses_only_its_own_simulator(service, wiring, monkeypatch):
+async def test_the_demo_needs_no_key_and_uses_only_its_own_simulator(
+    service, wiring, monkeypatch, tmp_path
+):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
-    with Terminal(PROGRAM, "demo") as terminal:
+    with Terminal(PROGRAM, "demo", cwd=tmp_path) as terminal:
         await terminal.shows("DEMO")
         await terminal.shows("wants to run a command")
         terminal.type("q")
