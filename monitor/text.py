@@ -8,7 +8,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
-MARK = re.compile(r"‹(?:ESC|CR|NUL|BEL|BS|DEL|U\+[0-9A-F]{4,6}|[\d,]+ [a-z ]+|the API key)›|[⇥␣⏎]")
+MARK = re.compile(r"‹(?:ESC|CR|NUL|BEL|BS|DEL|U\+[0-9A-F]{4,6}|[\d,]+ [a-z ]+|the API key)›")
+BLANK_MARK = re.compile("[⇥␣⏎]+")
 
 _NAMES = {"\x00": "NUL", "\x07": "BEL", "\x08": "BS", "\r": "CR", "\x1b": "ESC", "\x7f": "DEL"}
 # Letters and symbols by category, yet drawn as nothing.

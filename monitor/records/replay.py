@@ -113,7 +113,7 @@ class _File:
     def _take_header(self, header: dict[str, Any]) -> None:
         if (version := header.get("version")) != VERSION:
             raise Unreadable(
-                f"{self.path} is a version {version} export, and this session-monitor reads "
+                f"{self.path} is a version {version!r} export, and this session-monitor reads "
                 f"version {VERSION}: upgrade it."
             )
         self._lacks_its_end = True

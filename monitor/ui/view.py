@@ -33,6 +33,10 @@ class View(Screen[None], inherit_bindings=False):
         """Why the key does nothing now."""
         return None
 
+    def offers(self, key: Key) -> bool:
+        """Whether the footer shows it."""
+        return bool(key.label) and not self.why_not(key)
+
     def perform(self, key: Key) -> None:
         getattr(self, f"do_{key.action}")()
 

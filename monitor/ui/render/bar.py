@@ -6,7 +6,7 @@ from monitor.live.link import Ended, Reconnecting
 from monitor.text import counted, one_line
 from monitor.ui.desk import Desk
 from monitor.ui.render.figures import duration
-from monitor.ui.render.lines import Frame, fit, joined, line, spread, wrap
+from monitor.ui.render.lines import Frame, at_most, fit, joined, line, spread, wrap
 from monitor.ui.render.tools import summary
 
 
@@ -29,7 +29,13 @@ def _waiting(desk: Desk, width: int) -> Text:
     oldest = calls[0]
     waited = duration(desk.now() - oldest.event.at) if oldest.event.at else ""
     hint = joined([(waited, "muted"), line("press ", ("a", "accent.bold"))], "  ")
-    what = line(badge, " ", (desk.asker(oldest), "special"), ": ", summary(oldest, Frame(width)))
+    what = line(
+        badge,
+        " ",
+        (at_most(desk.asker(oldest), width // 5), "special"),
+        ": ",
+        summary(oldest, Frame(width)),
+    )
     return spread(what, hint, width)
 
 

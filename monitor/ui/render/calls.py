@@ -11,7 +11,17 @@ from monitor.state.calls import Call
 from monitor.text import counted, one_line, visible, without_secrets
 from monitor.ui.desk import Desk
 from monitor.ui.render.figures import duration, fine_duration
-from monitor.ui.render.lines import CHUNK, Part, fit, highlighted, line, prose, ready, spread
+from monitor.ui.render.lines import (
+    CHUNK,
+    Part,
+    at_most,
+    fit,
+    highlighted,
+    line,
+    prose,
+    ready,
+    spread,
+)
 from monitor.ui.render.look import FOLDED_ROWS, Look, Shown, folded
 from monitor.ui.render.tools import TOOLS, line_count, own_view, summary, whole_input
 
@@ -59,7 +69,7 @@ def call_entry(call: Call, look: Look) -> Shown:
     if is_own:
         parts = [ready(spread(gist, state, frame.width))]
     else:
-        asker = line((desk.asker(call), "special"), (" asks", "muted"))
+        asker = line((at_most(desk.asker(call), frame.width // 2), "special"), (" asks", "muted"))
         parts = [ready(spread(asker, state, frame.width), fit(gist, frame.width))]
     parts += [ready(fit(note, frame.width)) for note in _notes(desk, call)]
     if look.whole:

@@ -31,7 +31,7 @@ def header(desk: Desk, width: int, *, counts: bool = False) -> Text:
         marks.append(("read-only", "info"))
     if desk.live and (rules := len(desk.live.rulebook.hits)):
         marks.append((counted(rules, "rule"), "info"))
-    right = line(joined([*marks, _link(desk)], "  "), " ")
+    right = line(" ", joined([*marks, _link(desk)], "  "), " ")
     left = line(" ", joined([*badges, ""], " "))
     room = width - right.cell_len - left.cell_len - 1
     # From the fullest form to the shortest: the first that leaves the title some room is used.

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from monitor.state.timeline import Span, Track, Use
 from monitor.ui.render.figures import time_of_day
-from monitor.ui.render.lines import Piece, joined, line
+from monitor.ui.render.lines import joined, line
 
 _CELLS = {
     Use.MODEL: ("▆", "accent"),
@@ -69,6 +69,6 @@ def legend(width: int) -> Text:
     names = {use: str(use) for use in _CELLS if use} | {Use.WAITING: "waiting"}
     entries = [(_CELLS[use], name) for use, name in names.items()]
     entries += [(_HANDOFF, "hand-off"), (_ERROR, "error")]
-    gap = " " if width > 70 else ""
-    pieces: list[Piece] = [line(glyph, (gap + name, "muted")) for glyph, name in entries]
-    return joined(pieces, " " + gap)
+    if width < 72:
+        entries.remove((_CELLS[Use.WORKING], Use.WORKING))
+    return joined([line(glyph, (f" {name}", "muted")) for glyph, name in entries], "  ")

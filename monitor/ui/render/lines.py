@@ -10,7 +10,7 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
-from monitor.text import MARK, fold_blanks, visible, without_secrets
+from monitor.text import BLANK_MARK, MARK, fold_blanks, visible, without_secrets
 
 CHUNK = 2000  # characters in one part: a millisecond or two of rendering
 
@@ -73,6 +73,10 @@ def column(words: str, width: int) -> str:
     )
 
 
+def at_most(words: str, width: int) -> str:
+    return column(words, min(cell_len(words), width))
+
+
 def spread(left: Text, right: Text, width: int) -> Text:
     """One at each end of the line. The left gives way."""
     right = fit(right, width)
@@ -85,7 +89,7 @@ def joined(pieces: list[Piece], between: Piece = (" · ", "muted")) -> Text:
 
 
 def highlighted(text: Text, frame: Frame) -> Text:
-    for pattern, style in ((MARK, "mark"), (frame.pattern, "match")):
+    for pattern, style in ((MARK, "mark"), (BLANK_MARK, "warning"), (frame.pattern, "match")):
         for found in pattern.finditer(text.plain) if pattern else ():
             text.stylize(style, *found.span())
     return text

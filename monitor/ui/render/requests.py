@@ -17,6 +17,7 @@ from monitor.ui.render.figures import duration
 from monitor.ui.render.lines import (
     Frame,
     Part,
+    at_most,
     column,
     fit,
     highlighted,
@@ -35,7 +36,7 @@ _ROWS_FOR_EACH = 16  # of the terminal, for each row that the task and the last 
 def request_row(
     desk: Desk, call: Call, width: int, mark: str = "", *, is_closed: bool = False
 ) -> Text:
-    flag = ("▲ ", "error.bold") if call.flags or call.unshowable else "  "
+    flag = (" ▲ ", "error.bold") if call.flags or call.unshowable else "   "
     who = (column(desk.asker(call), _name_width(width)), "special")
     what = line(who, flag, summary(call, Frame(width)))
     age = duration(desk.now() - call.event.at) if call.event.at else ""
@@ -54,7 +55,7 @@ def about_request(
         f"waits for the result of {tool_name(use)}" if wants_result else f"wants to {intent(use)}"
     )
     why = [one_line(fact, 60) for fact in (not wants_result and use.why_it_asks, thread.id) if fact]
-    head = line((desk.name(thread), "special.bold"), (f" {wish}", "bold"))
+    head = line((at_most(desk.name(thread), width // 3), "special.bold"), (f" {wish}", "bold"))
     unknown = "–" if thread.transcript.complete else "loading…"
     who = fit(joined([head, *((fact, "muted") for fact in why)]), width)
     if not (rows := min(height // _ROWS_FOR_EACH, 2)):

@@ -79,6 +79,9 @@ class Editor(Dialog):
             return self.desk.cannot_act or self.objection(self.field.text)
         return None
 
+    def offers(self, key: Key) -> bool:
+        return bool(key.label)  # how to send is worth knowing before there is anything to
+
     def notice_key(self, stroke: Stroke) -> None:
         if self._is_hasty is None:
             self._is_hasty = not stroke.follows_a_pause

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
+from rich.cells import cell_len
 from textual import events
 from textual.app import ComposeResult, SystemCommand
 from textual.containers import Horizontal
@@ -18,6 +19,7 @@ from monitor.ui.desk import Desk
 from monitor.ui.keys import Key
 from monitor.ui.render.bar import bar
 from monitor.ui.render.header import header
+from monitor.ui.render.lines import at_most
 from monitor.ui.screens import steering
 from monitor.ui.screens.decisions import Decisions
 from monitor.ui.screens.details import Details
@@ -81,10 +83,11 @@ class Main(View):
         if not self.desk.is_ready:
             return ""
         model = thread.info.agent.model_id if thread.info and thread.info.agent else None
-        facts = [self.desk.name(thread), model, activity(self.desk.session, thread)]
-        if sum(len(fact or "") + 3 for fact in facts) > self.pane.size.width - 2:
-            del facts[1]
-        return " · ".join(filter(None, facts))
+        name, doing = self.desk.name(thread), activity(self.desk.session, thread)
+        room = self.pane.size.width - 4
+        if model and cell_len(whole := f"{name} · {model} · {doing}") <= room:
+            return whole
+        return f"{at_most(name, max(room - len(doing) - 3, 8))} · {doing}"
 
     def _should_pop_up(self) -> bool:
         app, desk = self.app, self.desk
@@ -224,6 +227,7 @@ class Main(View):
             self.app.copy(entry_text(self.desk, self.pane.thread, entry))
 
     def do_search(self) -> None:
+        self._give_keys_to(self.pane)
         self.field = self.search.open()
         self.set_focus(self.field)
 
@@ -231,8 +235,6 @@ class Main(View):
         self.search.close()
         self.field = None
         self.set_focus(None)
-        if not self.pane.is_following:
-            self._give_keys_to(self.pane)
 
     def do_queue(self) -> None:
         self.app.open(Queue(self.desk))

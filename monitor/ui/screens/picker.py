@@ -153,5 +153,5 @@ class Picker(Choosing, View):
 
 def _cells(width: int, title: str, agent: str, status: Text, cost: str, age: str) -> Text:
     status.truncate(14, pad=True)
-    who = (column(agent, min(width // 5, 28)), "special")
+    who = (column(agent, min(width // 5, 28)) if width > 64 else "", "special")
     return spread(line(title), line(who, " ", status, f"{cost:>9}", (f"{age:>8}", "muted")), width)

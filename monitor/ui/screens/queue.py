@@ -25,9 +25,10 @@ from monitor.ui.widgets.choices import Choices, Heading
 from monitor.ui.widgets.sheet import Reading, Sheet
 
 _LINGERS = 3.0  # seconds, on a request that closed elsewhere
-_ANSWERING = ("allow", "deny", "deny_with_reason")
+# With what each is called once requests are marked.
+_ANSWERING = {"allow": "allow marked", "deny": "deny marked", "deny_with_reason": "with reason"}
 _FOR_APPROVALS = (*_ANSWERING, "read_on", "rule", "mark")
-_RESULTS = Heading("Custom tools that wait for a result, usually from your own program")
+_RESULTS = Heading("Custom tools that wait for a result")
 
 
 @dataclass(frozen=True)
@@ -140,7 +141,7 @@ class Queue(Reading, Dialog):
     def keys_now(self) -> Iterable[Key]:
         for key in self.KEYS:
             if self._marks and key.action in _ANSWERING:
-                yield replace(key, label=f"{key.label} {len(self._marks)}…", guard=Guard.LEADS)
+                yield replace(key, label=_ANSWERING[key.action], guard=Guard.LEADS)
             elif key.action in ("allow", "rule") and self.sheet.was_drawn and not self._was_read:
                 yield keys.reading_on(key)
             else:

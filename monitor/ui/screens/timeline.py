@@ -20,7 +20,7 @@ from monitor.ui.dialog import Dialog, divider
 from monitor.ui.keys import Key
 from monitor.ui.render.figures import duration, fine_duration, time_of_day
 from monitor.ui.render.lanes import Axis, lane, legend, ruler
-from monitor.ui.render.lines import column, fit, line
+from monitor.ui.render.lines import at_most, column, fit, line
 from monitor.ui.screens.queue import Queue
 from monitor.ui.widgets.canvas import Canvas
 from monitor.ui.widgets.choices import Choices, Choosing
@@ -144,7 +144,9 @@ class Timeline(Choosing, Dialog):
         waited = self._waited.until(self._whole[1])
         share = waited / (self._whole[1] - self._whole[0])
         dearest = heapq.nlargest(4, desk.session.threads.all, key=lambda t: t.cents or 0)
-        costs = " · ".join(f"{desk.name(t)} {dollars(t.cents)}" for t in dearest if t.cents)
+        costs = " · ".join(
+            f"{at_most(desk.name(t), self._names)} {dollars(t.cents)}" for t in dearest if t.cents
+        )
         rows = [
             divider(width, line((here, "muted"))),
             legend(width),

@@ -31,7 +31,7 @@ class Footer(Canvas):
         return (said or [Text()] * (self._rows - 1)) + keys
 
     def _keys(self, width: int) -> list[Text]:
-        keys = [key for key in self._view.keys_now() if key.label and not self._view.why_not(key)]
+        keys = [key for key in self._view.keys_now() if self._view.offers(key)]
         while len(rows := _flowed(keys, width)) > self._rows and keys:
             spare = [key for key in keys if key.action not in _ALWAYS_SHOWN]
             keys.remove((spare or keys)[-1])

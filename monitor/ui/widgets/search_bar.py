@@ -18,7 +18,7 @@ from monitor.text import counted
 from monitor.ui import keys
 from monitor.ui.desk import Desk
 from monitor.ui.keys import Key
-from monitor.ui.render.lines import Piece, fit, joined
+from monitor.ui.render.lines import Piece, at_most, fit, joined
 from monitor.ui.widgets.canvas import Canvas
 from monitor.ui.widgets.fields import Field
 from monitor.ui.widgets.pane import Pane
@@ -130,7 +130,10 @@ class SearchBar(Vertical):
             facts.append((f"history is still missing{progress}", "warning"))
         if search and self._everywhere:
             found = [thread for thread in scope if search.count(thread)][:12]
-            facts += [f"{self._desk.name(thread)}: {search.count(thread):,}" for thread in found]
+            facts += [
+                f"{at_most(self._desk.name(thread), 18)}: {search.count(thread):,}"
+                for thread in found
+            ]
         return [fit(joined(facts), width)]
 
     def _position(self, search: Search, scope: list[Thread]) -> Piece:
