@@ -136,3 +136,20 @@ async def test_a_decision_from_an_earlier_run_is_still_ones_own(wiring, session,
     await operator.attaches(session)
     await operator.presses("L")
     await operator.sees("allowed by rule")
+
+
+@pytest.mark.parametrize("marks", ["were never made", "closed elsewhere"])
+async def test_keys_meant_for_a_batch_do_not_fall_on_a_flagged_request(session, operator, marks):
+    flagged, *plain = ask(session, "rm -rf data", *["ls"] * (marks == "closed elsewhere"))
+    await operator.attaches(session)
+    await operator.opens_the_queue(1 + len(plain))
+    await operator.presses("*", "*")
+    for call in plain:
+        await operator.sees("1 marked")
+        call.answered_elsewhere("allow")
+        await operator.no_longer_sees("1 marked")
+    await operator.presses("y", "y")
+    await operator.sees("Nothing is marked")
+    assert not operator.desk.live.outbox.confirmations
+    await operator.presses("k", "n")
+    await operator.until(lambda: flagged.answer)

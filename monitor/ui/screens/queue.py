@@ -46,6 +46,9 @@ class Queue(Reading, Dialog):
         self.sheet = Sheet(least_rows=3)
         self._open: list[Item] = []
         self._marks: set[Call] = set()
+        # With nothing marked, `y` answers the one request. That must never come as a surprise.
+        self._expects_a_review = False
+        self.choices.on_choice = self._one_at_a_time
         self._shown: Item | None = None
         self._closed_at: float | None = None
 
@@ -69,7 +72,9 @@ class Queue(Reading, Dialog):
         requests = [Item(call) for call in desk.requests]
         results = [Item(call, wants_result=True) for call in desk.awaited_results]
         self._open = requests + results
-        self._marks.intersection_update(desk.requests)
+        if gone := self._marks.difference(desk.requests):
+            self._marks -= gone
+            self._expects_a_review |= not all(self._was_answered_here(Item(call)) for call in gone)
         item = choices.chosen
         if item and item not in self._open:
             alike = results if item.wants_result else requests
@@ -78,6 +83,7 @@ class Queue(Reading, Dialog):
                 for other in choices.items[: choices.index]
             )
             if self._was_answered_here(item):
+                self._one_at_a_time()
                 item = next(iter([*alike[place:], *alike, *requests]), None)
             else:
                 alike.insert(place, item)
@@ -158,6 +164,8 @@ class Queue(Reading, Dialog):
             return f"This request is closed: {closed}. Press j or k for another."
         if action == "mark_all" or (self._marks and action in _ANSWERING):
             return None if self.desk.requests else "No approval is waiting."
+        if self._expects_a_review and action in _ANSWERING:
+            return "Nothing is marked. To answer one request by itself, choose it with j or k."
         if item.wants_result != (action == "result"):
             if item.wants_result:
                 return "This call needs a result, not an approval: press t."
@@ -195,14 +203,19 @@ class Queue(Reading, Dialog):
             self.app.open(Review(self.desk, marked, action))
         return bool(self._marks)
 
+    def _one_at_a_time(self) -> None:
+        self._expects_a_review = False
+
     def do_mark(self) -> None:
+        self._one_at_a_time()
         self._marks ^= {self._call}
 
     def do_mark_all(self) -> None:
         requests = self.desk.requests
         plain = {call for call in requests if not (call.flags or call.unshowable)}
-        self._marks = set() if plain <= self._marks else self._marks | plain
-        if skipped := sum(call not in plain | self._marks for call in requests):
+        self._marks |= plain
+        self._expects_a_review = not self._marks
+        if skipped := sum(call not in self._marks for call in requests):
             self.app.say(f"Skipped {counted(skipped, 'flagged request')}.", "warning")
 
     def do_rule(self) -> None:
