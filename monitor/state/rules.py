@@ -33,6 +33,20 @@ _RUNNING_SUBCOMMANDS = {
     **dict.fromkeys(("docker", "podman", "kubectl"), ("run", "exec")),
     **dict.fromkeys(("deno", "bun"), ("run", "eval", "x")),
 }
+# With further arguments these can destroy anything, so only --allow makes a prefix of them.
+_NEVER_OFFERED = ("rm", "mv", "dd", "find", "chmod", "chown", "kill", "rsync", "curl", "wget")
+_NEED_A_SUBCOMMAND = (
+    "git",
+    "gh",
+    "aws",
+    "az",
+    "gcloud",
+    "terraform",
+    "helm",
+    "make",
+    "cargo",
+    "pip",
+)
 
 
 @dataclass(frozen=True)
@@ -115,6 +129,9 @@ def offers(call: Call, agent: str | None) -> list[Rule]:
 def _natural_prefix(words: tuple[str, ...]) -> tuple[str, ...]:
     """The program and its subcommand, or as many more words as it takes to name what runs."""
     shortest = 2 if len(words) > 1 and _SUBCOMMAND.fullmatch(words[1]) else 1
+    program = words[0].rpartition("/")[2] if words else ""
+    if program in _NEVER_OFFERED or (shortest == 1 and program in _NEED_A_SUBCOMMAND):
+        return ()
     prefixes = (words[:length] for length in range(shortest, min(len(words), 6) + 1))
     return next((prefix for prefix in prefixes if not _runs_anything(prefix)), ())
 

@@ -45,8 +45,7 @@ class Key:
 
 def reading_on(key: Key) -> Key:
     """The key as it is while some of the input has not been on screen: it only scrolls."""
-    label = "read on" if key.guard is Guard.SENDS else ""
-    return replace(key, action="read_on", label=label, guard=Guard.FREE)
+    return replace(key, action="read_on", label="read on", guard=Guard.FREE)
 
 
 LEADS, SENDS, SUBMITS = Guard.LEADS, Guard.SENDS, Guard.SUBMITS

@@ -106,6 +106,8 @@ def test_a_rule_is_read_as_people_type_it():
         (call(command="git status -s"), "bash:git status"),
         (call(command="python -m pytest -q"), "bash:python -m pytest"),
         (call("read", file_path="a.py"), "read"),
+        (call(command="git -C x log"), 'bash exactly {"command": "git -C x log"}'),
+        (call(command="rm build"), 'bash exactly {"command": "rm build"}'),
         (call(command="sh -c ls"), 'bash exactly {"command": "sh -c ls"}'),
         (call(command="rm -r x"), 'bash exactly {"command": "rm -r x"}'),
         (call("read", file_path=".env"), 'read exactly {"file_path": ".env"}'),

@@ -153,3 +153,22 @@ async def test_keys_meant_for_a_batch_do_not_fall_on_a_flagged_request(session, 
     assert not operator.desk.live.outbox.confirmations
     await operator.presses("k", "n")
     await operator.until(lambda: flagged.answer)
+
+
+async def test_a_rule_is_made_only_once_what_it_allows_has_been_on_screen(session, operator):
+    writes = [
+        session.spawn("writer").asks(
+            "write", file_path=f"file-{n:02}", content="x\n" * 30 + "finis"
+        )
+        for n in range(20)
+    ]
+    await operator.attaches(session, size=(80, 24))
+    await operator.opens_the_queue(20)
+    await operator.presses("s", "down", "down", "down")
+    seen = ""
+    while operator.view == "RuleMaker":
+        assert session.answers == []
+        seen += operator.screen
+        await operator.presses("y")
+    assert all(text in seen for text in ["finis", *(f"file-{n:02}" for n in range(20))])
+    await operator.until(lambda: all(call.answer for call in writes))

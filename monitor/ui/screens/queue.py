@@ -148,7 +148,7 @@ class Queue(Reading, Dialog):
         for key in self.KEYS:
             if self._marks and key.action in _ANSWERING:
                 yield replace(key, label=_ANSWERING[key.action], guard=Guard.LEADS)
-            elif key.action in ("allow", "rule") and self.sheet.was_drawn and not self._was_read:
+            elif key.action == "allow" and self.sheet.was_drawn and not self._was_read:
                 yield keys.reading_on(key)
             else:
                 yield key
@@ -219,7 +219,7 @@ class Queue(Reading, Dialog):
             self.app.say(f"Skipped {counted(skipped, 'flagged request')}.", "warning")
 
     def do_rule(self) -> None:
-        self.app.open(RuleMaker(self.desk, self._call))
+        self.app.open(RuleMaker(self.desk, self._call, was_read=self._was_read))
 
     def do_result(self) -> None:
         self.app.open(ToolResult(self.desk, self._call))

@@ -1,5 +1,7 @@
 """Offers rules for a request, from narrow to wide, each with what it would allow now."""
 
+from collections.abc import Iterable
+
 from rich.text import Text
 from textual.app import ComposeResult
 
@@ -10,8 +12,8 @@ from monitor.ui import keys
 from monitor.ui.desk import Desk
 from monitor.ui.dialog import Confirmation, divider
 from monitor.ui.keys import Key
-from monitor.ui.render.lines import Frame, Part, column, fit, line, spread
-from monitor.ui.render.requests import batch
+from monitor.ui.render.lines import Frame, Part, column, fit, line, ready, spread
+from monitor.ui.render.requests import request_input, request_row
 from monitor.ui.render.tools import summary, tool_name
 from monitor.ui.widgets.canvas import Canvas
 from monitor.ui.widgets.choices import Choices
@@ -21,8 +23,9 @@ from monitor.ui.widgets.sheet import Reading, Sheet
 class RuleMaker(Reading, Confirmation):
     KEYS = keys.RULE
 
-    def __init__(self, desk: Desk, call: Call) -> None:
+    def __init__(self, desk: Desk, call: Call, *, was_read: bool) -> None:
         super().__init__(desk)
+        self._was_read = was_read
         self._call, self._rulebook = call, desk.acting.rulebook
         self._rules = offers(call, self._rulebook.agent_of(call))
         self._allowed: dict[Rule, list[Call]] = {}
@@ -50,7 +53,6 @@ class RuleMaker(Reading, Confirmation):
                 rule: [call for call in requests if self._rulebook.would_allow(rule, call)]
                 for rule in self._rules
             }
-            self.sheet.rewrite()
 
     def _row(self, rule: Rule, width: int) -> Text:
         if rule.exact is not None:
@@ -72,12 +74,19 @@ class RuleMaker(Reading, Confirmation):
         return [line((caution, "warning")), divider(width, now)]
 
     def _listing(self, frame: Frame) -> list[Part]:
-        calls = self._allowed.get(self.choices.chosen, []) if self.choices.chosen else []
-        return batch(self.desk, calls, calls, frame)
+        """As things stood when the rule was chosen: requests that come later are its purpose."""
+        if not (rule := self.choices.chosen):
+            return []
+        rows = [ready(request_row(self.desk, call, frame.width)) for call in self._allowed[rule]]
+        return rows if self._was_read else [*rows, *request_input(self._call, frame)]
 
     @property
     def subject(self) -> object:
-        return self.choices.chosen
+        return self.choices.chosen and (self.choices.chosen, self.sheet.unseen is None)
+
+    def keys_now(self) -> Iterable[Key]:
+        is_unread = self.choices.chosen and self.sheet.unseen is not None
+        return [keys.reading_on(k) if k.action == "make" and is_unread else k for k in self.KEYS]
 
     def why_not(self, key: Key) -> str | None:
         if key.action == "make":
