@@ -29,7 +29,7 @@ def attach_command(session_id: str, arguments: Namespace) -> str:
     for flag in ("profile", "workspace"):
         if value := getattr(arguments, flag, None):
             words += [f"--{flag}", value]
-    return shlex.join(words)
+    return shlex.join(words + ["--read-only"] * arguments.read_only)
 
 
 class _Harmless(logging.Formatter):

@@ -23,10 +23,12 @@ async def watch(service: Service, session_id: str | None, arguments: Namespace) 
     try:
         await _run(app)
     finally:
-        if desk := app.main and app.main.desk:
+        for desk in app.desks.values():
             for complaint in await desk.acting.detach():
                 say(complaint)
-            if desk.is_ready:
+            if draft := desk.acting.steering.draft.strip():
+                say(f"Your unsent message: {draft}")
+            if desk.is_ready or (arguments.command == "start" and not app.return_value):
                 say(_parting(desk, arguments))
 
 

@@ -79,7 +79,7 @@ class Attachment:
     async def detach(self) -> list[str]:
         """Wait briefly for what is in flight, and say what of it failed. The session goes on."""
         outbox, steering = self.outbox, self.steering
-        self.rulebook.hits.clear()
+        self.rulebook.stop()
         answers = list(outbox.in_flight)
         await self.context.until(
             lambda: not (outbox.in_flight or steering.in_flight), within=self.service.pacing.parting
@@ -87,8 +87,7 @@ class Attachment:
         unsure = [f"{what} may not have been sent." for what in steering.in_flight]
         await self.context.stop()
         outbox.give_up()
-        draft = [f"Your unsent message: {steering.draft}"] if steering.draft.strip() else []
-        return [*filter(None, map(outbox.complaint, answers)), *unsure, *draft]
+        return [*filter(None, map(outbox.complaint, answers)), *unsure]
 
     async def _attach(self) -> None:
         context, history, stream = self.context, self._history, self._stream

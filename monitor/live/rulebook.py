@@ -21,6 +21,10 @@ class Rulebook:
         self._context.on_change.append(self._apply)
         self._apply()
 
+    def stop(self) -> None:
+        if self._apply in self._context.on_change:
+            self._context.on_change.remove(self._apply)
+
     def add(self, rule: Rule) -> None:
         self.hits.setdefault(rule, 0)
         self._judged, self._last_judged = set(), None

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
@@ -63,6 +63,7 @@ class MonitorApp(App[str], inherit_bindings=False):
         self.guard = KeyGuard()
         self.notices = Notices(steady)
         self.main: Main | None = None
+        self.desks: dict[str, Desk] = {}  # each session attached to, the latest last
         self.crash: BaseException | None = None
         self._keyboard = Keyboard(self)
         self._attention: Attention | None = None
@@ -94,9 +95,16 @@ class MonitorApp(App[str], inherit_bindings=False):
 
     def _attached(self, session_id: str, first_message: str = "") -> Desk:
         assert self.service
-        live = Attachment(self.service, session_id, self)
+        # Rules belong to one session, and those of --allow to the first.
+        earlier = self.desks.pop(session_id, None)
+        if earlier:
+            rules = tuple(earlier.acting.rulebook.hits)
+        else:
+            rules = () if any(desk.is_ready for desk in self.desks.values()) else self.service.rules
+        live = Attachment(replace(self.service, rules=rules), session_id, self)
+        live.steering.draft = earlier.acting.steering.draft if earlier else ""
         live.start(first_message)
-        desk = Desk(live.session, live, is_demo=self.options.is_demo)
+        desk = self.desks[session_id] = Desk(live.session, live, is_demo=self.options.is_demo)
         self._attention = Attention(desk, self.write_to_terminal, self.options.notify_command)
         return desk
 

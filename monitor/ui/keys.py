@@ -84,7 +84,7 @@ MAIN = (
     Key("T", "timeline", "Timeline of all threads", "timeline"),
     Key("L", "decisions", "Decisions and rules", "decisions"),
     Key("c", "copy", "Copy the entry's text"),
-    Key("S", "sessions", "Back to the list of sessions", "sessions", LEADS),
+    Key("S", "sessions", "Back to the list of sessions", "sessions", SENDS),
     Key("ctrl+p", "palette", "Command palette, with export and themes", "commands"),
     UP,
     DOWN,

@@ -176,3 +176,14 @@ async def test_an_export_that_fails_leaves_the_old_file_alone(
         status, _ = await terminal.ends()
     assert status == (1 if mishap == "refusal" else 128 + mishap)
     assert [(file, file.read_text()) for file in folder.iterdir()] == [(path, "precious")]
+
+
+async def test_quitting_from_the_list_still_says_what_waits(session, wiring):
+    session.primary.asks("bash", command="ls")
+    with Terminal(PROGRAM, session.id, "--read-only", "--no-popup") as terminal:
+        await terminal.shows("1 approval waiting")
+        await press_until(terminal, "S", lambda: "pick a session" in terminal.screen)
+        terminal.type("\x03")
+        _, lines = await terminal.ends()
+    assert "1 request still waits" in lines[-1]
+    assert lines[-1].endswith(f"session-monitor {session.id} --read-only")

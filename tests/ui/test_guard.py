@@ -6,7 +6,7 @@ from textual import events
 from monitor.ui.guard import KeyGuard
 
 STRAY = ["y\n", "yes\n", "n\n", "git status\n", "make test\n", "rm x\n", "*yy", "sjy", "i\n", "I\n"]
-STRAY += ["x\n", "b9\n", "r\n", "m\n", "ay\n", "yy", " y\n", "today", "Lx"]
+STRAY += ["x\n", "b9\n", "r\n", "m\n", "ay\n", "yy", " y\n", "today", "Lx", "Stop\n"]
 
 
 def test_a_key_counts_only_with_quiet_on_both_sides():
@@ -57,6 +57,7 @@ async def test_text_for_another_window_sends_nothing(service, session, operator,
             operator.hits(key, gap=1)
             await operator.settles()
         await operator.types(text, gap=0.15)
+        assert operator.app.main is main, text
         assert not operator.desk.live.outbox.confirmations, text
         assert not (operator.desk.live.steering.in_flight or operator.desk.live.rulebook.hits), text
     assert {request.method for request in service.received} == {"GET"}

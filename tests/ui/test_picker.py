@@ -55,3 +55,22 @@ async def test_a_session_that_has_gone_leads_back_to_the_list(service, operator)
     session.delete()
     await operator.presses("enter")
     await operator.sees("pick a session", f"No session {session.id}")
+
+
+async def test_rules_and_the_draft_stay_with_their_own_session(service, operator):
+    first, other = service.session("First"), service.session("Other")
+    other.primary.asks("read", file_path="a")
+    await operator.attaches(first, allow=["write", "read"])
+    await operator.presses("L", "x", "escape", "m")
+    await operator.types("hello")
+    await operator.presses("escape")
+    for title in ("Other", "First"):
+        await operator.presses("S")
+        await operator.sees(title, "2 sessions")
+        await operator.types(f"{title}\n")
+        await operator.sees("● live")
+        rules = list(map(str, operator.desk.live.rulebook.hits))
+        assert rules == (["read"] if title == "First" else [])
+    await operator.presses("m")
+    await operator.sees("hello")
+    assert other.answers == []

@@ -114,6 +114,10 @@ class Main(View):
 
     # Keys
 
+    @property
+    def subject(self) -> object:
+        return self.desk  # leaving it for the list, where Enter attaches, is guarded like sending
+
     def keys_now(self) -> Iterable[Key]:
         if self.field:
             return self.search.keys_now()
