@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 
 from monitor.ui.desk import Desk
 from monitor.ui.render.header import header
-from monitor.ui.render.lines import line
+from monitor.ui.render.lines import fit, line
 from monitor.ui.view import View
 from monitor.ui.widgets.canvas import Box, Canvas
 from monitor.ui.widgets.fields import Field
@@ -77,4 +77,5 @@ class Confirmation(Dialog):
 
 def divider(width: int, words: str | Text = "") -> Text:
     start = line(("─ ", "faint"), words, " ") if words else Text()
+    start = fit(start, width)
     return line(start, ("─" * (width - start.cell_len), "faint"))

@@ -266,3 +266,13 @@ async def test_detaching_works_from_the_queue(session, operator, key):
     await operator.presses(key)
     await operator.until(lambda: operator.has_left)
     assert (session.answers, session.interrupts) == ([], [])
+
+
+async def test_a_long_tool_name_is_shown_in_full(session, operator):
+    session.primary.asks("delete_all_records", server="s" * 100, id=1)
+    await operator.attaches(session, size=(80, 24))
+    await operator.opens_the_queue(1)
+    await operator.sees("s/delete_all_records")
+    await operator.presses("*", "y")
+    await operator.is_on("Review")
+    await operator.sees("s/delete_all_records")

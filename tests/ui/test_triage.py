@@ -8,11 +8,14 @@ def ask(session, *commands):
 
 
 async def test_fifteen_short_requests_fit_and_take_three_keys(session, operator):
-    calls = ask(session, *(f"pytest tests/test_{n:02}.py" for n in range(15)))
+    calls = [
+        session.spawn("tester").asks("bash", command=f"pytest tests/test_{n:02}.py", timeout_ms=900)
+        for n in range(15)
+    ]
     await operator.attaches(session, size=(80, 24))
     await operator.opens_the_queue(15)
     await operator.presses("*", "y")
-    await operator.sees(*(f"pytest tests/test_{n:02}.py" for n in range(15)))
+    await operator.sees(*(f"pytest tests/test_{n:02}.py · timeout_ms 900" for n in range(15)))
     assert session.answers == []
     await operator.presses("y")
     await operator.until(lambda: len(session.answers) == 15)

@@ -19,6 +19,7 @@ from monitor.ui.render.lines import (
     Part,
     at_most,
     column,
+    exact,
     fit,
     highlighted,
     hung,
@@ -28,7 +29,15 @@ from monitor.ui.render.lines import (
     spread,
     wrap,
 )
-from monitor.ui.render.tools import as_one_row, intent, summary, tool_name, whole_input
+from monitor.ui.render.tools import (
+    TOOLS,
+    as_one_row,
+    intent,
+    is_named_in_full,
+    summary,
+    tool_name,
+    whole_input,
+)
 
 _ROWS_FOR_EACH = 16  # of the terminal, for each row that the task and the last words get
 
@@ -88,12 +97,22 @@ def standing(desk: Desk, call: Call, wants_result: bool, *, is_open: bool) -> Te
     answer = desk.last_answer(call, result=wants_result)
     if answer and answer.progress is Progress.UNSENT:
         typed = f" You typed: “{one_line(answer.text, 40)}”." if answer.text else ""
-        return line((f"Not sent.{typed} {one_line(answer.words)}", "error"))
+        return line(
+            (
+                f"{'Perhaps not' if answer.in_doubt else 'Not'} sent.{typed} {one_line(answer.words)}",
+                "error",
+            )
+        )
     return Text()
 
 
 def request_input(call: Call, frame: Frame) -> list[Part]:
-    return [*_warnings(call, frame), *whole_input(call, frame)]
+    return [*_warnings(call, frame), *_full_name(call, frame), *whole_input(call, frame)]
+
+
+def _full_name(call: Call, frame: Frame) -> list[Part]:
+    """Rows and headings shorten it, and for any tool but a built-in one it says what will run."""
+    return [] if call.use.tool in TOOLS else exact(call.use.tool, frame, "›", "bold")
 
 
 def _warnings(call: Call, frame: Frame) -> list[Part]:
@@ -130,7 +149,7 @@ def _group(
     )
     one_row = as_one_row(call)
     whole = highlighted(line(head, one_row or ""), frame)
-    fits = one_row is not None and whole.cell_len <= frame.width
+    fits = one_row is not None and whole.cell_len <= frame.width and is_named_in_full(call.use)
     row = whole if fits else fit(head, frame.width)
     if gone := [each for each in group if each not in live]:
         how = "cannot be allowed" if call.unshowable else how_it_closed(desk.session, gone[0])
@@ -140,7 +159,7 @@ def _group(
         if not left or row.cell_len + len(words) < frame.width:  # it must not cover a live input
             row = spread(row, line((words, "warning")), frame.width)
     inner = frame.narrowed(4)
-    below = _warnings(call, inner) + ([] if fits else whole_input(call, inner))
+    below = _warnings(call, inner) if fits else request_input(call, inner)
     return [ready(row), *(Part(part.source, partial(_indented, part)) for part in below)]
 
 

@@ -8,6 +8,7 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -22,6 +23,8 @@ from monitor.ui.render.syntax import colouring
 
 _DIFF_LINES = 600  # matching is quadratic, so a longer edit is shown as all of each side
 _INDENT_BYTES = 200_000  # indenting is slow, so larger JSON is shown compact
+
+_LONGEST_NAME = 80
 
 _DIFF_STYLES = {"-": "removed", "+": "added", " ": ""}
 
@@ -45,7 +48,9 @@ def _command(input: Json, frame: Frame) -> list[Part]:
 
 def _content(input: Json, frame: Frame) -> list[Part]:
     suffix = str(input.get("file_path"))[-20:].rpartition(".")[2]
-    return exact(input["content"].removesuffix("\n"), frame, "│", colour=colouring(suffix))
+    content = input["content"]
+    rows = exact(content.removesuffix("\n"), frame, "│", colour=colouring(suffix))
+    return rows if content.endswith("\n") else [*rows, *prose("no final newline", frame, "muted")]
 
 
 def _diff(input: Json, frame: Frame) -> list[Part]:
@@ -106,7 +111,11 @@ def line_count(text: str) -> int:
 
 
 def tool_name(use: ToolUse) -> str:
-    return one_line(use.tool.removeprefix("mcp:"), 80, exact=True)
+    return one_line(use.tool.removeprefix("mcp:"), _LONGEST_NAME, exact=True)
+
+
+def is_named_in_full(use: ToolUse) -> bool:
+    return len(use.tool) <= _LONGEST_NAME
 
 
 def intent(use: ToolUse) -> str:
@@ -118,6 +127,11 @@ def intent(use: ToolUse) -> str:
 
 def summary(call: Call, frame: Frame) -> Text:
     """The tool and the gist of its input, for one row."""
+    return highlighted(_summary(call).copy(), frame)
+
+
+@lru_cache(maxsize=512)  # it is drawn in every frame, and sizing a diff is slow
+def _summary(call: Call) -> Text:
     use = call.use
     name = line((tool_name(use), "bold"), "  ")
     if why := call.unshowable:
@@ -129,7 +143,7 @@ def summary(call: Call, frame: Frame) -> Text:
     else:
         pairs = (_pair(key, value) for key, value in islice(use.input.items(), 8))
         gist = Text("  ").join(pairs)
-    return highlighted(line(name, gist), frame)
+    return line(name, gist)
 
 
 def _pair(key: str, value: Any) -> Text:
@@ -163,15 +177,19 @@ def own_view(call: Call, frame: Frame) -> list[Part]:
     return [] if tool.subject in tool.shown else tool.view(call.use.input, frame)
 
 
-def as_one_row(call: Call) -> str | None:
+def as_one_row(call: Call) -> Text | None:
     """The whole input on one line, if it is short enough for that."""
     use = call.use
     if call.unshowable or len(call.event.packed) > 4000:
         return None
     tool = TOOLS.get(use.tool)
-    alone = use.input.get(tool.subject) if tool and len(use.input) == 1 else None
-    text = alone if isinstance(alone, str) else _compact(use.input)
-    return None if "\n" in text or len(text) > 200 else one_line(text, exact=True)
+    limit = use.input.get("timeout_ms") if use.tool == "bash" else None
+    note = f" · timeout_ms {limit}" if isinstance(limit, int) else ""
+    alone = use.input.get(tool.subject) if tool and len(use.input) == 1 + bool(note) else None
+    text, note = (alone, note) if isinstance(alone, str) else (_compact(use.input), "")
+    if "\n" in text or len(text) > 200:
+        return None
+    return line(one_line(text, exact=True), (note, "muted"))
 
 
 def as_json(value: Any, size: int, frame: Frame) -> list[Part]:
