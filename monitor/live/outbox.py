@@ -9,7 +9,7 @@ from enum import StrEnum
 from itertools import islice
 from typing import Literal
 
-from monitor.api.errors import Refused, ServiceError
+from monitor.api.errors import Refused, ServiceError, Unreachable
 from monitor.live.context import Context
 from monitor.live.history import History
 from monitor.protocol.bodies import DECIDING_TYPES
@@ -101,12 +101,14 @@ class Outbox:
             try:
                 answer.progress = await self._deliver(answer)
             except ServiceError as error:
-                answer.progress, answer.words = Progress.UNSENT, str(error)
+                # With no link, the rest would each wait as long, out of the queue all the while.
+                for each in self.in_flight if isinstance(error, Unreachable) else [answer]:
+                    each.progress, each.words = Progress.UNSENT, str(error)
             except Exception:
                 answer.progress, answer.words = Progress.UNSENT, "The monitor failed to send it."
                 raise
             finally:
-                if answer.progress is not Progress.SENDING:
+                while self.in_flight and self.in_flight[0].progress is not Progress.SENDING:
                     self._conclude(self.in_flight.popleft())
 
     def give_up(self) -> None:

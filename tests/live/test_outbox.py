@@ -136,3 +136,13 @@ async def test_a_log_that_cannot_be_written_stops_nothing(session, call, wiring)
     await answered(await wiring.attach(session))
     assert call.answer
     assert "The decision log was not written" in wiring.told[0]
+
+
+async def test_with_no_link_a_batch_returns_to_the_queue_together(service, session, wiring):
+    calls = [session.spawn("worker").asks("bash", command="ls") for _ in range(5)]
+    live = await wiring.attach(session)
+    service.faults.offline = True
+    for request in live.outbox.requests:
+        live.outbox.send(Answer(request, "allow"))
+    await until(lambda: queue_of(live))
+    assert queue_of(live) == [call.id for call in calls]

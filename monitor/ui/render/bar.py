@@ -42,6 +42,8 @@ def _waiting(desk: Desk, width: int) -> Text:
 def _calm(desk: Desk) -> str:
     if not desk.live:
         return "Nothing was waiting when these files end."
+    if sending := len(desk.live.outbox.in_flight):
+        return f"Sending {counted(sending, 'answer')}…"
     if isinstance(link := desk.live.link, Ended):
         return f"■ The session was {link.how}. Its transcript can still be read."
     if not desk.session.primary.transcript.complete:
