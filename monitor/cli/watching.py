@@ -50,7 +50,7 @@ def _parting(desk: Desk, arguments: Namespace) -> str:
     session = desk.session
     if session.ended:
         return f"Session {session.id} was {session.ended}."
-    count = len(desk.requests) + len(session.approvals.waiting.unread)
+    count = desk.waiting_count
     waiting = f"{counted(count, 'request')} still {'waits' if count == 1 else 'wait'}"
     if desk.is_demo:
         left = f" while {waiting}" if count else ""

@@ -71,6 +71,7 @@ class MonitorApp(App[str], inherit_bindings=False):
         self._opening: Awaitable[None] | None = None
         self._stale = asyncio.Event()
         self._painted_at = self._covered_painted_at = 0.0
+        self._painted_stack: list[Screen[Any]] = []
         self._choose_theme()
 
     async def on_mount(self) -> None:
@@ -139,6 +140,7 @@ class MonitorApp(App[str], inherit_bindings=False):
     # Screens
 
     def open(self, view: View) -> None:
+        self.say("")  # it was about the screen before
         self._opening = self.push_screen(view)
 
     def close(self, view: Screen[Any]) -> None:
@@ -233,9 +235,9 @@ class MonitorApp(App[str], inherit_bindings=False):
     def paint(self) -> None:
         now = self._painted_at = self.steady()
         # What a dialog covers is dimmed, which is slow: it is painted seldom, and not between keys.
-        with_covered = now - max(self._covered_painted_at, self.guard.last_input) >= _TICK
-        if with_covered:
-            self._covered_painted_at = now
+        is_due = now - max(self._covered_painted_at, self.guard.last_input) >= _TICK
+        if with_covered := is_due or self.screen_stack != self._painted_stack:
+            self._covered_painted_at, self._painted_stack = now, self.screen_stack
         for view in self.screen_stack if with_covered else self.screen_stack[-1:]:
             if isinstance(view, View) and view.is_mounted:
                 view.catch_up()

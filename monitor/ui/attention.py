@@ -27,7 +27,7 @@ class Attention:
         if not desk.is_ready:
             return
         self._absence = self._absence or Absence(desk, now)
-        count = f"({len(desk.requests)}) " if desk.requests else ""
+        count = f"({desk.waiting_count}) " if desk.waiting_count else ""
         if (title := f"{count}{desk.session.title or desk.session.id}") != self._title:
             self._title = title
             self._write(terminal.title(title))

@@ -63,6 +63,11 @@ class Desk:
         return self.session.approvals.waiting.requests
 
     @property
+    def waiting_count(self) -> int:
+        """The requests, and the calls that a thread is blocked on but that have not been read."""
+        return len(self.requests) + len(self.session.approvals.waiting.unread)
+
+    @property
     def awaited_results(self) -> list[Call]:
         if self.live:
             return self.live.outbox.awaited_results

@@ -66,7 +66,7 @@ class News:
         match kind:
             case "request":
                 who = f", the oldest from {desk.asker(desk.requests[0])}" if desk.requests else ""
-                return f"{counted(len(self._known[kind]), 'approval')} waiting{who}"
+                return f"{counted(desk.waiting_count, 'approval')} waiting{who}"
             case "failure":
                 return f"{desk.names(desk.threads_that(Activity.FAILED))} failed"
             case "budget":
@@ -98,6 +98,6 @@ def description(desk: Desk, alert: Alert) -> Json:
         "message": alert.words,
         "session": session.id,
         "title": session.title and one_line(session.title),
-        "waiting": len(desk.requests),
+        "waiting": desk.waiting_count,
         "requests": [request(call) for call in desk.requests[:_LISTED]],
     }

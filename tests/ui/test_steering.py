@@ -62,10 +62,9 @@ async def test_a_blocked_session_says_so_and_offers_the_queue(session, operator)
     await operator.presses("m")
     await operator.sees("The session waits on a request", "Tab open the queue")
     await operator.types("next")
-    await operator.presses("tab", "y")
+    await operator.presses("tab", "o", "a", "y")
     await operator.until(lambda: call.answer)
-    await operator.is_on("Message")
-    await operator.presses("enter")
+    await operator.presses("m", "enter")
     await operator.until(lambda: session.messages == ["next"])
 
 

@@ -186,7 +186,7 @@ async def test_a_narrow_terminal_shows_one_pane_at_a_time(session, operator):
 async def test_help_gives_the_reason_for_a_key_that_cannot_apply(session, operator):
     await operator.attaches(session, size=(100, 60))
     await operator.presses("?")
-    await operator.sees("Archive this thread · The primary thread cannot be archived")
+    await operator.sees("Archive this thread. Not now: The primary thread cannot")
 
 
 async def test_the_chosen_theme_is_remembered(session, operator):

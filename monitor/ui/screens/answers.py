@@ -49,7 +49,6 @@ class Reason(Editor):
         self.desk.drafts |= {(call, "reason"): text for call in self._calls}
 
     def send(self, text: str) -> None:
-        self.keep(text)  # in case the service does not take it
         self.desk.answer(self._calls, "deny", text.strip())
 
 
@@ -86,7 +85,6 @@ class ToolResult(Editor):
         self.desk.drafts[self._call, "result"] = text
 
     def send(self, text: str) -> None:
-        self.keep(text)
         self.desk.answer([self._call], "error" if self._is_error else "result", text)
 
     def do_alternative(self) -> None:

@@ -34,6 +34,9 @@ class Editor(Dialog):
         yield Canvas(self._draw_about)
         yield self.field
 
+    def catch_up(self) -> None:
+        self.keep(self.field.text)
+
     def _draw_about(self, width: int, height: int) -> list[Text]:
         rows = [row for text in self.about(width) for row in wrap(text, Frame(width))]
         return [*rows[: max(height - 14, 2)], Text()]
@@ -49,7 +52,7 @@ class Editor(Dialog):
         return None
 
     def keep(self, text: str) -> None:
-        """Remember text that was not sent."""
+        """Remember the text so far, in case the editor is closed."""
 
     @property
     def alternative(self) -> str:
@@ -104,11 +107,3 @@ class Editor(Dialog):
         else:
             self.app.close(self)
             self.send(self.field.text)
-
-    def do_close(self) -> None:
-        self.keep(self.field.text)
-        super().do_close()
-
-    def do_detach(self) -> None:
-        self.keep(self.field.text)
-        super().do_detach()

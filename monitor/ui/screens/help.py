@@ -37,12 +37,13 @@ class Help(Reading, Dialog):
     def _write(self, frame: Frame) -> list[Part]:
         parts = []
         for key, why in self._keys.items():
-            words = line((f"{key.help} · {why}", "muted")) if why else line(key.help)
+            words = line((f"{key.help}. Not now: {why}", "muted")) if why else line(key.help)
             names = " ".join(key.spelled).ljust(_KEY_COLUMN)
             rows = wrap(words, frame.narrowed(_KEY_COLUMN))
             parts.append(ready(*hung(rows, (names, "muted" if why else "accent.bold"))))
         legend: list[Piece] = [
             line(glyph, f" {state}".replace(" ", "\xa0")) for state, glyph in GLYPHS.items()
         ]
+        legend.append(line(("+2", "accent.bold"), "\xa0unread"))
         states = ready(line(), *wrap(joined(legend, "   "), frame), line())
         return [*parts, states, *prose(_GUARD, frame, "muted")]

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from rich.cells import cell_len
+from rich.text import Text
 from textual import events
 from textual.app import ComposeResult, SystemCommand
 from textual.containers import Horizontal
@@ -51,9 +52,13 @@ class Main(View):
     def compose(self) -> ComposeResult:
         yield Canvas(lambda width, _: [header(self.desk, width)], id="header")
         yield Horizontal(self._threads_box, self._events_box, id="panes")
-        yield Canvas(lambda width, _: bar(self.desk, width), id="bar")
+        yield Canvas(self._bar, id="bar")
         yield self.search
         yield Footer(self)
+
+    def _bar(self, width: int, _: int) -> list[Text]:
+        """Blank under a dialog, where it is painted too seldom to stay true."""
+        return [row if self.is_active else Text() for row in bar(self.desk, width)]
 
     def on_mount(self) -> None:
         self._give_keys_to(self.pane if self._is_narrow else self.threads)
@@ -132,7 +137,8 @@ class Main(View):
         desk = self.desk
         match key.action:
             case "queue" if not (desk.requests or desk.awaited_results):
-                return "No request is waiting."
+                unread = desk.session.approvals.waiting.unread
+                return "The call has not been read yet." if unread else "No request is waiting."
             case "open" | "copy" if not (self.pane.current or self.threads.is_on_a_group):
                 return "This thread has no entries."
             case "sessions" | "export_jsonl" | "export_markdown" if not desk.live:

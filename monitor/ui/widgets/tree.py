@@ -191,7 +191,7 @@ def _thread_row(row: _Row, width: int) -> Text:
     notes: list[Piece] = [(f"{row.asks} waiting" if row.asks else words, style)]
     if row.matches:
         notes = [(f" {row.matches:,} ", "special.badge")]
-    elif row.unread > 0:
+    elif row.unread > 0 and not (row.asks and width <= 34):  # there, the name matters more
         notes.insert(0, (f"+{min(row.unread, 999)}", "accent.bold"))
     elif row.cents and width > 34:
         notes.insert(0, (dollars(row.cents), "muted"))
