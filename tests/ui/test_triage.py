@@ -1,5 +1,7 @@
 """Batches, rules and the list of decisions."""
 
+import pytest
+
 from monitor.simulator import Answer
 
 

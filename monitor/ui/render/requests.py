@@ -97,12 +97,8 @@ def standing(desk: Desk, call: Call, wants_result: bool, *, is_open: bool) -> Te
     answer = desk.last_answer(call, result=wants_result)
     if answer and answer.progress is Progress.UNSENT:
         typed = f" You typed: “{one_line(answer.text, 40)}”." if answer.text else ""
-        return line(
-            (
-                f"{'Perhaps not' if answer.in_doubt else 'Not'} sent.{typed} {one_line(answer.words)}",
-                "error",
-            )
-        )
+        fate = "Perhaps not sent." if answer.in_doubt else "Not sent."
+        return line((f"{fate}{typed} {one_line(answer.words)}", "error"))
     return Text()
 
 
