@@ -61,8 +61,7 @@ class Operator:
         if self._running:
             self.app.exit()
             await self._running
-            if self.app.main and self.desk.live:
-                await self.desk.live.context.stop()
+            await self.app.visits.end()
             if self.app.crash:
                 raise self.app.crash
             assert not [words for words in self.app.said if "A bug in the monitor" in words]
@@ -124,7 +123,7 @@ class Operator:
             )
             if self.app.is_running:
                 with self.app._context():
-                    self.app.paint()
+                    self.app.painter.paint()
 
     async def waits(self, seconds):
         self._skipped += seconds

@@ -84,7 +84,7 @@ async def _start(arguments: Namespace) -> None:
         say(f"Created session {session_id}.", file=sys.stderr)  # stands even if we are killed
         try:
             await watch(_service(client, arguments), session_id, arguments)
-        except BaseException:
+        except Exception:  # on any other way out, the parting line has the id
             say(f"The new session is there. Attach with: {attach_command(session_id, arguments)}")
             raise
 

@@ -10,6 +10,7 @@ from monitor.state.session import Session
 from monitor.text import counted
 from monitor.ui.app import MonitorApp, Options
 from monitor.ui.desk import Desk
+from monitor.ui.visits import Visit
 
 
 async def watch(service: Service, session_id: str | None, arguments: Namespace) -> None:
@@ -23,13 +24,14 @@ async def watch(service: Service, session_id: str | None, arguments: Namespace) 
     try:
         await _run(app)
     finally:
-        for desk in app.desks.values():
-            for complaint in await desk.acting.detach():
-                say(complaint)
-            if draft := desk.acting.steering.draft.strip():
-                say(f"Your unsent message: {draft}")
-            if desk.is_ready or (arguments.command == "start" and not app.return_value):
-                say(_parting(desk, arguments))
+        for unsent in await app.visits.end():
+            say(unsent)
+        # A demo ends as a whole, so only its last visit is worth a line.
+        visits = list(app.visits.past.values())
+        for visit in visits[-1:] if options.is_demo else visits:
+            if visit.draft.strip():
+                say(f"Your unsent message: {visit.draft.strip()}")
+            say(_parting(visit, arguments))
 
 
 async def look_back(session: Session, problems: list[str]) -> None:
@@ -46,14 +48,13 @@ async def _run(app: MonitorApp) -> None:
         raise Failure(why)
 
 
-def _parting(desk: Desk, arguments: Namespace) -> str:
-    session = desk.session
-    if session.ended:
-        return f"Session {session.id} was {session.ended}."
-    count = desk.waiting_count
+def _parting(visit: Visit, arguments: Namespace) -> str:
+    if visit.ended:
+        return f"Session {visit.session_id} was {visit.ended}."
+    count = visit.waiting
     waiting = f"{counted(count, 'request')} still {'waits' if count == 1 else 'wait'}"
-    if desk.is_demo:
+    if arguments.command == "demo":
         left = f" while {waiting}" if count else ""
         return f"The demo is closed{left}. Start it again with: {PROGRAM} demo"
     left = f"Detached, and {waiting} for an answer." if count else "Detached. The session goes on."
-    return f"{left} Attach again with: {attach_command(session.id, arguments)}"
+    return f"{left} Attach again with: {attach_command(visit.session_id, arguments)}"

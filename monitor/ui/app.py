@@ -1,21 +1,19 @@
-"""The application: which session is in front of the operator, and when the screen is painted."""
+"""The application: it holds the stack of screens, and joins input, sessions and output to it."""
 
-import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
 from rich.text import Text
 from textual import events
-from textual.app import App, SystemCommand
+from textual.app import SystemCommand
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
-from monitor.live.attachment import Attachment, Service
+from monitor.live.attachment import Service
 from monitor.live.link import Failed
 from monitor.text import copyable, counted
 from monitor.ui import terminal
@@ -24,14 +22,12 @@ from monitor.ui.desk import Desk
 from monitor.ui.guard import KeyGuard
 from monitor.ui.keyboard import Keyboard
 from monitor.ui.notices import Notices
-from monitor.ui.palette import DARK, LIGHT, Palette
-from monitor.ui.preferences import remember_theme, remembered_theme
+from monitor.ui.painter import Painter
 from monitor.ui.screens.main import Main
 from monitor.ui.screens.picker import Picker
+from monitor.ui.themes import Themed
 from monitor.ui.view import View
-
-_FRAME = 1 / 30
-_TICK = 1.0  # for the clocks on screen
+from monitor.ui.visits import Visits
 
 
 @dataclass(frozen=True)
@@ -42,7 +38,7 @@ class Options:
     first_message: str = ""
 
 
-class MonitorApp(App[str], inherit_bindings=False):
+class MonitorApp(Themed):
     """It exits with a sentence if it could not show what it was asked to."""
 
     CSS_PATH = Path(__file__).with_name("monitor.tcss")
@@ -63,28 +59,29 @@ class MonitorApp(App[str], inherit_bindings=False):
         self.guard = KeyGuard()
         self.notices = Notices(steady)
         self.main: Main | None = None
-        self.desks: dict[str, Desk] = {}  # each session attached to, the latest last
+        self.painter = Painter(self)
         self.crash: BaseException | None = None
         self._keyboard = Keyboard(self)
         self._attention: Attention | None = None
-        self._was_picked = False
+        self._has_listed = False
         self._opening: Awaitable[None] | None = None
-        self._stale = asyncio.Event()
-        self._painted_at = self._covered_painted_at = 0.0
-        self._painted_stack: list[Screen[Any]] = []
-        self._choose_theme()
+
+    @cached_property
+    def visits(self) -> Visits:
+        assert self.service, "a replay has none"
+        return Visits(self.service, self, is_demo=self.options.is_demo)
 
     async def on_mount(self) -> None:
         self.write_to_terminal(terminal.SAVE_TITLE)
         if isinstance(self._first, Desk):
             self._sit_at(self._first)
         elif self._first:
-            desk = self._attached(self._first, self.options.first_message)
+            desk = self.visits.attach(self._first, self.options.first_message)
             await desk.acting.first_facts()
             self._sit_at(desk)
         else:
-            self._list_sessions()
-        self.run_worker(self._paint_frames())
+            self.list_sessions()
+        self.run_worker(self.painter.run(self._before_a_frame))
 
     def on_unmount(self) -> None:
         self.write_to_terminal(terminal.RESTORE_TITLE)
@@ -92,50 +89,33 @@ class MonitorApp(App[str], inherit_bindings=False):
     # Sessions
 
     def attach(self, session_id: str) -> None:
-        self._sit_at(self._attached(session_id))
+        self._sit_at(self.visits.attach(session_id))
 
-    def _attached(self, session_id: str, first_message: str = "") -> Desk:
-        assert self.service
-        # Rules belong to one session, and those of --allow to the first.
-        earlier = self.desks.pop(session_id, None)
-        if earlier:
-            rules = tuple(earlier.acting.rulebook.hits)
-        else:
-            rules = () if any(desk.is_ready for desk in self.desks.values()) else self.service.rules
-        live = Attachment(replace(self.service, rules=rules), session_id, self)
-        live.steering.draft = earlier.acting.steering.draft if earlier else ""
-        live.start(first_message)
-        desk = self.desks[session_id] = Desk(live.session, live, is_demo=self.options.is_demo)
-        self._attention = Attention(desk, self.write_to_terminal, self.options.notify_command)
-        return desk
-
-    def back_to_the_list(self, why: str = "") -> None:
-        async def detach(live: Attachment) -> None:
-            if words := " ".join([why, *await live.detach()]).strip():
-                self.tell(words, bad=True)
-
-        if self.main:
-            self.run_worker(detach(self.main.desk.acting))
+    def list_sessions(self) -> None:
+        self.visits.leave()
         self.main = self._attention = None
-        self._list_sessions()
+        self.write_to_terminal(terminal.title(terminal.NAME))
+        self._start_over(
+            Picker(self.visits.service, is_first=not (self._first or self._has_listed))
+        )
+        self._has_listed = True
 
     def _sit_at(self, desk: Desk) -> None:
+        if desk.live:
+            self._attention = Attention(desk, self.write_to_terminal, self.options.notify_command)
         self.main = Main(desk)
         self._start_over(self.main)
 
-    def _list_sessions(self) -> None:
-        assert self.service
-        self.write_to_terminal(terminal.title(terminal.NAME))
-        self._start_over(Picker(self.service, is_first=not (self._first or self._was_picked)))
-        self._was_picked = True
-
-    def _give_up_if_failed(self) -> None:
+    def _before_a_frame(self) -> None:
         live = self.main and self.main.desk.live
         if live and isinstance(link := live.link, Failed):
-            if self._was_picked:
-                self.back_to_the_list(link.why)
+            if self._has_listed:
+                self.list_sessions()
+                self.tell(link.why, bad=True)
             else:
                 self.exit(link.why)
+        elif self._attention:
+            self._attention.catch_up(self.steady())
 
     # Screens
 
@@ -149,9 +129,12 @@ class MonitorApp(App[str], inherit_bindings=False):
             self.pop_screen()
         self.changed()
 
+    def close_all_above(self, view: Screen[Any]) -> None:
+        while self.screen is not view:
+            self.close(self.screen)
+
     def _start_over(self, view: View) -> None:
-        for lowest in self.screen_stack[1:2]:
-            self.close(lowest)
+        self.close_all_above(self.screen_stack[0])
         self.open(view)
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
@@ -162,7 +145,7 @@ class MonitorApp(App[str], inherit_bindings=False):
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
             if await self._take_key(event):
-                self.paint()
+                self.painter.paint()
                 return
         elif isinstance(event, events.MouseDown | events.MouseScrollDown | events.MouseScrollUp):
             self.guard.point(self.steady())
@@ -215,61 +198,7 @@ class MonitorApp(App[str], inherit_bindings=False):
             self._driver.write(sequence)
 
     def changed(self) -> None:
-        self._stale.set()
-
-    async def _paint_frames(self) -> None:
-        while True:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_TICK):
-                    await self._stale.wait()
-            await asyncio.sleep(self._painted_at + _FRAME - self.steady())
-            self._stale.clear()
-            self._give_up_if_failed()
-            if self._attention:
-                self._attention.catch_up(self.steady())
-            if self.steady() - self._painted_at >= _FRAME / 2:
-                self.paint()
-            else:  # a key's frame is on its way to the terminal, and must not wait behind this one
-                self._stale.set()
-
-    def paint(self) -> None:
-        now = self._painted_at = self.steady()
-        # What a dialog covers is dimmed, which is slow: it is painted seldom, and not between keys.
-        is_due = now - max(self._covered_painted_at, self.guard.last_input) >= _TICK
-        if with_covered := is_due or self.screen_stack != self._painted_stack:
-            self._covered_painted_at, self._painted_stack = now, self.screen_stack
-        for view in self.screen_stack if with_covered else self.screen_stack[-1:]:
-            if isinstance(view, View) and view.is_mounted:
-                view.catch_up()
-                view.redraw()
-        top = self.screen_stack[-1] if self.screen_stack else None
-        subject = top.subject if isinstance(top, View) and top.is_mounted else None
-        self.guard.show(None if subject is None else (top, subject), self.steady())
-
-    # Themes
-
-    @cached_property
-    def palette(self) -> Palette:
-        return Palette(self.get_css_variables())
-
-    def _choose_theme(self) -> None:
-        self.register_theme(DARK)
-        self.register_theme(LIGHT)
-        for name in list(self.available_themes):
-            if "ansi" in name:  # its colours are the terminal's, so contrast cannot be kept
-                self.unregister_theme(name)
-        remembered = remembered_theme()
-        self._usual_theme = remembered if remembered in self.available_themes else DARK.name
-        self.theme = self._usual_theme
-
-    def watch_theme(self, name: str) -> None:
-        vars(self).pop("palette", None)
-        if self.is_running and name != self._usual_theme:
-            self._usual_theme = name
-            try:
-                remember_theme(name)
-            except OSError as error:
-                self.tell(f"The theme will not be remembered: {error}.", bad=True)
+        self.painter.stale.set()
 
     def _handle_exception(self, error: Exception) -> None:
         # Textual's own report prints local variables, and so agents' text and perhaps the key.

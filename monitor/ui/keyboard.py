@@ -61,7 +61,7 @@ class Keyboard:
         if pending is not self._pending:
             return
         (view, key, stroke), self._pending = pending, None
-        self._app.paint()  # so that the guard knows what is on screen now
+        self._app.painter.paint()  # so that the guard knows what is on screen now
         if key.guard is Guard.SENDS and not self._guard.stood_alone(stroke, self._app.steady()):
             self._ignore(key, "what it was for has changed")
         elif why := view.why_not(key):
@@ -69,7 +69,7 @@ class Keyboard:
         elif self._app.screen is view:
             self._app.say("")
             view.perform(key)
-        self._app.paint()
+        self._app.painter.paint()
 
     def _spoil_pending(self) -> None:
         if self._pending:

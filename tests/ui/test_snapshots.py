@@ -49,7 +49,7 @@ class Scene(MonitorApp):
             wiring = Wiring(url, self.simulator.key, self.folder)
             self.service = wiring.service(clock=lambda: self.now)
             picture = await super().run_async(**arguments)
-            await self.main.desk.live.detach()
+            await self.visits.end()
             await wiring.close()
         return picture
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from monitor.ui.preferences import remembered_theme
+from monitor.ui.themes import remembered_theme
 from monitor.ui.widgets import pane
 
 

@@ -106,8 +106,7 @@ class Main(View):
         )
 
     def go_to(self, thread: Thread, entry: Entry | None = None) -> None:
-        for lowest in self.app.screen_stack[self.app.screen_stack.index(self) + 1 :][:1]:
-            self.app.close(lowest)
+        self.app.close_all_above(self)
         self.threads.select(thread)
         self.pane.thread = thread
         if entry:
@@ -268,7 +267,7 @@ class Main(View):
         self.app.search_themes()
 
     def do_sessions(self) -> None:
-        self.app.back_to_the_list()
+        self.app.list_sessions()
 
     def do_export_jsonl(self) -> None:
         export_here(self.desk.acting.context, "jsonl", self.desk.now())

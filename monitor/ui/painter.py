@@ -1,0 +1,54 @@
+"""When the screen is painted: after a key at once, otherwise at most 30 times a second."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from textual.screen import Screen
+
+from monitor.ui.view import View
+
+if TYPE_CHECKING:
+    from monitor.ui.app import MonitorApp
+
+_FRAME = 1 / 30
+_TICK = 1.0  # for the clocks on screen
+
+
+class Painter:
+    def __init__(self, app: "MonitorApp") -> None:
+        self._app = app
+        self.stale = asyncio.Event()
+        self._painted_at = self._covered_painted_at = 0.0
+        self._stack: list[Screen[Any]] = []
+
+    async def run(self, before_a_frame: Callable[[], None]) -> None:
+        now = self._app.steady
+        while True:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_TICK):
+                    await self.stale.wait()
+            await asyncio.sleep(self._painted_at + _FRAME - now())
+            self.stale.clear()
+            before_a_frame()
+            if now() - self._painted_at >= _FRAME / 2:
+                self.paint()
+            else:  # a key's frame is on its way to the terminal, and must not wait behind this one
+                self.stale.set()
+
+    def paint(self) -> None:
+        """Bring the screens up to date, and tell the guard what a key would now answer."""
+        app = self._app
+        now = self._painted_at = app.steady()
+        # What a dialog covers is dimmed, which is slow: it is painted seldom, and not between keys.
+        is_due = now - max(self._covered_painted_at, app.guard.last_input) >= _TICK
+        if with_covered := is_due or app.screen_stack != self._stack:
+            self._covered_painted_at, self._stack = now, app.screen_stack
+        for view in app.screen_stack if with_covered else app.screen_stack[-1:]:
+            if isinstance(view, View) and view.is_mounted:
+                view.catch_up()
+                view.redraw()
+        top = app.screen_stack[-1] if app.screen_stack else None
+        subject = top.subject if isinstance(top, View) and top.is_mounted else None
+        app.guard.show(None if subject is None else (top, subject), app.steady())
