@@ -7,6 +7,7 @@ import asyncio
 import time
 
 from textual import events
+from textual.command import CommandInput, CommandList
 from textual.geometry import Size
 from textual.pilot import Pilot
 
@@ -176,6 +177,23 @@ class Operator:
 
     async def runs_command(self, words):
         await self.presses("ctrl+p")
+        await self.picks(words)
+
+    async def picks(self, words):
+        """From Textual's palette, which searches in the background."""
+        await self.until(lambda: self.view == "CommandPalette" and self.app.focused)
+        palette = self.app.screen
         await self.types(words)
-        await self.until(lambda: self.screen.count(words) > 1 and "Next thread" not in self.screen)
+        found = palette.query_one(CommandList)
+        await self.until(
+            lambda: (
+                palette.query_one(CommandInput).value == words
+                and not any(
+                    worker.node is palette and not worker.is_finished for worker in self.app.workers
+                )
+                and found.highlighted_option
+                and found.highlighted_option.hit.text == words
+            )
+        )
         await self.presses("enter")
+        await self.until(lambda: palette not in self.app.screen_stack)

@@ -4,7 +4,6 @@ Parsing never fails. What does not validate becomes an event with a Malformed bo
 """
 
 import hashlib
-import json
 import marshal
 import sys
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ from pydantic import ValidationError
 
 from monitor.protocol import bodies
 from monitor.protocol.bodies import BODIES, CALL_TYPES, Body, Malformed, Unknown
-from monitor.protocol.wire import MAX_BYTES, MAX_DEPTH, depth_of, seconds
+from monitor.protocol.wire import MAX_BYTES, MAX_DEPTH, depth_of, dumps, pruned, seconds
 
 _MADE_UP_ID = "no-id-"
 
@@ -98,6 +97,10 @@ def parse_frame(raw: Any) -> Frame | None:
 
 
 def parse_event(raw: Any) -> Event:
+    try:
+        packed = marshal.dumps(raw)
+    except ValueError:  # it is nested too deeply
+        return parse_event(pruned(raw))
     fields = raw if isinstance(raw, dict) else {}
     type_ = sys.intern(_text(fields.get("type")) or "")
     body = _validated(type_, raw)
@@ -106,7 +109,7 @@ def parse_event(raw: Any) -> Event:
         type_,
         type(body),
         seconds(fields.get("processed_at")),
-        marshal.dumps(raw),
+        packed,
         _text(fields.get("session_thread_id")),
     )
     # Read from the raw fields, so that a malformed call still blocks its thread.
@@ -165,4 +168,4 @@ def _text(value: Any) -> str | None:
 
 def _id_from_content(raw: Any) -> str:
     """The same on every reading, so that an event without an id still merges with itself."""
-    return _MADE_UP_ID + hashlib.sha256(json.dumps(raw, sort_keys=True).encode()).hexdigest()[:24]
+    return _MADE_UP_ID + hashlib.sha256(dumps(raw, sort_keys=True).encode()).hexdigest()[:24]

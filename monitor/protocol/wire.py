@@ -13,6 +13,8 @@ Json = dict[str, Any]
 MAX_BYTES = 16 * 2**20
 MAX_DEPTH = 256
 
+_KEPT_DEPTH = MAX_DEPTH + 8  # enough for the event to be still past the limit
+_NOT_KEPT = "(nested too deeply to keep)"
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[\]{}]')
 _YEAR_3000 = 32_503_680_000
 
@@ -28,23 +30,41 @@ def loads(text: str) -> Any:
     try:
         return json.loads(text)
     except RecursionError:
-        return json.loads("".join(_down_to(MAX_DEPTH + 8, text)))
+        return json.loads("".join(_down_to(_KEPT_DEPTH, text)))
 
 
 def _down_to(limit: int, text: str) -> Iterator[str]:
-    """The text without its deepest levels. Enough stay for the event to be past the limit."""
+    """The text without its deepest levels."""
     depth = kept_from = 0
     for token in _STRING_OR_BRACKET.finditer(text):
         if token[0] in "[{":
             depth += 1
             if depth == limit:
-                yield text[kept_from : token.start()] + '"(nested too deeply to keep)"'
+                yield text[kept_from : token.start()] + json.dumps(_NOT_KEPT)
         elif token[0] in "]}":
             if depth == limit:
                 kept_from = token.end()
             depth -= 1
     if depth < limit:
         yield text[kept_from:]
+
+
+def dumps(value: Any, **options: Any) -> str:
+    """Python can parse deeper than it can write, by an amount that depends on its version."""
+    try:
+        return json.dumps(value, **options)
+    except RecursionError:
+        return json.dumps(pruned(value), **options)
+
+
+def pruned(value: Any, levels: int = _KEPT_DEPTH) -> Any:
+    if isinstance(value, dict):
+        return (
+            {key: pruned(item, levels - 1) for key, item in value.items()} if levels else _NOT_KEPT
+        )
+    if isinstance(value, list):
+        return [pruned(item, levels - 1) for item in value] if levels else _NOT_KEPT
+    return value
 
 
 def depth_of(value: Any) -> int:

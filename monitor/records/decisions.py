@@ -1,14 +1,13 @@
 """The decision log: one line for each answer that a monitor sent."""
 
 import errno
-import json
 import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from monitor.protocol.wire import Json, Model
+from monitor.protocol.wire import Json, Model, dumps, loads
 from monitor.text import without_secrets
 
 
@@ -34,7 +33,7 @@ class DecisionLog:
     path: Path
 
     def append(self, decision: Decision) -> None:
-        line = without_secrets(json.dumps(dict(decision))).encode() + b"\n"
+        line = without_secrets(dumps(dict(decision))).encode() + b"\n"
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with open(self.path, "a+b", buffering=0, opener=_private) as file:
             if (size := file.seek(0, os.SEEK_END)) and os.pread(
@@ -50,7 +49,7 @@ class DecisionLog:
             for line in file:
                 if session_id in line:
                     with suppress(ValueError):
-                        decision = Decision.model_validate(json.loads(line))
+                        decision = Decision.model_validate(loads(line))
                         if decision.session == session_id:
                             yield decision
 

@@ -1,6 +1,5 @@
 """The jsonl export, and how any export reaches its file."""
 
-import json
 import os
 import stat
 import tempfile
@@ -10,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, TextIO
 
-from monitor.protocol.wire import Json
+from monitor.protocol.wire import Json, dumps
 from monitor.records.markdown import Markdown
 
 FORMAT = "session-monitor-export"
@@ -50,7 +49,7 @@ class JsonLines:
         self._write({"record": "end", "events": count})
 
     def _write(self, record: Json) -> None:
-        self._file.write(json.dumps(record, separators=(",", ":")) + "\n")
+        self._file.write(dumps(record, separators=(",", ":")) + "\n")
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor.protocol.bodies import BODIES, Malformed
 from monitor.protocol.events import parse_event
-from monitor.protocol.wire import loads, seconds
+from monitor.protocol.wire import dumps, loads, seconds
 from monitor.state.order import Run
 from monitor.state.session import Session
 
@@ -27,10 +28,12 @@ def test_any_event_is_kept_whole_and_enters_state(type_, fields):
     assert session.approvals.waiting
 
 
-def test_one_event_nested_past_pythons_limit_costs_the_page_nothing_else():
-    deep = '{"type": "x", "input": ' + "[" * 50_000 + "]" * 50_000 + "}"
+@pytest.mark.parametrize("depth", [900, 3000, 50_000])
+def test_one_event_nested_near_or_past_pythons_limits_costs_nothing_else(depth):
+    deep = '{"type": "x", "input": ' + "[" * depth + "]" * depth + "}"
     page = loads(f'{{"data": [{deep}, {{"type": "y", "text": "]]"}}]}}')
     assert [parse_event(raw).excess for raw in page["data"]] == ["nested more than 256 deep", None]
+    assert loads(dumps(page))["data"][1] == page["data"][1]
 
 
 def test_timestamps_are_read_in_every_spelling():

@@ -194,11 +194,7 @@ async def test_the_chosen_theme_is_remembered(session, operator):
     assert remembered_theme() is None
     await operator.runs_command("Change the theme")
     await operator.sees("Search for themes")
-    await operator.types("monitor-light")
-    await operator.until(
-        lambda: operator.screen.count("monitor-light") > 1 and "nord" not in operator.screen
-    )
-    await operator.presses("enter")
+    await operator.picks("monitor-light")
     await operator.until(lambda: remembered_theme() == "monitor-light")
     await operator.leaves()
     await operator.attaches(session)
