@@ -115,16 +115,20 @@ class Operator:
     async def settles(self):
         """Until every key so far has been acted on, and the result is laid out and painted."""
         for _ in range(2):
-            done = asyncio.Event()
-            self.app.call_later(lambda done=done: self.app.call_after_refresh(done.set))
-            await self.until(
-                lambda done=done: (
-                    not self.app.is_running or (done.is_set() and not self.app._keyboard._pending)
-                )
-            )
+            await self._refreshes()
             if self.app.is_running:
                 with self.app._context():
                     self.app.painter.paint()
+
+    async def _refreshes(self):
+        app, done = self.app, asyncio.Event()
+
+        def is_done():
+            if not done.is_set():  # asked again each time: a screen that closes drops the request
+                app.call_after_refresh(done.set)
+            return not app.is_running or (done.is_set() and not app._keyboard._pending)
+
+        await self.until(is_done)
 
     async def waits(self, seconds):
         self._skipped += seconds
