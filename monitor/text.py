@@ -54,6 +54,8 @@ def visible(text: str, *, exact: bool = False) -> str:
     if exact:
         text = _TRAILING_SPACES.sub(lambda run: "␣" * len(run[0]), text).replace("\t", "⇥   ")
         return _UNUSUAL_ANYWHERE.sub(_shown, text)
+    if text.isascii() and text.replace("\n", "").isprintable():  # most text, and far quicker
+        return text
     return _UNUSUAL_IN_PROSE.sub(_shown, text.replace("\r\n", "\n").replace("\t", "    "))
 
 

@@ -104,3 +104,11 @@ async def test_an_answered_request_is_never_in_the_queue_while_history_loads(
     live.children.study([live.session.threads[child.id]])
     await until(lambda: all(thread.transcript.complete for thread in live.session.threads.all))
     assert seen == []
+
+
+async def test_attaching_to_a_short_session_takes_six_reads(service, session, wiring):
+    for _ in range(5):
+        session.spawn("done").rests()
+    live = await wiring.attach(session)
+    await live.detach()
+    assert len(service.received) <= 6

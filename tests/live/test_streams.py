@@ -183,3 +183,15 @@ async def test_a_task_that_dies_is_reported_and_started_again(session, wiring):
     await live.context.keep(work)
     assert len(tries) == 2
     assert "KeyError('oops')" in wiring.told.pop()
+
+
+async def test_a_preview_that_is_not_on_screen_asks_for_no_frames(session, wiring):
+    child = session.spawn("writer")
+    live, frames = await wiring.attach(session), []
+    await until(lambda: child.watchers)
+    live.context.on_change.append(lambda: frames.append(1))
+    draft, previews = child.drafts(), live.session.threads[child.id].transcript.previews
+    for _ in range(200):
+        draft.write("x")
+    await until(lambda: draft.id in previews and len(previews[draft.id].text) == 200)
+    assert len(frames) < 20
