@@ -76,7 +76,7 @@ class _File:
     @property
     def has_events(self) -> bool:
         frames = (self.frames, *self.exported.values())
-        return any(isinstance(f, Event) and f.type for each in frames for f in each)
+        return any(isinstance(f, Event) and "." in f.type for each in frames for f in each)
 
     def _text(self) -> str:
         try:

@@ -22,6 +22,7 @@ _BETWEEN = re.compile(
     re.VERBOSE,
 )
 _NEXT_DATA_LINE = re.compile(r"\ndata: ?")
+_NEXT_ITEM = re.compile(r"\}, ?(?=\{)")
 _DECODER = json.JSONDecoder()
 
 
@@ -33,22 +34,38 @@ class Damage:
 
 def scan(text: str) -> Iterator[Any]:
     """Yields each JSON object, and a Damage for each place where one should have been."""
-    position, line, counted_to, damaged = 0, 1, 0, False
+    position, line, counted_to, damaged, reported = 0, 1, 0, False, 0
     while (position := _after_filler(text, position)) < len(text):
         line_end = end if (end := text.find("\n", position)) >= 0 else len(text)
         try:
             value, position = _value_at(text, position, line_end)
-        except ValueError:
+        except ValueError as error:
             line, counted_to = line + text.count("\n", counted_to, position), position
             # The further lines of an event that is spread over several are not damage of their own.
-            if not (damaged and text.endswith(("  ", "\t"), 0, position)):
-                is_last = _after_filler(text, line_end) == len(text)
-                yield Damage(line, _why(text[position], is_last=is_last))
-            position, damaged = line_end, True
+            if line != reported and not (damaged and text.endswith(("  ", "\t"), 0, position)):
+                reported = line
+                yield Damage(line, _why(text, position, error))
+            position, damaged = _next_try(text, position, line_end), True
         else:
             if not damaged or _stands_alone(value):
                 damaged = False
                 yield value
+    if not damaged and _stops_short(text):
+        yield Damage(text.rstrip().count("\n") + 1, "is cut off")
+
+
+def _next_try(text: str, start: int, line_end: int) -> int:
+    """The next line or, in an array that is all on one line, what may be its next item."""
+    is_an_item = text[max(start - 2, 0) : start].rstrip(" ").endswith((",", "["))
+    following = _NEXT_ITEM.search(text, start, line_end) if is_an_item else None
+    return following.end() if following else line_end
+
+
+def _stops_short(text: str) -> bool:
+    """An array that never closes, or a frame that has a name and no data."""
+    text = text.strip("\ufeff \t\n")
+    last_line = text.rpartition("\n")[2]
+    return (text.startswith("[") and not text.endswith("]")) or last_line.startswith("event:")
 
 
 def _after_filler(text: str, position: int) -> int:
@@ -73,10 +90,15 @@ def _value_at(text: str, start: int, line_end: int) -> tuple[Any, int]:
 
 def _stands_alone(value: Any) -> bool:
     """After damage, an object can be a mere piece of the broken event, such as a content block."""
-    return "record" in value or "id" in value or str(value.get("type")).startswith("event_")
+    type_ = str(value.get("type"))
+    return "record" in value or "." in type_ or type_.startswith(("event_", "session"))
 
 
-def _why(first: str, *, is_last: bool) -> str:
-    if first != "{":
+def _why(text: str, start: int, error: ValueError) -> str:
+    if text[start] != "{":
         return "is not JSON"
-    return "is cut off" if is_last else "is not valid JSON"
+    ran_out = isinstance(error, json.JSONDecodeError) and (
+        error.msg.startswith("Unterminated")
+        or _after_filler(text, error.pos + len("false")) >= len(text)
+    )
+    return "is cut off" if ran_out else "is not valid JSON"

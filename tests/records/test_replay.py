@@ -76,7 +76,7 @@ def test_a_broken_line_is_reported_by_number_and_the_rest_opens(opened, events):
     assert problems == ["line 3 is not valid JSON", f"line {len(events) + 2} is cut off"]
 
 
-@pytest.mark.parametrize("content", ["", "[]", "hello\n", '{"name": "package"}', b"\x89PNG\0\xff"])
+@pytest.mark.parametrize("content", ["", "[]", "hello\n", '{"type": "module"}', b"\x89PNG\0\xff"])
 def test_a_file_with_no_events_says_so(opened, content):
     with pytest.raises(Unreadable, match="holds no events"):
         opened(content)
@@ -105,3 +105,22 @@ def test_a_version_1_export_and_decision_log_open_whole():
         ("read", "allow", "rule", "allow"),
         ("bash", "deny", "key", "deny"),
     ]
+
+
+def test_one_fault_in_an_array_on_one_line_costs_one_event(opened, events):
+    saved = opened(json.dumps(events).replace(f'"id": "{events[3]["id"]}"', '"id" oops', 1))
+    assert read(saved) == events[:3] + events[4:]
+    assert [problem.partition(": ")[2] for problem in saved.problems] == [
+        "line 1 is not valid JSON"
+    ]
+
+
+def test_an_event_with_no_id_is_kept_after_a_broken_line(opened):
+    assert read(opened('garbage\n{"type": "agent.thinking"}')) == [{"type": "agent.thinking"}]
+
+
+@pytest.mark.parametrize("shape", ["[\n{},\n", "data: {}\n\nevent: mess"])
+def test_a_file_that_stops_between_events_says_so(opened, events, shape):
+    saved = opened(shape.replace("{}", json.dumps(events[0])))
+    assert read(saved) == events[:1]
+    assert "is cut off" in saved.problems[0]
