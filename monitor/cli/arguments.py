@@ -41,7 +41,7 @@ class Parser(ArgumentParser):
 
 
 def parse(argv: Sequence[str]) -> Namespace:
-    if any(word.startswith(("--api-key", "--key", "sk-ant-")) for word in argv):
+    if any(re.match(r"--(api-)?key(=|$)|sk-ant-", word) for word in argv):
         Parser(PROGRAM).error("others could see a key on the command line: set ANTHROPIC_API_KEY")
     command, rest = _command_in(list(argv))
     parser = parser_for(command)
@@ -57,20 +57,33 @@ def parse(argv: Sequence[str]) -> Namespace:
 
 def _command_in(argv: list[str]) -> tuple[str, list[str]]:
     """Flags may come before the command's name as well as after it."""
-    takes_a_value = ("--allow", "--notify-command", "--profile", "--workspace", "--log-file")
+    takes_no_value = ("--read-only", "--no-popup", "--version", "--help", "-h")
     for index, word in enumerate(argv):
-        if not word.startswith("-") and not (index and argv[index - 1] in takes_a_value):
+        before = argv[index - 1] if index else ""
+        is_a_value = before.startswith("-") and "=" not in before and before not in takes_no_value
+        if not (word.startswith("-") or is_a_value):
             rest = argv[:index] + argv[index + 1 :]
             if word in COMMANDS:
                 return word, rest
             if word == "help":
                 return _command_in([*rest, "--help"])
-            if index and argv[index - 2] == "--allow" and word.isalpha():
-                Parser(PROGRAM).error(f"'{word}' is no session id: quote a rule that has spaces")
-            if "_" not in word and (near := difflib.get_close_matches(word.lower(), COMMANDS, 1)):
-                Parser(PROGRAM).error(f"there is no command '{word}'; did you mean '{near[0]}'")
+            if mistake := _mistaken_for_an_id(
+                word, follows_a_rule=argv[max(index - 2, 0)] == "--allow"
+            ):
+                Parser(PROGRAM).error(mistake)
             break
     return "", argv
+
+
+def _mistaken_for_an_id(word: str, *, follows_a_rule: bool) -> str | None:
+    if word in ("attach", "watch", "list", "ls"):
+        return f"there is no command '{word}': give an id alone, or nothing to pick from a list"
+    if word.endswith((".json", ".jsonl", ".sse")):
+        return f"'{word}' looks like a file: open it with `{PROGRAM} replay`"
+    if follows_a_rule and word.isalpha():
+        return f"'{word}' is no session id: quote a rule that has spaces"
+    near = [] if "_" in word else difflib.get_close_matches(word.lower(), COMMANDS, 1)
+    return f"there is no command '{word}'; did you mean '{near[0]}'" if near else None
 
 
 def parser_for(command: str) -> Parser:
@@ -195,6 +208,8 @@ def _unwrapped(typed: str) -> str:
 def _path(typed: str) -> Path:
     if not typed.strip():
         raise ArgumentTypeError("it is empty")
+    if typed.endswith("/"):
+        raise ArgumentTypeError(f"'{typed}' names a folder: name a file")
     return Path(os.path.expanduser(typed))
 
 

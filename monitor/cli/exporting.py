@@ -17,7 +17,7 @@ from monitor.text import counted
 
 
 async def export_to(client: Client, session_id: str, path: Path | None, format: str | None) -> None:
-    path = None if path == Path("-") else path
+    path = None if path in (Path("-"), Path("/dev/stdout")) else path
     is_markdown = path and path.suffix.lower() in (".md", ".markdown")
     writer = FORMATS[format or ("markdown" if is_markdown else "jsonl")].writer
     bar = Progress(
@@ -27,7 +27,7 @@ async def export_to(client: Client, session_id: str, path: Path | None, format: 
         transient=True,
         redirect_stdout=False,
         # Drawn between lines of the export on one terminal, it would spoil them.
-        disable=not sys.stderr.isatty() or (path is None and sys.stdout.isatty()),
+        disable=not sys.stderr.isatty() or (path is None and os.isatty(1)),
     )
     task = bar.add_task("Exporting…", total=None)
 
@@ -48,4 +48,6 @@ async def export_to(client: Client, session_id: str, path: Path | None, format: 
 def _opened(path: Path | None) -> AbstractContextManager[TextIO]:
     if path:
         return whole_or_nothing(path)
+    if not sys.stdout:
+        raise Failure("Standard output is closed: name a file with -o.")
     return open(os.dup(sys.stdout.fileno()), "w", encoding="utf-8")

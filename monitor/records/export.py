@@ -68,7 +68,7 @@ def whole_or_nothing(path: Path) -> Iterator[TextIO]:
         with path.open("w", encoding="utf-8") as file:
             yield file
         return
-    target = path.resolve()
+    target = Path(os.path.realpath(path))
     descriptor, draft = tempfile.mkstemp(dir=target.parent, prefix=".session-monitor-")
     try:
         with open(descriptor, "w", encoding="utf-8") as file:

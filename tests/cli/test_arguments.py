@@ -22,7 +22,7 @@ def test_an_id_is_taken_as_it_was_pasted(typed):
 
 
 def test_flags_can_come_before_the_command():
-    arguments = parse(["--profile", "demo", "export", "sesn_1"])
+    arguments = parse(["-o", "start", "--profile", "demo", "export", "sesn_1"])
     assert (arguments.command, arguments.profile) == ("export", "demo")
 
 
@@ -43,6 +43,9 @@ def test_flags_can_come_before_the_command():
         (["start", "--agent", "a"], "--environment"),
         (["export", "sesn_1", "--format", "pdf"], "jsonl"),
         (["replay"], "FILE"),
+        (["attach", "sesn_1"], "give an id alone"),
+        (["./saved.jsonl"], "session-monitor replay"),
+        (["export", "sesn_1", "-o", "folder/"], "names a folder"),
     ],
 )
 def test_a_mistake_gets_one_line_with_the_reason(capsys, argv, reason):
