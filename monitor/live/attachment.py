@@ -85,6 +85,9 @@ class Attachment:
             lambda: not (outbox.in_flight or steering.in_flight), within=self.service.pacing.parting
         )
         unsure = [f"{what} may not have been sent." for what in steering.in_flight]
+        unsure += [
+            f"The export to {path} was stopped, and left no file." for path in self.context.exports
+        ]
         await self.context.stop()
         outbox.give_up()
         return [*filter(None, map(outbox.complaint, answers)), *unsure]

@@ -6,6 +6,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from monitor.api.client import Client
@@ -54,6 +55,7 @@ class Context:
         self.tell = listener.tell
         self.watched = session.primary  # the thread whose events are on screen
         self.troubles: dict[str, str] = {}  # work that keeps failing, and why
+        self.exports: list[Path] = []  # those being written
         self.on_change: list[Callable[[], None]] = [listener.changed]
         self._change = asyncio.Event()
         self._tasks: set[asyncio.Task[Any]] = set()

@@ -53,6 +53,7 @@ def export_here(context: Context, format: str, now: float) -> None:
         )
 
     async def write() -> None:
+        context.exports.append(path)
         try:
             with whole_or_nothing(path) as file:
                 count = await export(context.client, session_id, kind.writer(file), progress)
@@ -60,5 +61,7 @@ def export_here(context: Context, format: str, now: float) -> None:
             context.tell(f"Cannot write {path} in this folder: {error.strerror}.", bad=True)
         else:
             context.tell(f"Exported {counted(count, 'event')} to {path}")
+        finally:
+            context.exports.remove(path)
 
     context.start(write())

@@ -3,8 +3,10 @@
 import asyncio
 import json
 import os
+import signal
 from asyncio.subprocess import DEVNULL, PIPE
 from collections.abc import Sequence
+from contextlib import suppress
 
 from monitor.api.credentials import VARIABLES
 from monitor.protocol.wire import Json
@@ -35,6 +37,7 @@ async def notify(command: Sequence[str], description: Json) -> str | None:
         return f"was stopped after {_PATIENCE} s"
     finally:
         if process.returncode is None:
-            process.kill()
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)  # with whatever it has started
             await process.wait()
     return f"exited with status {process.returncode}" if process.returncode else None

@@ -92,7 +92,9 @@ class TestTimeline:
         await operator.sees("50s, 50% of the time", "reviewer $0.42", "═══", "▆▆▆")
         lane = operator.row_with("!!!")
         assert lane.count("!") == pytest.approx(2 * lane.count("═"), abs=2)
-        await operator.presses("j", "H", "H", "+", "+")
+        await operator.clicks("═══")
+        await operator.sees("· tool ·")
+        await operator.presses("0", "H", "H", "+", "+")
         await operator.sees("25s of it", "waiting for a person")
         assert "═" not in operator.row_with("!!!")
         await operator.presses("enter")
@@ -134,3 +136,16 @@ async def test_the_palette_exports_the_session(session, operator, tmp_path, monk
     await operator.sees("Exported")
     [path] = tmp_path.glob(f"{session.id}-*.md")
     assert "worth keeping" in path.read_text()
+
+
+async def test_an_export_that_is_stopped_by_detaching_says_so(
+    service, session, operator, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    await operator.attaches(session)
+    service.faults.hold("read")
+    await operator.runs_command("Export the session as Markdown")
+    await operator.until(lambda: operator.desk.live.context.exports)
+    [words] = await operator.app.visits.end()
+    assert "was stopped, and left no file" in words
+    assert [path for path in tmp_path.iterdir() if path.is_file()] == []

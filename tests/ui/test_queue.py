@@ -276,3 +276,12 @@ async def test_a_long_tool_name_is_shown_in_full(session, operator):
     await operator.presses("*", "y")
     await operator.is_on("Review")
     await operator.sees("s/delete_all_records")
+
+
+async def test_choosing_an_entry_without_scrolling_does_not_keep_it_shut(session, operator):
+    session.primary.says("hello")
+    await operator.attaches(session, popup=True)
+    await operator.clicks("hello")
+    session.primary.asks("bash", command="ls")
+    await operator.waits(3)
+    await operator.is_on("Queue")

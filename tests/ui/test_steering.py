@@ -191,3 +191,12 @@ async def test_details_show_the_agent_and_no_credential(service, operator):
     assert "hunter" not in operator.screen
     await operator.presses("tab", "tab", "c")
     assert operator.app.clipboard == session.id
+
+
+@pytest.mark.parametrize("key", "mIb")
+async def test_a_dialog_that_outlives_its_session_says_so(service, session, operator, key):
+    await operator.attaches(session)
+    await operator.presses(key)
+    session.delete()
+    await operator.sees("The session was deleted.")
+    assert "Enter" not in operator.screen

@@ -136,6 +136,11 @@ def _compacted(body: bodies.Compacted, event: Event, look: Look) -> Shown:
 
 
 @_render.register
+def _deleted(body: bodies.Deleted, event: Event, look: Look) -> Shown:
+    return _note(look, "■", "warning", "the session was deleted")
+
+
+@_render.register
 def _interrupt(body: bodies.Interrupt, event: Event, look: Look) -> Shown:
     everyone = "all threads" if look.thread.is_primary else look.desk.name(look.thread)
     whom = _name(look, body.session_thread_id) if body.session_thread_id else everyone

@@ -44,7 +44,9 @@ class Details(Reading, Dialog):
 
     def catch_up(self) -> None:
         session = self.desk.session
-        if (as_of := (session.threads.version, session.info, session.spent)) != self._as_of:
+        if (
+            as_of := (self.desk.activities, session.threads.version, session.info, session.spent)
+        ) != self._as_of:
             self._as_of, self._sections = as_of, sections(self.desk, self._thread)
             self.sheet.rewrite()
 

@@ -12,7 +12,7 @@ from monitor.ui.desk import Desk
 from monitor.ui.dialog import Dialog
 from monitor.ui.guard import Stroke
 from monitor.ui.keys import Guard, Key
-from monitor.ui.render.lines import Frame, wrap
+from monitor.ui.render.lines import Frame, line, wrap
 from monitor.ui.widgets.canvas import Canvas
 from monitor.ui.widgets.fields import Field
 
@@ -38,7 +38,8 @@ class Editor(Dialog):
         self.keep(self.field.text)
 
     def _draw_about(self, width: int, height: int) -> list[Text]:
-        rows = [row for text in self.about(width) for row in wrap(text, Frame(width))]
+        about = [line((why, "warning"))] if (why := self.desk.cannot_act) else self.about(width)
+        rows = [row for text in about for row in wrap(text, Frame(width))]
         return [*rows[: max(height - 14, 2)], Text()]
 
     def about(self, width: int) -> list[Text]:
@@ -83,7 +84,8 @@ class Editor(Dialog):
         return None
 
     def offers(self, key: Key) -> bool:
-        return bool(key.label)  # how to send is worth knowing before there is anything to
+        """How to send is worth knowing before there is anything to send."""
+        return bool(key.label) and not (key.action == "submit" and self.desk.cannot_act)
 
     def notice_key(self, stroke: Stroke) -> None:
         if self._is_hasty is None:

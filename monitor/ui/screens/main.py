@@ -100,7 +100,7 @@ class Main(View):
             bool(desk.live and app.options.popup)
             and self.is_active
             and self.field is None
-            and self.pane.is_following
+            and not self.pane.is_scrolled_back
             and app.guard.is_hands_off(app.steady())
             and not desk.left_for_later.issuperset(desk.requests)
         )
@@ -142,6 +142,8 @@ class Main(View):
                 return "This thread has no entries."
             case "sessions" | "export_jsonl" | "export_markdown" if not desk.live:
                 return "This is a replay: there is no service to ask."
+            case "export_jsonl" | "export_markdown" if desk.session.ended == "deleted":
+                return "An export is read from the service, which has deleted this session."
         return steering.why_not(desk, key.action, self.threads.selected)
 
     def perform(self, key: Key) -> None:

@@ -43,6 +43,8 @@ class Question(Reading, Confirmation):
 
     def _consequences(self, frame: Frame) -> list[Part]:
         desk, by_thread = self.desk, self.desk.session.approvals.waiting.by_thread
+        if desk.cannot_act:
+            return prose(desk.cannot_act, frame, "warning")
         threads = self.affected()
         stopping = [t for t in threads if is_working(desk.session, t) or desk.is_blocked(t)]
         closing = [call for thread in threads for call in by_thread.get(thread, ())]

@@ -4,6 +4,7 @@ import heapq
 from bisect import bisect_left
 
 from rich.text import Text
+from textual import events
 from textual.app import ComposeResult
 
 from monitor.protocol.money import dollars
@@ -84,9 +85,8 @@ class Timeline(Choosing, Dialog):
         start, end = axis.cell(axis.column_of(self._at))
         track = self._tracks[self.choices.chosen or desk.session.primary]
         use = track.main_use(start, min(end, self._tracks.whole[1]))
-        here = (
-            f"{time_of_day(self._at)} · {use or 'nothing'} · a cell is {fine_duration(axis.step)}"
-        )
+        step = fine_duration(axis.step) if axis.step >= 0.1 else f"{axis.step * 1000:.0f}ms"
+        here = f"{time_of_day(self._at)} · {use or 'nothing'} · a cell is {step}"
         waited = self._tracks.waited.until(self._tracks.whole[1])
         share = waited / (self._tracks.whole[1] - self._tracks.whole[0])
         dearest = heapq.nlargest(4, desk.session.threads.all, key=lambda t: t.cents or 0)
@@ -107,6 +107,12 @@ class Timeline(Choosing, Dialog):
         return (
             "No request is waiting." if key.action == "queue" and not self.desk.requests else None
         )
+
+    def on_click(self, event: events.Click) -> None:
+        offset = event.screen_offset - self.choices.content_region.offset
+        if event.widget is self.choices and (cell := offset.x - self._names - 2) >= 0:
+            self._cursor = min(sum(self._axis.cell(cell)) / 2, self._tracks.whole[1])
+            self.app.changed()
 
     def do_earlier(self) -> None:
         self._move_cursor(-1)

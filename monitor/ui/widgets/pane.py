@@ -40,6 +40,7 @@ class Pane(Canvas):
         self.has_the_keys = False
         self.shows_bookkeeping = False
         self.pattern: re.Pattern[str] | None = None
+        self._has_more_below = False
         self._width = 80  # as last drawn
         self._unfolded: Entry | None = None
         self._places: defaultdict[object, _Place] = defaultdict(_Place)
@@ -54,6 +55,10 @@ class Pane(Canvas):
     @property
     def is_following(self) -> bool:
         return self._place.top is None
+
+    @property
+    def is_scrolled_back(self) -> bool:
+        return self._has_more_below and not self.is_following
 
     @property
     def current(self) -> Entry | None:
@@ -140,6 +145,7 @@ class Pane(Canvas):
         self._width = width
         rows, entries = self._rows(), self.entries
         window, below = rows.window(self._top(rows), height)
+        self._has_more_below = below is not None
         self._shown = [(entries[spot.item], spot) for spot, _ in window]
         if not window:
             return wrap(line((f"\n {self._why_empty()}", "muted")), Frame(width))
