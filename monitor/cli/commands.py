@@ -31,7 +31,7 @@ def run(arguments: Namespace) -> int:
                 "This needs a terminal, and its input or output is not one: run it without a pipe, "
                 f"or use `{PROGRAM} export` to write a session to a file."
             )
-        asyncio.run(_until_told_to_stop(_COMMANDS[arguments.command](arguments)))
+        asyncio.run(_until_told_to_stop(arguments))
     except (Failure, ServiceError) as error:
         say(str(error), file=sys.stderr)
         return 1
@@ -43,14 +43,15 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-async def _until_told_to_stop(command: Awaitable[None]) -> None:
+async def _until_told_to_stop(arguments: Namespace) -> None:
     """A signal cancels the command, so that it restores the terminal and leaves no half file."""
     loop, task = asyncio.get_running_loop(), asyncio.current_task()
     assert task
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        loop.add_signal_handler(number, task.cancel)
+    loop.add_signal_handler(signal.SIGTERM, task.cancel)
+    if arguments.command == "export":  # Textual never finishes closing a terminal that hung up
+        loop.add_signal_handler(signal.SIGHUP, task.cancel)
     loop.call_later(1, tuning.once_started)
-    await command
+    await _COMMANDS[arguments.command](arguments)
     if task.cancelling():  # Textual takes a cancellation for an ordinary exit
         raise asyncio.CancelledError
 

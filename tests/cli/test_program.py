@@ -187,3 +187,10 @@ async def test_quitting_from_the_list_still_says_what_waits(session, wiring):
         _, lines = await terminal.ends()
     assert "1 request still waits" in lines[-1]
     assert lines[-1].endswith(f"session-monitor {session.id} --read-only")
+
+
+async def test_it_does_not_outlive_its_terminal(session, wiring):
+    with Terminal(PROGRAM, session.id) as terminal:
+        await terminal.shows("live")
+        terminal.process.send_signal(signal.SIGHUP)
+        await until(lambda: terminal.process.poll() == -signal.SIGHUP)
