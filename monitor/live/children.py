@@ -82,7 +82,8 @@ class Children:
             wanted = self._wanted()
             again_in = self._open_streams(wanted)
             self._read_histories(wanted)
-            await asyncio.sleep(0.02)  # a burst of changes is handled once
+            # The more threads there are to go through, the more changes are handled at once.
+            await asyncio.sleep(min(self._session.threads.count / 2000, 0.05))
             with suppress(TimeoutError):
                 async with asyncio.timeout(again_in):
                     await self._wake.wait()

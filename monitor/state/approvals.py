@@ -48,7 +48,7 @@ class Approvals:
             elif (known := self._results.get(event.call_id)) is None or _sooner(event, known):
                 self._results[event.call_id] = event
             self._reconsider(event.call_id)
-        elif issubclass(event.kind, bodies.Status):
+        elif event.kind in (bodies.SessionStatus, bodies.ThreadStatus):
             self._waiting = None
             if event.status == "terminated":
                 self._terminations[event.thread_id].append(event)

@@ -41,6 +41,7 @@ class Dialog(View):
 
     def on_mount(self) -> None:
         self.catch_up()
+        self.box.set_title(self.heading)
         self._fit()
 
     def redraw(self) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property
 from itertools import zip_longest
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from rich.style import Style
 from rich.text import Text
@@ -36,6 +36,7 @@ class Canvas(Widget):
         self._draw = draw
         self._lines: list[Text] = []
         self._strips: dict[object, Strip] = {}
+        self._rendered_size = Size()
         self._drawn_from: object = None
         self._auto_size: Size | None = None
 
@@ -67,6 +68,14 @@ class Canvas(Widget):
         self._auto_size = Size(width, viewport.height)
         return self.rows_wanted(*self._auto_size)
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        if self.size != self._rendered_size:  # here, not on Resize, so that no frame is blank
+            self._rendered_size = self.size
+            self._strips.clear()
+            self._drawn_from = None
+            self._lines = self.draw(*(self._auto_size or self.size)) if self.size else []
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
         line = self._lines[y] if y < len(self._lines) else Text()
         key = (line.plain, *line.spans)  # not its number, so that a row which scrolls is kept
@@ -86,8 +95,6 @@ class Canvas(Widget):
         self._strips.clear()
 
     def on_resize(self) -> None:
-        self._strips.clear()
-        self.redraw()
         self.app.changed()
 
     def click_row(self, row: int) -> None:
@@ -115,9 +122,22 @@ class Box(Vertical):
 
     _titles = ("", "")
 
+    _only: tuple[Region, ...] = ()
+
     def set_title(self, title: str, subtitle: str = "") -> None:
-        if (title, subtitle) != self._titles:  # setting one repaints the whole box
-            self._titles = (title, subtitle)
-            # A plain string would be read as markup.
-            self.border_title = Content(one_line(title)) if title else None
-            self.border_subtitle = Content(one_line(subtitle)) if subtitle else None
+        if (title, subtitle) == self._titles:
+            return
+        self._titles, (width, height), (x, y) = (
+            (title, subtitle),
+            self.outer_size,
+            self.content_offset,
+        )
+        self._only = tuple(Region(-x, row - y, width, 1) for row in (0, height - 1) if height)
+        # A plain string would be read as markup.
+        self.border_title = Content(one_line(title)) if title else None
+        self.border_subtitle = Content(one_line(subtitle)) if subtitle else None
+        self._only = ()
+
+    def refresh(self, *regions: Region, **how: bool) -> Self:
+        """Textual would repaint the whole box, and all that is in it, for a new title."""
+        return super().refresh(*(regions or self._only), **how)
