@@ -5,8 +5,9 @@ known to be open, and one that was answered long ago is never in the queue, even
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from functools import partial
+from typing import Any, TypeVar
 
 from monitor.api.client import PAGE, NoSuchSession
 from monitor.api.errors import BadReply, Refused
@@ -18,11 +19,14 @@ from monitor.protocol.resources import SessionInfo, ThreadInfo
 from monitor.state.order import Run
 from monitor.state.threads import Thread
 
+T = TypeVar("T")
+
 # An event can become listable after later ones, so each reading overlaps the one before: by this
 # many seconds or, in a busy session, by at least this many events.
 _OVERLAP_SECONDS = 60
 _OVERLAP_EVENTS = 100
 _GLANCE = 100
+_SLICE = 250
 _LONGEST_SHORT_CUT = 10_000  # events; past these it only takes reads from the whole history
 
 
@@ -51,11 +55,7 @@ class History:
 
     async def read_threads(self, priority: Priority = Priority.VIEW) -> None:
         async for page in self._client.threads(self._session.id, priority):
-            infos = []
-            for start in range(0, len(page.items), 100):
-                infos += [ThreadInfo.read(raw) for raw in page.items[start : start + 100]]
-                await asyncio.sleep(0)
-            for info in filter(None, infos):
+            for info in filter(None, await _in_slices(ThreadInfo.read, page)):
                 self._session.threads.learn(info)
         self.has_threads = True
         self._context.changed()
@@ -131,10 +131,10 @@ class History:
         async for page in self._client.thread_history(
             self._session.id, thread.id, priority, cursors[0]
         ):
-            pages.append([parse_event(raw) for raw in reversed(page.items)])
+            pages.append(await _in_slices(parse_event, page))
             cursors = [cursors[-1], page.cursor]
         for events in reversed(pages):
-            self._session.add(thread, events, run)
+            self._session.add(thread, events[::-1], run)
             self._context.changed()
             await asyncio.sleep(0)
         self._cursors[thread] = cursors[0]  # the page before the last, so that readings overlap
@@ -146,12 +146,21 @@ class History:
     async def _parsed(self, page: Page) -> list[Event]:
         # Until the list says which thread is the primary, its idle events would close nothing.
         await self._context.until(lambda: self.has_threads)
-        return [parse_event(raw) for raw in page.items]
+        return await _in_slices(parse_event, page)
 
     def _add(self, events: list[Event], run: Run) -> int:
         new = self._session.add(self._session.primary, events, run)
         self._context.changed()
         return new
+
+
+async def _in_slices(parse: Callable[[Any], T], page: Page) -> list[T]:
+    """So that a key does not wait for a whole page, or for one from each reader."""
+    parsed: list[T] = []
+    for start in range(0, len(page.items), _SLICE):
+        await asyncio.sleep(0)
+        parsed += map(parse, page.items[start : start + _SLICE])
+    return parsed
 
 
 def _newest(events: list[Event]) -> float | None:
