@@ -80,6 +80,7 @@ async def tour(operator, show, stills, frames):
         stills[name] = picture(operator.app)
 
     session = show.service.sessions[show.session_id]
+    await operator.sees("split this")  # the first frame stands alone where animations are off
     filming = asyncio.create_task(film())
     await operator.is_on("Queue")
     await operator.sees("1 of 3")
