@@ -45,6 +45,8 @@ class Thread:
 
 
 class Threads:
+    __iter__ = None  # use `all`: a loop would fall back on `__getitem__`, and make threads for ever
+
     def __init__(self) -> None:
         self.primary = Thread("", is_primary=True)
         self.version = 0
