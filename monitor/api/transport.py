@@ -52,7 +52,7 @@ class Transport:
         self._posting = asyncio.Lock()  # racing POSTs get 400
         self._refreshing = asyncio.Lock()
         headers = {
-            "anthropic-version": "2023-06-01",
+            "anthropic-version": "2023-06-01",  # not the newest, but that of the captures
             "user-agent": f"session-monitor/{__version__}",
         }
         if settings.workspace:

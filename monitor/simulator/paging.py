@@ -16,7 +16,7 @@ _BOUNDS = ("created_at[gt]", "created_at[gte]", "created_at[lt]", "created_at[lt
 
 
 def only_parameters(request: Received, *known: str) -> None:
-    # The official SDK adds `beta=true` to every request.
+    # Older versions of the official SDK add `beta=true`.
     if unknown := sorted(set(request.query) - {"beta", *known}):
         raise Refusal(f"{unknown[0]}: unknown query parameter")
 
