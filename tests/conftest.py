@@ -70,6 +70,16 @@ async def operator(wiring):
 
 
 @pytest.fixture
+def ant(tmp_path, monkeypatch):
+    def install(script):
+        (tmp_path / "ant").write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / "ant").chmod(0o755)
+
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    return install
+
+
+@pytest.fixture
 def recordings():
     if not RECORDINGS.is_dir():
         pytest.skip("the captures of the real service are not in ../shared/recordings")

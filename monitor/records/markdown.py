@@ -39,7 +39,8 @@ class Markdown:
 
     def begin_thread(self, thread_id: str | None) -> None:
         self._end_thread()
-        self._thread = self._threads[thread_id] if thread_id else self._threads.primary
+        threads = self._threads
+        self._thread = threads.get_or_add(thread_id) if thread_id else threads.primary
         self._write(f"## {self._name(self._thread.id)} · {_code(self._thread.id or 'primary')}")
 
     def event(self, raw: Any) -> None:

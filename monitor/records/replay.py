@@ -51,7 +51,8 @@ def replay(paths: Sequence[Path]) -> Replay:
             session.threads.learn(thread)
     for file in files:
         for thread_id, events in file.exported.items():
-            _add(session, session.threads[thread_id] if thread_id else session.primary, events)
+            source = session.threads.get_or_add(thread_id) if thread_id else session.primary
+            _add(session, source, events)
         if file.frames:
             _add(session, _source_of(file.frames, session), _oldest_first(file.frames))
     for each in session.threads.all:

@@ -45,8 +45,6 @@ class Thread:
 
 
 class Threads:
-    __iter__ = None  # use `all`: a loop would fall back on `__getitem__`, and make threads for ever
-
     def __init__(self) -> None:
         self.primary = Thread("", is_primary=True)
         self.version = 0
@@ -55,7 +53,7 @@ class Threads:
         self._labels: dict[Thread, str] = {}
         self._labelled_at = -1
 
-    def __getitem__(self, thread_id: str) -> Thread:
+    def get_or_add(self, thread_id: str) -> Thread:
         """The thread with this id, which exists from now on."""
         if thread_id == self.primary.id:
             return self.primary
@@ -91,7 +89,7 @@ class Threads:
             self.primary.id = info.id
         else:
             self._known_children.add(info.id)
-        thread = self[info.id]
+        thread = self.get_or_add(info.id)
         thread.info = info
         thread.agent_name = info.name or thread.agent_name
         thread.run_id = info.workflow_run_id or thread.run_id
@@ -136,7 +134,7 @@ class Threads:
         self._known_children.add(thread_id)
         if self.primary.info is None:
             self._infer_primary()
-        return self[thread_id]
+        return self.get_or_add(thread_id)
 
     def _mention(self, thread_id: str) -> Thread:
         if thread_id not in self._mentioned:

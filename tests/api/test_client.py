@@ -1,23 +1,11 @@
 """What goes out on the wire."""
 
-import os
-
 import pytest
 
 from monitor.api.credentials import find_credential
 from monitor.api.errors import ServiceError
 from monitor.api.pace import Priority, ReadBudget
 from monitor.simulator import Service, serve
-
-
-@pytest.fixture
-def ant(tmp_path, monkeypatch):
-    def install(script):
-        (tmp_path / "ant").write_text(f"#!/bin/sh\n{script}\n")
-        (tmp_path / "ant").chmod(0o755)
-
-    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
-    return install
 
 
 async def test_each_kind_of_credential_is_sent_its_own_way(service, session, wiring, ant):

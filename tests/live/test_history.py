@@ -52,7 +52,11 @@ async def test_an_idle_that_comes_before_its_call_blocks_until_the_call_is_read(
     child = session.spawn("reviewer")
     live = await wiring.attach(session, pacing=CHECKING)
     call = child.asks("bash", command="ls", announce_first=True)
-    await until(lambda: activity(live.session, live.session.threads[child.id]) is Activity.WAITING)
+    await until(
+        lambda: (
+            activity(live.session, live.session.threads.get_or_add(child.id)) is Activity.WAITING
+        )
+    )
     assert queue_of(live) == []
     call.appears()
     await until(lambda: queue_of(live) == [call.id])
@@ -101,7 +105,7 @@ async def test_an_answered_request_is_never_in_the_queue_while_history_loads(
         child.asks("bash", command="ls").answered_elsewhere("allow")
     live, seen = wiring.start(session), []
     live.context.on_change.append(lambda: seen.extend(queue_of(live)))
-    live.children.study([live.session.threads[child.id]])
+    live.children.study([live.session.threads.get_or_add(child.id)])
     await until(lambda: all(thread.transcript.complete for thread in live.session.threads.all))
     assert seen == []
 

@@ -1,7 +1,6 @@
 """Whatever happens to a stream, nothing is missed."""
 
 import asyncio
-import os
 from dataclasses import replace
 
 import pytest
@@ -33,7 +32,7 @@ async def test_the_gap_behind_a_cut_is_filled_on_each_thread(service, session, w
     child.says("missed too")
     call = child.asks("bash", command="ls")
     await until(lambda: queue_of(live) == [call.id])
-    await until(lambda: ids(live.session.threads[child.id]) == true_ids(child))
+    await until(lambda: ids(live.session.threads.get_or_add(child.id)) == true_ids(child))
     assert ids(live.session.primary) == true_ids(session.primary)
 
 
@@ -105,11 +104,9 @@ async def test_an_ending_is_noticed_and_the_transcript_kept(session, wiring, end
     assert call.id in ids(live.session.primary)
 
 
-async def test_a_login_that_expires_is_refreshed(service, session, wiring, tmp_path, monkeypatch):
-    token, ant = tmp_path / "token", tmp_path / "ant"
-    ant.write_text(f"#!/bin/sh\ncat '{token}'\n")
-    ant.chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+async def test_a_login_that_expires_is_refreshed(service, session, wiring, tmp_path, ant):
+    token = tmp_path / "token"
+    ant(f"cat '{token}'")
     token.write_text(service.key)
     live = await wiring.attach(session, credential=find_credential({}, None))
     service.keys = {"made-up-second-token"}
@@ -130,10 +127,12 @@ async def test_one_childs_failing_stream_touches_no_other(service, session, wiri
     broken, fine = session.spawn("broken"), session.spawn("fine")
     service.faults.refuse(500, on="stream", path=broken.id, times=float("inf"))
     live = await wiring.attach(session)
-    await until(lambda: fine.watchers and live.children.trouble(live.session.threads[broken.id]))
+    await until(
+        lambda: fine.watchers and live.children.trouble(live.session.threads.get_or_add(broken.id))
+    )
     call = broken.asks("bash", command="ls")
     await until(lambda: queue_of(live) == [call.id])
-    await until(lambda: is_read(live.session, live.session.threads[broken.id]))
+    await until(lambda: is_read(live.session, live.session.threads.get_or_add(broken.id)))
     assert (live.link, fine.watchers) == (Live(), 1)
 
 
@@ -190,7 +189,7 @@ async def test_a_preview_that_is_not_on_screen_asks_for_no_frames(session, wirin
     live, frames = await wiring.attach(session), []
     await until(lambda: child.watchers)
     live.context.on_change.append(lambda: frames.append(1))
-    draft, previews = child.drafts(), live.session.threads[child.id].transcript.previews
+    draft, previews = child.drafts(), live.session.threads.get_or_add(child.id).transcript.previews
     for _ in range(200):
         draft.write("x")
     await until(lambda: draft.id in previews and len(previews[draft.id].text) == 200)

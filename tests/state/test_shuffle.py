@@ -82,12 +82,13 @@ def test_any_reading_gives_the_simulators_truth(script, dialect, async_tools, da
     session.threads.learn(ThreadInfo(id=truth.primary.id))
     for index in order:
         thread, page, run = next(turns[index])
-        session.add(session.threads[thread.id], page, run)
-        assert session.approvals.waiting  # asked at every step, so that a stale cache would show
+        session.add(session.threads.get_or_add(thread.id), page, run)
+        queue = session.approvals.waiting.requests  # at every step, so that a stale cache shows
+        assert len({call.id for call in queue}) == len(queue)
 
     assert [thread.id for thread in session.threads.all] == list(truth.threads)
     for true in truth.threads.values():
-        thread = session.threads[true.id]
+        thread = session.threads.get_or_add(true.id)
         read = [entry.event.id for entry in thread.transcript.everything.entries]
         assert read == [event["id"] for event in true.events]
         assert (status(session, thread), thread.agent_name or true.name) == (true.status, true.name)
