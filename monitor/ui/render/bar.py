@@ -11,7 +11,8 @@ from monitor.ui.render.tools import summary
 
 
 def bar(desk: Desk, width: int) -> list[Text]:
-    trouble = wrap(line((_trouble(desk), "error")), Frame(width))[:3] if _trouble(desk) else []
+    words = _trouble(desk)
+    trouble = wrap(line((words, "error")), Frame(width))[:3] if words else []
     return [*trouble, fit(_waiting(desk, width), width)]
 
 

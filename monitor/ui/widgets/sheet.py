@@ -59,9 +59,9 @@ class Sheet(Canvas):
 
     def draw(self, width: int, height: int) -> list[Text]:
         rows = self._rows(width)
-        if not rows.window(Spot(), height)[1]:
-            shown, below, hint = rows.window(Spot(), height)[0], None, []
-        else:
+        shown, below = rows.window(Spot(), height)
+        hint: list[Text] = []
+        if below:  # it does not fit, so it scrolls, and its last row says what is left
             shown, below = rows.window(self._top, max(height - 1, 1))
             hint = [fit(self._hint(shown[0][0], below), width)][: height - 1]
         self._top = shown[0][0] if shown else Spot()
