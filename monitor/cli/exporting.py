@@ -11,7 +11,7 @@ from rich.progress import BarColumn, Progress, TextColumn
 
 from monitor.api.client import Client
 from monitor.cli.reporting import Failure, say
-from monitor.live.export import export
+from monitor.live.export import export, how_far
 from monitor.records.export import FORMATS, whole_or_nothing
 from monitor.text import counted
 
@@ -32,8 +32,7 @@ async def export_to(client: Client, session_id: str, path: Path | None, format: 
     task = bar.add_task("Exporting…", total=None)
 
     def progress(done: int, total: int, events: int) -> None:
-        words = f"{done} of {counted(total, 'thread')}, {counted(events, 'event')}"
-        bar.update(task, completed=done, total=total, description=words)
+        bar.update(task, completed=done, total=total, description=how_far(done, total, events))
 
     try:
         with _opened(path) as file, bar:

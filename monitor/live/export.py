@@ -41,6 +41,10 @@ async def export(client: Client, session_id: str, writer: Writer, progress: Prog
     return count
 
 
+def how_far(done: int, total: int, events: int) -> str:
+    return f"{done} of {counted(total, 'thread')}, {counted(events, 'event')}"
+
+
 def export_here(context: Context, format: str, now: float) -> None:
     """Export the attached session in the background, to a new file in the current folder."""
     session_id, kind = context.session.id, FORMATS[format]
@@ -48,9 +52,7 @@ def export_here(context: Context, format: str, now: float) -> None:
     path = Path(f"{stem}-{datetime.fromtimestamp(now):%Y%m%d-%H%M%S}{kind.suffix}")
 
     def progress(done: int, total: int, events: int) -> None:
-        context.tell(
-            f"Exporting: {done} of {counted(total, 'thread')}, {counted(events, 'event')}…"
-        )
+        context.tell(f"Exporting: {how_far(done, total, events)}…")
 
     async def write() -> None:
         context.exports.append(path)
