@@ -106,6 +106,10 @@ class Desk:
     @property
     def activities(self) -> dict[Thread, Activity]:
         """Of every thread, as of the last change of status: it may miss writing and thinking."""
+        self._take_stock()
+        return self._activities
+
+    def _take_stock(self) -> None:
         session = self.session
         as_of = (session.status_changes, session.threads.version, session.approvals.waiting)
         if as_of != self._as_of:
@@ -114,10 +118,10 @@ class Desk:
             self._by_activity.clear()
             for thread, doing in self._activities.items():
                 self._by_activity[doing].append(thread)
-        return self._activities
 
     def threads_that(self, *activities: Activity) -> list[Thread]:
-        return [t for each in activities if self.activities for t in self._by_activity[each]]
+        self._take_stock()
+        return [thread for each in activities for thread in self._by_activity[each]]
 
     @property
     def anyone_is_busy(self) -> bool:

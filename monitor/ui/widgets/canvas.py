@@ -127,11 +127,8 @@ class Box(Vertical):
     def set_title(self, title: str, subtitle: str = "") -> None:
         if (title, subtitle) == self._titles:
             return
-        self._titles, (width, height), (x, y) = (
-            (title, subtitle),
-            self.outer_size,
-            self.content_offset,
-        )
+        self._titles = title, subtitle
+        (width, height), (x, y) = self.outer_size, self.content_offset
         self._only = tuple(Region(-x, row - y, width, 1) for row in (0, height - 1) if height)
         # A plain string would be read as markup.
         self.border_title = Content(one_line(title)) if title else None
