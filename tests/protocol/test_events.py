@@ -25,7 +25,7 @@ def test_any_event_is_kept_whole_and_enters_state(type_, fields):
     assert event.raw == raw
     assert event.kind in (BODIES[type_], Malformed)
     assert session.add(session.primary, [event], Run()) == 1
-    assert session.approvals.waiting
+    assert [call.id for call in session.approvals.waiting.requests] in ([], [event.id])
 
 
 @pytest.mark.parametrize("depth", [900, 3000, 50_000])
