@@ -73,6 +73,13 @@ class Desk:
             return self.live.outbox.awaited_results
         return self.session.approvals.waiting.results
 
+    @property
+    def why_no_queue(self) -> str | None:
+        if self.requests or self.awaited_results:
+            return None
+        unread = self.session.approvals.waiting.unread
+        return "The call has not been read yet." if unread else "No request is waiting."
+
     def answer(self, calls: Sequence[Call], verdict: Verdict, text: str = "") -> None:
         self.left_for_later.difference_update(calls)
         for call in calls:

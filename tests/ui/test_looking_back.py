@@ -100,6 +100,32 @@ class TestTimeline:
         await operator.presses("enter")
         assert operator.app.main.pane.current.event.id == call.id
 
+    async def test_the_cursor_steps_and_the_zoom_goes_back_out(self, session, operator, time):
+        call = session.primary.uses("bash", command="make")
+        time[0] += 100
+        call.returns("done")
+        await operator.attaches(session, size=(80, 24), clock=lambda: time[0])
+        await operator.presses("T", "H", "+")
+        await operator.sees("50s of it")
+        here = operator.row_with("a cell is")
+        await operator.presses("left", "left")
+        assert operator.row_with("a cell is") != here
+        await operator.presses("right", "right")
+        assert operator.row_with("a cell is") == here
+        await operator.presses(*"H" * 6)
+        await operator.sees("08:00:00 · tool", "50s of it")
+        await operator.presses("-")
+        assert "of it" not in operator.screen
+
+    async def test_the_queue_opens_from_it_for_a_custom_tool_too(self, session, operator):
+        await operator.attaches(session)
+        await operator.presses("T", "a")
+        await operator.sees("No request is waiting.")
+        session.primary.calls_custom("lookup", order=7)
+        await operator.until(lambda: operator.desk.awaited_results)
+        await operator.presses("a")
+        assert operator.view == "Queue"
+
     async def test_it_reads_only_the_lanes_in_sight(self, service, session, operator):
         run = session.workflow("Audit")
         for number in range(1000):
@@ -128,13 +154,16 @@ async def test_a_replay_has_the_same_screens_and_can_send_nothing(session, opera
     await operator.sees("This is a replay: nothing can be sent.")
 
 
-async def test_the_palette_exports_the_session(session, operator, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("format", "suffix"), [("Markdown", "md"), ("JSON Lines", "jsonl")])
+async def test_the_palette_exports_the_session(
+    session, operator, tmp_path, monkeypatch, format, suffix
+):
     monkeypatch.chdir(tmp_path)
     session.primary.says("worth keeping")
     await operator.attaches(session)
-    await operator.runs_command("Export the session as Markdown")
+    await operator.runs_command(f"Export the session as {format}")
     await operator.sees("Exported")
-    [path] = tmp_path.glob(f"{session.id}-*.md")
+    [path] = tmp_path.glob(f"{session.id}-*.{suffix}")
     assert "worth keeping" in path.read_text()
 
 

@@ -135,9 +135,8 @@ class Main(View):
     def why_not(self, key: Key) -> str | None:
         desk = self.desk
         match key.action:
-            case "queue" if not (desk.requests or desk.awaited_results):
-                unread = desk.session.approvals.waiting.unread
-                return "The call has not been read yet." if unread else "No request is waiting."
+            case "queue":
+                return desk.why_no_queue
             case "open" | "copy" if not (self.pane.current or self.threads.is_on_a_group):
                 return "This thread has no entries."
             case "sessions" | "export_jsonl" | "export_markdown" if not desk.live:

@@ -104,9 +104,7 @@ class Timeline(Choosing, Dialog):
         return [fit(row, width) for row in rows]
 
     def why_not(self, key: Key) -> str | None:
-        return (
-            "No request is waiting." if key.action == "queue" and not self.desk.requests else None
-        )
+        return self.desk.why_no_queue if key.action == "queue" else None
 
     def on_click(self, event: events.Click) -> None:
         offset = event.screen_offset - self.choices.content_region.offset
