@@ -168,6 +168,12 @@ class Operator:
             await Pilot(self.app).click(offset=(row.index(text), y))
         await self.settles()
 
+    async def turns_the_wheel(self, direction, over):
+        y, row = next((y, row) for y, row in enumerate(self.rows) if over in row)
+        turn = events.MouseScrollDown if direction == "down" else events.MouseScrollUp
+        self.app.post_message(turn(None, row.index(over), y, 0, 0, 0, False, False, False))
+        await self.settles()
+
     async def resizes(self, width, height):
         self.app._driver._size = size = Size(width, height)
         self.app.post_message(events.Resize(size, size))

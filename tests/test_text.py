@@ -34,3 +34,15 @@ def test_a_command_keeps_every_character_at_any_width(command, width):
 )
 def test_each_hidden_character_is_named(text, shown):
     assert visible(text) == one_line(text) == shown
+
+
+@pytest.mark.parametrize(
+    ("command", "shown"),
+    [
+        ("cafe\u0301", "cafe\u0301"),
+        ("rm \u0301x", "rm ‹U+0301›x"),
+        ("e" + "\u0301" * 5, "e" + "\u0301" * 4 + "‹U+0301›"),
+    ],
+)
+def test_an_accent_is_named_unless_it_sits_on_a_letter(command, shown):
+    assert visible(command, exact=True) == shown
