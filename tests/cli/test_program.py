@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import signal
 import sys
 from asyncio.subprocess import PIPE
@@ -50,6 +51,28 @@ async def test_answering_and_detaching(service, session, wiring, tmp_path):
     assert "POST /v1/sessions" in log.read_text()
     assert service.key not in log.read_text() + terminal.output.decode()
     assert (tmp_path / "xdg_state_home/session-monitor/decisions.jsonl").exists()
+
+
+async def test_a_rule_and_a_notify_command_work_from_the_command_line(session, wiring, tmp_path):
+    told = tmp_path / "what was told"
+    allowed = session.primary.asks("bash", command="git status -s")
+    options = ["--allow", "bash:git status", "--notify-command", f"tee '{told}'"]
+    with Terminal(PROGRAM, session.id, *options) as terminal:
+        await until(lambda: allowed.answer)
+        await terminal.shows("1 rule")
+        left = session.spawn("writer").asks("bash", command="git push")
+        await until(lambda: told.exists() and left.id in told.read_text())
+    assert [(answer.call, answer.result) for answer in session.answers] == [(allowed.id, "allow")]
+
+
+@pytest.mark.parametrize("wish", [{}, {"NO_COLOR": "1"}])
+async def test_no_color_leaves_only_greys(session, wiring, wish):
+    session.primary.asks("bash", command="rm -rf build")
+    environment = os.environ | {"COLORTERM": "truecolor"} | wish
+    with Terminal(PROGRAM, session.id, env=environment) as terminal:
+        await terminal.shows("deletes recursively")
+    colours = re.findall(rb"[34]8;2;(\d+);(\d+);(\d+)", terminal.output)
+    assert any(len(set(colour)) > 1 for colour in colours) == (not wish)
 
 
 async def test_the_demo_needs_no_key_and_uses_only_its_own_simulator(
