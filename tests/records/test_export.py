@@ -69,6 +69,29 @@ async def test_markdown_tells_each_approval_and_keeps_agents_text_as_text(servic
     assert all(f"**{word}**" in text for word in ("Asks", "Denied", "Allowed", "Not answered"))
 
 
+async def test_markdown_tells_the_story_besides_the_calls(session, wiring):
+    session.user_says("Fix it")
+    session.aims_for("Green tests", "All of them pass")
+    session.primary.fails("Overloaded")
+    session.primary.compacts()
+    session.evaluates("needs_revision", "Two fail")
+    session.primary.emit({"type": "agent.hologram", "colour": "teal"})
+    session.primary.rests("budget_reached")
+    text = (await exported(wiring, session, "markdown")).getvalue()
+    told = [
+        "User",
+        "Fix it",
+        "Outcome defined",
+        "Green tests",
+        "**Error** `retrying`",
+        "Overloaded",
+    ]
+    told += ["compacted", "Outcome `needs_revision`", "Two fail", '"colour": "teal"']
+    told += ["Stopped: `budget_reached`"]
+    places = [text.index(words) for words in told]
+    assert places == sorted(places)
+
+
 @pytest.mark.parametrize("format", FORMATS)
 async def test_memory_does_not_grow_with_the_session(service, wiring, tmp_path, format):
     service.page_size, peaks = 100, []

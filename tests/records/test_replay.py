@@ -124,3 +124,19 @@ def test_a_file_that_stops_between_events_says_so(opened, events, shape):
     saved = opened(shape.replace("{}", json.dumps(events[0])))
     assert read(saved) == events[:1]
     assert "is cut off" in saved.problems[0]
+
+
+def test_files_of_different_sessions_are_refused(tmp_path):
+    (other := tmp_path / "other").write_text('{"type": "session", "id": "sesn_other"}')
+    with pytest.raises(Unreadable, match=r"different sessions .*sesn_other"):
+        replay([FIXTURES / "export-v1.jsonl", other])
+
+
+def test_a_file_that_cannot_be_read_is_named_with_the_cause(tmp_path):
+    with pytest.raises(Unreadable, match="missing: No such file"):
+        replay([tmp_path / "missing"])
+
+
+def test_a_saved_error_reply_is_called_one(opened):
+    with pytest.raises(Unreadable, match="it holds an error reply from the service"):
+        opened('{"type": "error", "error": {"type": "not_found_error", "message": "no"}}')

@@ -3,6 +3,7 @@
 import pytest
 from textual import events
 
+from monitor.ui import keyboard
 from monitor.ui.guard import KeyGuard
 
 STRAY = ["y\n", "yes\n", "n\n", "git status\n", "make test\n", "rm x\n", "*yy", "sjy", "i\n", "I\n"]
@@ -91,6 +92,31 @@ async def test_a_key_typed_before_its_request_appeared_is_ignored(session, opera
     operator.hits("a", "y", gap=0.3)
     await operator.sees("Ignored y: this had only just appeared")
     assert not operator.desk.live.outbox.confirmations
+
+
+@pytest.mark.parametrize("is_batch", [False, True])
+async def test_a_held_key_does_not_pass_from_a_request_that_closes_to_another(
+    session, operator, monkeypatch, is_batch
+):
+    first = session.primary.asks("bash", command="ls")
+    second = session.spawn("writer").asks("bash", command="make deploy")
+    await operator.attaches(session)
+    await operator.opens_the_queue(2)
+    await operator.presses(*"*y" * is_batch)
+    await operator.waits(5)
+    monkeypatch.setattr(keyboard, "QUIET", 600)  # held until this test lets go
+    operator.hits("y")
+    held = await operator.until(lambda: operator.app._keyboard._pending)
+    first.answered_elsewhere("deny")
+    await operator.until(lambda: len(operator.desk.requests) == 1)
+    operator._skipped += 1
+    operator.app.call_later(operator.app._keyboard._release, held)
+    if is_batch:  # the second was reviewed too
+        await operator.until(lambda: second.answer)
+        assert ([answer.call for answer in session.answers], session.repeats) == ([second.id], [])
+    else:
+        await operator.sees("Ignored y: what it was for has changed")
+        assert not operator.desk.live.outbox.confirmations
 
 
 async def test_a_key_just_after_the_terminal_regains_focus_is_ignored(session, operator):

@@ -74,3 +74,15 @@ async def test_rules_and_the_draft_stay_with_their_own_session(service, operator
     await operator.presses("m")
     await operator.sees("hello")
     assert other.answers == []
+
+
+async def test_escape_clears_the_filter_and_then_quits(service, operator):
+    service.session("Write notes")
+    await operator.opens(None)
+    await operator.sees("Write notes")
+    await operator.types("django")
+    await operator.no_longer_sees("Write notes")
+    await operator.presses("escape")
+    await operator.sees("Write notes")
+    await operator.presses("escape")
+    await operator.until(lambda: operator.has_left)

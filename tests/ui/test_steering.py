@@ -193,6 +193,20 @@ async def test_details_show_the_agent_and_no_credential(service, operator):
     assert operator.app.clipboard == session.id
 
 
+async def test_details_list_skills_custom_tools_the_roster_and_outcomes(service, operator):
+    tools = [{"type": "custom", "name": "lookup"}]
+    skills = [{"type": "anthropic", "skill_id": "xlsx"}]
+    session = service.session(agent=define_agent("Lead", tools=tools, skills=skills))
+    session.spawn("reviewer")
+    session.aims_for("Green tests", "All of them pass")
+    session.evaluates("needs_revision", "Two fail")
+    await operator.attaches(session, size=(100, 60))
+    await operator.presses("d")
+    await operator.sees("custom lookup", "xlsx · latest", "Green tests · Two fail")
+    assert "reviewer · version 1" in operator.row_with("Roster")
+    assert session.roster.advisor_model in operator.row_with("Advisor")
+
+
 @pytest.mark.parametrize("key", "mIb")
 async def test_a_dialog_that_outlives_its_session_says_so(service, session, operator, key):
     await operator.attaches(session)

@@ -4,6 +4,7 @@ import pytest
 
 from monitor.ui.themes import remembered_theme
 from monitor.ui.widgets import pane
+from tests.wiring import CHECKING
 
 
 def tree_row(operator, name):
@@ -43,6 +44,15 @@ async def test_each_thread_shows_its_state(session, operator):
     assert operator.app.main.threads.selected.is_primary
 
 
+async def test_a_thread_archived_elsewhere_is_noticed_at_a_check(session, operator):
+    child = session.spawn("writer")
+    await operator.attaches(session, size=(140, 30), pacing=CHECKING)
+    await operator.sees("Threads · 1 of 25")
+    child.archive()
+    await operator.until(lambda: "archived" in tree_row(operator, "writer"))
+    assert "1 of 25" not in operator.screen
+
+
 async def test_namesakes_are_numbered_and_unread_entries_counted(session, operator):
     session.spawn("reviewer")
     second = session.spawn("reviewer")
@@ -65,6 +75,10 @@ async def test_a_workflow_run_is_a_group_that_folds(session, operator):
     await operator.sees("▸ ● Audit · Scan", "1/2", "phase Scan started")
     await operator.presses("down", "enter")
     await operator.sees("▾ ● Audit", "├ ○ alpha", "└ ● beta")
+    run.ends_phase("Scan")
+    await operator.no_longer_sees("Audit · Scan")
+    run.ends()
+    await operator.sees("completed")
 
 
 async def test_finished_threads_fold_away_when_they_crowd_the_tree(session, operator):
