@@ -31,7 +31,7 @@ class News:
 
     def alerts(self, now: float) -> list[Alert]:
         desk = self._desk
-        if not desk.is_ready or isinstance(desk.acting.link, Connecting):
+        if isinstance(desk.acting.link, Connecting):
             return []
         is_first_look = self._attached_at is None
         if self._attached_at is None:
