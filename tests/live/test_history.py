@@ -53,9 +53,7 @@ async def test_an_idle_that_comes_before_its_call_blocks_until_the_call_is_read(
     live = await wiring.attach(session, pacing=CHECKING)
     call = child.asks("bash", command="ls", announce_first=True)
     await until(
-        lambda: (
-            activity(live.session, live.session.threads.get_or_add(child.id)) is Activity.WAITING
-        )
+        lambda: activity(live.session, live.session.threads.get(child.id)) is Activity.WAITING
     )
     assert queue_of(live) == []
     call.appears()

@@ -63,7 +63,7 @@ async def test_a_400_that_names_the_thread_field_drops_it_from_answers_only(
     live = await wiring.attach(session)
     await answered(live)
     await answered(live)
-    live.steering.interrupt(live.session.threads.get_or_add(other.id))
+    live.steering.interrupt(live.session.threads.get(other.id))
     await until(lambda: session.interrupts)
     assert ["session_thread_id" in event for [event] in posts(service)] == [
         True,

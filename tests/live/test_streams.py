@@ -32,7 +32,7 @@ async def test_the_gap_behind_a_cut_is_filled_on_each_thread(service, session, w
     child.says("missed too")
     call = child.asks("bash", command="ls")
     await until(lambda: queue_of(live) == [call.id])
-    await until(lambda: ids(live.session.threads.get_or_add(child.id)) == true_ids(child))
+    await until(lambda: ids(live.session.threads.get(child.id)) == true_ids(child))
     assert ids(live.session.primary) == true_ids(session.primary)
 
 
@@ -128,11 +128,11 @@ async def test_one_childs_failing_stream_touches_no_other(service, session, wiri
     service.faults.refuse(500, on="stream", path=broken.id, times=float("inf"))
     live = await wiring.attach(session)
     await until(
-        lambda: fine.watchers and live.children.trouble(live.session.threads.get_or_add(broken.id))
+        lambda: fine.watchers and live.children.trouble(live.session.threads.get(broken.id))
     )
     call = broken.asks("bash", command="ls")
     await until(lambda: queue_of(live) == [call.id])
-    await until(lambda: is_read(live.session, live.session.threads.get_or_add(broken.id)))
+    await until(lambda: is_read(live.session, live.session.threads.get(broken.id)))
     assert (live.link, fine.watchers) == (Live(), 1)
 
 
@@ -189,7 +189,7 @@ async def test_a_preview_that_is_not_on_screen_asks_for_no_frames(session, wirin
     live, frames = await wiring.attach(session), []
     await until(lambda: child.watchers)
     live.context.on_change.append(lambda: frames.append(1))
-    draft, previews = child.drafts(), live.session.threads.get_or_add(child.id).transcript.previews
+    draft, previews = child.drafts(), live.session.threads.get(child.id).transcript.previews
     for _ in range(200):
         draft.write("x")
     await until(lambda: draft.id in previews and len(previews[draft.id].text) == 200)

@@ -88,7 +88,7 @@ def test_any_reading_gives_the_simulators_truth(script, dialect, async_tools, da
 
     assert [thread.id for thread in session.threads.all] == list(truth.threads)
     for true in truth.threads.values():
-        thread = session.threads.get_or_add(true.id)
+        thread = session.threads.get(true.id)
         read = [entry.event.id for entry in thread.transcript.everything.entries]
         assert read == [event["id"] for event in true.events]
         assert (status(session, thread), thread.agent_name or true.name) == (true.status, true.name)
