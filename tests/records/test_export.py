@@ -85,9 +85,12 @@ async def test_markdown_tells_the_story_besides_the_calls(session, wiring):
         "Green tests",
         "**Error** `retrying`",
         "Overloaded",
+        "compacted",
+        "Outcome `needs_revision`",
+        "Two fail",
+        '"colour": "teal"',
+        "Stopped: `budget_reached`",
     ]
-    told += ["compacted", "Outcome `needs_revision`", "Two fail", '"colour": "teal"']
-    told += ["Stopped: `budget_reached`"]
     places = [text.index(words) for words in told]
     assert places == sorted(places)
 
