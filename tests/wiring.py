@@ -15,8 +15,8 @@ from monitor.api.transport import Settings, Transport
 from monitor.live.attachment import Attachment, Service
 from monitor.live.context import Pacing
 from monitor.live.link import Live
+from monitor.policy.rules import parse_rule
 from monitor.records.decisions import DecisionLog
-from monitor.state.rules import parse_rule
 
 PATIENCE = 30
 # Nothing is checked periodically, so that what a test sees came the way that it says.

@@ -15,7 +15,7 @@ from monitor import __version__
 from monitor.text import one_line
 
 if TYPE_CHECKING:
-    from monitor.state.rules import Rule
+    from monitor.policy.rules import Rule
 
 PROGRAM = "session-monitor"
 
@@ -214,7 +214,7 @@ def _path(typed: str) -> Path:
 
 
 def _rule(typed: str) -> "Rule":
-    from monitor.state.rules import parse_rule  # with pydantic, which --help can do without
+    from monitor.policy.rules import parse_rule  # with pydantic, which --help can do without
 
     try:
         return parse_rule(typed)

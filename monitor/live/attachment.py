@@ -17,9 +17,9 @@ from monitor.live.outbox import Outbox
 from monitor.live.rulebook import Rulebook
 from monitor.live.steering import Steering
 from monitor.live.stream import SessionStream
+from monitor.policy.rules import Rule
 from monitor.protocol.bodies import BLOCKING_TYPES, DECIDING_TYPES
 from monitor.records.decisions import DecisionLog
-from monitor.state.rules import Rule
 from monitor.state.session import Session
 
 

@@ -12,12 +12,12 @@ from typing import Literal
 from monitor.api.errors import Refused, ServiceError, Unreachable
 from monitor.live.context import Context
 from monitor.live.history import History
+from monitor.policy.rules import Rule
 from monitor.protocol.bodies import DECIDING_TYPES
 from monitor.protocol.wire import Json, timestamp
 from monitor.records.decisions import Decision, DecisionLog
 from monitor.state.activity import how_it_closed
 from monitor.state.calls import Call
-from monitor.state.rules import Rule
 from monitor.text import one_line
 
 MAX_REASON = 10_000

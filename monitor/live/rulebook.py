@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from monitor.live.context import Context
 from monitor.live.outbox import Answer, Outbox
+from monitor.policy.rules import Rule
 from monitor.state.calls import Call
-from monitor.state.rules import Rule
 
 
 class Rulebook:

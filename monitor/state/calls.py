@@ -5,7 +5,6 @@ from functools import lru_cache
 
 from monitor.protocol import bodies
 from monitor.protocol.events import Event
-from monitor.state.flags import flags
 from monitor.state.threads import Thread
 
 
@@ -25,23 +24,19 @@ class Call:
     @property
     def use(self) -> bodies.ToolUse:
         """The tool and its input. A malformed call has its whole event for input."""
-        return _use(self.event)
+        return use_of(self.event)
 
     @property
     def unshowable(self) -> str | None:
         """Why it cannot be shown as it would run. Such a call can be denied, but not allowed."""
         return _unshowable(self.event)
 
-    @property
-    def flags(self) -> list[str]:
-        return _flags(self.event)
-
 
 # The screen asks about the same few calls on every frame, and an input can be megabytes long.
 
 
 @lru_cache(maxsize=128)
-def _use(event: Event) -> bodies.ToolUse:
+def use_of(event: Event) -> bodies.ToolUse:
     body = event.body
     if isinstance(body, bodies.ToolUse):
         return body
@@ -53,8 +48,3 @@ def _unshowable(event: Event) -> str | None:
     if event.kind is bodies.Malformed and isinstance(body := event.body, bodies.Malformed):
         return f"malformed ({body.problem})"
     return event.excess or (None if event.has_id else "without an id")
-
-
-@lru_cache(maxsize=1024)
-def _flags(event: Event) -> list[str]:
-    return flags(_use(event))

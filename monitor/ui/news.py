@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import inf
 
 from monitor.live.link import Connecting
+from monitor.policy.warnings import warnings
 from monitor.protocol.wire import Json
 from monitor.state.activity import Activity, last_status
 from monitor.state.calls import Call
@@ -89,7 +90,7 @@ def description(desk: Desk, alert: Alert) -> Json:
             "thread": thread.id or None,
             "agent": desk.name(thread),
             "tool": one_line(call.use.tool),
-            "flags": call.flags,
+            "flags": warnings(call),
         }
 
     return {

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from monitor.live.attachment import Attachment, Service
 from monitor.live.context import Listener
 from monitor.live.link import Failed
-from monitor.state.rules import Rule
+from monitor.policy.rules import Rule
 from monitor.ui.desk import Desk
 
 

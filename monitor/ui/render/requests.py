@@ -8,9 +8,10 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from monitor.live.outbox import Progress
+from monitor.policy.rules import canonical
+from monitor.policy.warnings import warnings
 from monitor.state.activity import how_it_closed, task_of, words_before
 from monitor.state.calls import Call
-from monitor.state.rules import canonical
 from monitor.text import counted, one_line
 from monitor.ui.desk import Desk
 from monitor.ui.render.figures import duration
@@ -45,7 +46,7 @@ _ROWS_FOR_EACH = 16  # of the terminal, for each row that the task and the last 
 def request_row(
     desk: Desk, call: Call, width: int, mark: str = "", *, is_closed: bool = False
 ) -> Text:
-    flag = (" ▲ ", "error.bold") if call.flags or call.unshowable else "   "
+    flag = (" ▲ ", "error.bold") if warnings(call) or call.unshowable else "   "
     who = (column(desk.asker(call), _name_width(width)), "special")
     what = line(who, flag, summary(call, Frame(width)))
     age = duration(desk.now() - call.event.at) if call.event.at else ""
@@ -115,7 +116,7 @@ def _warnings(call: Call, frame: Frame) -> list[Part]:
     if why := call.unshowable:
         words = f"This call is {one_line(why)}: it can be denied, but not allowed"
     else:
-        words = " · ".join(call.flags)
+        words = " · ".join(warnings(call))
     rows = hung(wrap(line((words, "error.bold")), frame.narrowed(2)), ("▲ ", "error.bold"))
     return [ready(*rows)] if words else []
 

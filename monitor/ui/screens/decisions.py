@@ -6,9 +6,9 @@ from rich.text import Text
 from textual.app import ComposeResult
 
 from monitor.live.outbox import Progress
+from monitor.policy.rules import Rule
 from monitor.records.decisions import Decision
 from monitor.state.calls import Call
-from monitor.state.rules import Rule
 from monitor.text import counted, one_line
 from monitor.ui import keys
 from monitor.ui.desk import Desk

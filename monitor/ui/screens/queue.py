@@ -8,6 +8,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 
 from monitor.live.outbox import Progress
+from monitor.policy.warnings import warnings
 from monitor.state.activity import how_it_closed
 from monitor.state.calls import Call
 from monitor.text import counted, one_line
@@ -212,7 +213,7 @@ class Queue(Reading, Dialog):
 
     def do_mark_all(self) -> None:
         requests = self.desk.requests
-        plain = {call for call in requests if not (call.flags or call.unshowable)}
+        plain = {call for call in requests if not (warnings(call) or call.unshowable)}
         self._marks |= plain
         self._expects_a_review = not self._marks
         if skipped := sum(call not in self._marks for call in requests):

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from rich.text import Text
 from textual.app import ComposeResult
 
+from monitor.policy.rules import Rule, offers
 from monitor.state.calls import Call
-from monitor.state.rules import Rule, offers
 from monitor.text import counted, one_line
 from monitor.ui import keys
 from monitor.ui.desk import Desk

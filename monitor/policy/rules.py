@@ -4,9 +4,9 @@ import json
 import re
 from dataclasses import dataclass, field
 
+from monitor.policy.warnings import warnings, warnings_in
 from monitor.protocol.bodies import ToolUse
 from monitor.state.calls import Call
-from monitor.state.flags import flags
 
 BUILT_IN = ("bash", "read", "write", "edit", "glob", "grep", "web_fetch", "web_search")
 
@@ -70,7 +70,7 @@ class Rule:
             return canonical(use) == self.exact
         if self.prefix and plain_words(use)[: len(self.prefix)] != self.prefix:
             return False
-        return not call.flags
+        return not warnings(call)
 
 
 def canonical(use: ToolUse) -> str:
@@ -175,6 +175,6 @@ def _parse_prefix(typed: str) -> tuple[str, ...]:
         raise ValueError("leave out the inner quotes: they make the prefix a single word")
     if _runs_anything(prefix):
         raise ValueError(f"'{typed}' can run any command; go on to name the program or script")
-    if found := flags(ToolUse(name="bash", input={"command": typed})):
+    if found := warnings_in(ToolUse(name="bash", input={"command": typed})):
         raise ValueError(f"it {found[0]}, and a prefix never allows a flagged request")
     return prefix

@@ -1,13 +1,16 @@
 """Points out requests that deserve a second look.
 
-These are patterns, and a command can be written to avoid them: no flag never means safe.
+These are patterns, and a command can be written to avoid them: having no warning never means safe.
 """
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from monitor.protocol.bodies import ToolUse
+from monitor.protocol.events import Event
+from monitor.state.calls import Call, use_of
 
 _MAX_SCANNED = 50_000  # characters; longer input is flagged for its length
 _TEXT_KEYS = ("content", "old_string", "new_string")  # a file's text runs nothing and opens nothing
@@ -38,8 +41,17 @@ _CREDENTIALS = re.compile(
 )
 
 
-def flags(use: ToolUse) -> list[str]:
+def warnings(call: Call) -> list[str]:
     """A few words for each reason to look twice."""
+    return _of_event(call.event)
+
+
+@lru_cache(maxsize=1024)  # by event: a call would keep its whole session alive
+def _of_event(event: Event) -> list[str]:
+    return warnings_in(use_of(event))
+
+
+def warnings_in(use: ToolUse) -> list[str]:
     skipped = _TEXT_KEYS if use.tool in ("write", "edit") else ()
     scanned = "\n".join(_strings({k: v for k, v in use.input.items() if k not in skipped}))
     # The shell drops quotes and backslashes, so r""m and \rm are both rm.

@@ -7,9 +7,10 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from monitor.policy.rules import offers, parse_rule
+from monitor.policy.warnings import warnings
 from monitor.protocol.events import parse_event
 from monitor.state.calls import Call
-from monitor.state.rules import offers, parse_rule
 from monitor.state.threads import Thread
 
 
@@ -139,4 +140,4 @@ def test_offers_run_from_narrow_to_wide(request_, widest):
     ],
 )
 def test_flags(command, flags):
-    assert call(command=command).flags == flags
+    assert warnings(call(command=command)) == flags

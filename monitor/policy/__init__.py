@@ -1,0 +1,1 @@
+"""Decides which requests need a person. No IO, no clock, no screen."""
