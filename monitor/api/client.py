@@ -1,7 +1,7 @@
-"""The endpoints under /v1/sessions."""
+"""The endpoints that the monitor uses."""
 
 from collections.abc import AsyncIterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from typing import Any
 from urllib.parse import quote
 
@@ -13,6 +13,9 @@ from monitor.protocol.wire import Json, timestamp
 from monitor.text import visible
 
 PAGE = 1000
+
+_SHORT_PAGE = 100  # the most that the lists of sessions, agents and vaults give
+_PREVIEWS = {"event_deltas[]": ["agent.message", "agent.thinking"]}
 
 
 class NoSuchSession(ServiceError):
@@ -28,8 +31,29 @@ class Client:
     async def aclose(self) -> None:
         await self._transport.aclose()
 
-    def sessions(self) -> AsyncIterator[Page]:
-        return self._pages(_path(), {"limit": 100}, Priority.VIEW)
+    def agents(self) -> AsyncIterator[Page]:
+        return self._pages("/v1/agents", {"limit": _SHORT_PAGE}, Priority.VIEW)
+
+    def environments(self) -> AsyncIterator[Page]:
+        return self._pages("/v1/environments", {"limit": _SHORT_PAGE}, Priority.VIEW)
+
+    def vaults(self) -> AsyncIterator[Page]:
+        return self._pages("/v1/vaults", {"limit": _SHORT_PAGE}, Priority.VIEW)
+
+    def sessions(
+        self,
+        priority: Priority = Priority.VIEW,
+        *,
+        statuses: Sequence[str] = (),
+        agent_id: str | None = None,
+        include_archived: bool = False,
+    ) -> AsyncIterator[Page]:
+        filters = {
+            "statuses[]": list(statuses),
+            "agent_id": agent_id,
+            "include_archived": include_archived,
+        }
+        return self._pages(_path(), {"limit": _SHORT_PAGE} | _given(filters), priority)
 
     async def session(self, session_id: str, priority: Priority = Priority.VIEW) -> Json:
         try:
@@ -59,11 +83,14 @@ class Client:
         order: str = "desc",
         types: Sequence[str] = (),
         since: float | None = None,
+        until: float | None = None,
         limit: int = PAGE,
     ) -> AsyncIterator[Page]:
         params: Json = {"limit": limit, "order": order, "types[]": list(types)}
         if since:
             params["created_at[gte]"] = timestamp(since)
+        if until:
+            params["created_at[lte]"] = timestamp(until)
         return self._pages(_path(session_id, "events"), params, priority)
 
     def thread_history(
@@ -74,12 +101,13 @@ class Client:
 
     @asynccontextmanager
     async def stream(
-        self, session_id: str, thread_id: str | None, priority: Priority
+        self, session_id: str, thread_id: str | None, priority: Priority, previews: bool = True
     ) -> AsyncIterator[AsyncIterator[Any]]:
         async with AsyncExitStack() as stack:
 
             async def opened(*parts: str) -> AsyncIterator[Any]:
-                stream = self._transport.stream(_path(session_id, *parts, "stream"), priority)
+                path = _path(session_id, *parts, "stream")
+                stream = self._transport.stream(path, _PREVIEWS if previews else {}, priority)
                 return await stack.enter_async_context(stream)
 
             try:
@@ -92,22 +120,43 @@ class Client:
             yield frames
 
     async def send(self, session_id: str, event: Json) -> list[Any]:
-        """Send one event alone, because one that is refused fails its whole POST."""
-        reply = await self._transport.post(_path(session_id, "events"), {"events": [event]})
+        """Send one event alone, because one that is refused fails its whole POST.
+
+        There is one attempt: only the caller can tell whether the event is still meant later.
+        """
+        reply = await self._transport.post_once(_path(session_id, "events"), {"events": [event]})
         return data if isinstance(data := reply.get("data"), list) else []
 
     async def create(
-        self, agent: str, environment: str, vaults: Sequence[str], title: str | None
+        self,
+        agent: str,
+        environment: str,
+        vaults: Sequence[str] = (),
+        title: str | None = None,
+        budget_cents: int | None = None,
+        message: str | None = None,
     ) -> Json:
-        body = {"agent": agent, "environment_id": environment, "vault_ids": vaults, "title": title}
-        return await self._transport.post(_path(), {k: v for k, v in body.items() if v})
+        body = _given({"vault_ids": vaults, "title": title})
+        body |= {"agent": agent, "environment_id": environment}
+        if budget_cents is not None:
+            body["budget"] = _cap(budget_cents)
+        if message:
+            content = [{"type": "text", "text": message}]
+            body["initial_events"] = [{"type": "user.message", "content": content}]
+        return await self._transport.post(_path(), body)
 
     async def set_budget(self, session_id: str, cents: int) -> Json:
-        cap = {"type": "limit", "max_list_cost": {"amount": str(cents), "currency": "USD"}}
-        return await self._transport.post(_path(session_id), {"budget": cap})
+        return await self._transport.post(_path(session_id), {"budget": _cap(cents)})
 
     async def archive(self, session_id: str, thread_id: str) -> Json:
         return await self._transport.post(_path(session_id, "threads", thread_id, "archive"), {})
+
+    def files(self, session_id: str) -> AsyncIterator[Page]:
+        return self._pages("/v1/files", {"scope_id": session_id, "limit": PAGE}, Priority.VIEW)
+
+    def download(self, file_id: str) -> AbstractAsyncContextManager[AsyncIterator[bytes]]:
+        """A file's bytes as they arrive. If the link breaks, reading them raises ServiceError."""
+        return self._transport.download(_path(file_id, "content", under="files"), Priority.VIEW)
 
     def _pages(
         self, path: str, params: Params, priority: Priority, cursor: str | None = None
@@ -119,7 +168,15 @@ class Client:
         return walk(fetch, cursor)
 
 
-def _path(*parts: str) -> str:
+def _given(fields: Json) -> Json:
+    return {name: value for name, value in fields.items() if value}
+
+
+def _cap(cents: int) -> Json:
+    return {"type": "limit", "max_list_cost": {"amount": str(cents), "currency": "USD"}}
+
+
+def _path(*parts: str, under: str = "sessions") -> str:
     # A dot is quoted too, or an id of ".." would climb out of the path.
     quoted = (quote(part, safe="", errors="surrogatepass").replace(".", "%2E") for part in parts)
-    return "/".join(("/v1/sessions", *quoted))
+    return "/".join(("/v1", under, *quoted))

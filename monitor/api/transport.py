@@ -6,11 +6,11 @@ Every request leaves through `_exchange`, which is where --read-only is enforced
 import asyncio
 import json
 import logging
-from collections.abc import AsyncGenerator, AsyncIterator, Mapping
-from contextlib import aclosing, asynccontextmanager
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 import httpx
 from httpx_sse import EventSource
@@ -28,8 +28,9 @@ DEFAULT_URL = "https://api.anthropic.com"
 
 Params = Mapping[str, Any]
 
+T = TypeVar("T")
+
 _RETRIES = 3
-_PREVIEWS = {"event_deltas[]": ["agent.message", "agent.thinking"]}
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,6 @@ class Transport:
         self.settings = settings
         self._credential = credential
         self._budget = budget or ReadBudget()
-        self._posting = asyncio.Lock()  # racing POSTs get 400
         self._refreshing = asyncio.Lock()
         headers = {
             "anthropic-version": "2023-06-01",  # not the newest, but that of the captures
@@ -71,23 +71,37 @@ class Transport:
         await self._http.aclose()
 
     async def get(self, path: str, params: Params, priority: Priority) -> Json:
-        return await self._retried(self._http.build_request("GET", path, params=params), priority)
+        request = self._http.build_request("GET", path, params=params)
+        return await self._retried(lambda: self._json(request, priority))
 
     async def post(self, path: str, body: Json) -> Json:
         """There is no idempotency key, so this retries only what surely had no effect."""
+        return await self._retried(lambda: self.post_once(path, body), acts=True)
+
+    async def post_once(self, path: str, body: Json) -> Json:
         request = self._http.build_request(
             "POST", path, content=json.dumps(body), headers={"content-type": "application/json"}
         )
-        async with self._posting:
-            return await self._retried(request, None)
+        return await self._json(request, None)
 
     @asynccontextmanager
-    async def stream(self, path: str, priority: Priority) -> AsyncIterator[AsyncIterator[Any]]:
+    async def download(self, path: str, priority: Priority) -> AsyncIterator[AsyncIterator[bytes]]:
+        request = self._http.build_request("GET", path, headers={"accept": "application/binary"})
+        async with AsyncExitStack() as stack:
+            response = await self._retried(
+                lambda: stack.enter_async_context(self._exchange(request, priority))
+            )
+            yield response.aiter_bytes()
+
+    @asynccontextmanager
+    async def stream(
+        self, path: str, params: Params, priority: Priority
+    ) -> AsyncIterator[AsyncIterator[Any]]:
         """Open a stream once, and give its frames as parsed JSON."""
         request = self._http.build_request(
             "GET",
             path,
-            params=_PREVIEWS,
+            params=params,
             headers={"accept": "text/event-stream"},
             timeout=httpx.Timeout(self.settings.silence, connect=8),
         )
@@ -97,15 +111,15 @@ class Transport:
             async with aclosing(_frames(response)) as frames:
                 yield frames
 
-    async def _retried(self, request: httpx.Request, priority: Priority | None) -> Json:
+    async def _retried(self, attempt: Callable[[], Awaitable[T]], *, acts: bool = False) -> T:
         for pause in islice(backoff(self.settings.first_pause), _RETRIES):
             try:
-                return await self._json(request, priority)
+                return await attempt()
             except ServiceError as error:
-                if not error.retryable or (request.method == "POST" and error.may_have_acted):
+                if not error.retryable or (acts and error.may_have_acted):
                     raise
                 await asyncio.sleep(error.retry_after or pause)
-        return await self._json(request, priority)
+        return await attempt()
 
     async def _json(self, request: httpx.Request, priority: Priority | None) -> Json:
         async with self._exchange(request, priority) as response:
