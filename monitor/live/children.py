@@ -90,7 +90,7 @@ class Children:
 
     def _wake_if_statuses_changed(self) -> None:
         session = self._session
-        seen = (session.status_changes, session.threads.version, session.approvals.waiting)
+        seen = session.approvals.waiting
         if seen != self._seen:
             self._seen = seen
             self._wake.set()
@@ -143,7 +143,7 @@ class Children:
                 child.is_open, child.trouble = True, None
                 child.openings += 1
                 self._wake.set()
-                await self._context.listen(thread, frames, Run(news=True))
+                await self._context.listen(thread, frames, Run(fresh=True))
             child.closed_routinely = True
         except ServiceError as error:
             child.closed_routinely = isinstance(error, Unreachable) and error.timed_out

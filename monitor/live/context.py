@@ -89,7 +89,7 @@ class Context:
             async for raw in frames:
                 had_to_wait = time.monotonic() - heard_at > _AT_ONCE
                 if frame := parse_frame(raw):
-                    self.session.hear(thread, frame, run)
+                    self.session.add_frame(thread, frame, run)
                     if not isinstance(frame, PreviewDelta) or thread is self.watched:
                         self.changed()
                     elif had_to_wait and not thread.is_primary:

@@ -46,17 +46,17 @@ class History:
         except NoSuchSession:
             if self._session.info is None:
                 raise
-            self._session.learn(None)
+            self._session.mark_deleted()
         else:
             if info is None:
                 raise BadReply("What the service sent is not a session: check ANTHROPIC_BASE_URL.")
-            self._session.learn(info)
+            self._session.update(info)
         self._context.changed()
 
     async def read_threads(self, priority: Priority = Priority.VIEW) -> None:
         async for page in self._client.threads(self._session.id, priority):
             for info in filter(None, await _in_slices(ThreadInfo.read, page)):
-                self._session.threads.learn(info)
+                self._session.threads.update(info)
         self.has_threads = True
         self._context.changed()
 
@@ -104,7 +104,7 @@ class History:
         """Read what has happened since the last reading. Returns how many events were new."""
         known_to = self._read_up_to
         since = known_to and known_to - _OVERLAP_SECONDS
-        run, new, overlap, newest = Run(backwards=True, news=True), 0, 0, known_to
+        run, new, overlap, newest = Run(backwards=True, fresh=True), 0, 0, known_to
         async for page in self._client.history(self._session.id, Priority.APPROVALS, since=since):
             events = await self._parsed(page)
             new += self._add(events, run)
@@ -117,7 +117,7 @@ class History:
 
     async def look(self, types: Sequence[str]) -> None:
         """Read the newest events of some types, whether or not they have been processed."""
-        run, count = Run(backwards=True, news=True), 0
+        run, count = Run(backwards=True, fresh=True), 0
         async for page in self._newest_of(() if self._client.speaks_earlier_dialect else types):
             self._add(await self._parsed(page), run)
             if (count := count + len(page.items)) >= PAGE:
@@ -127,7 +127,7 @@ class History:
         """A child's history comes oldest first only, so all of it is fetched before any enters."""
         pages: list[list[Event]] = []
         cursors = [self._cursors.get(thread)]
-        run = Run(backwards=True, news=thread.transcript.complete)
+        run = Run(backwards=True, fresh=thread.transcript.complete)
         async for page in self._client.thread_history(
             self._session.id, thread.id, priority, cursors[0]
         ):

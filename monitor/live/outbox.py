@@ -86,11 +86,7 @@ class Outbox:
     def own_answer(self, call: Call) -> Answer | None:
         """Our answer, if it is the one that counts or may yet be."""
         ours, first = self.confirmations.get(call.id), self._approvals.answer(call.id)
-        if (
-            ours
-            and (_holds(ours) or ours.in_doubt)
-            and (not first or first.verdict == ours.verdict)
-        ):
+        if ours and (_holds(ours) or ours.in_doubt) and (not first or first.answer == ours.verdict):
             return ours
         return None
 
@@ -181,13 +177,13 @@ class Outbox:
             alike = self._approvals.result(answer.call.id) is not None
         else:
             first = self._approvals.answer(answer.call.id)
-            alike = bool(first and first.verdict == answer.verdict)
+            alike = bool(first and first.answer == answer.verdict)
         return Progress.RECORDED if answer.in_doubt and alike else Progress.OVERTAKEN
 
     def _conclude(self, answer: Answer) -> None:
         call = answer.call
         first = None if answer.is_result else self._approvals.answer(call.id)
-        if answer.progress is Progress.RECORDED and first and first.verdict != answer.verdict:
+        if answer.progress is Progress.RECORDED and first and first.answer != answer.verdict:
             answer.progress = Progress.OVERTAKEN  # a stale answer can get a 200, with no effect
         if complaint := self.complaint(answer):
             self._context.tell(complaint, bad=True)

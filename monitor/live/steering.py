@@ -134,12 +134,12 @@ class Steering:
                     raise
                 await asyncio.sleep(pause)
         if info := ThreadInfo.read(reply):
-            self._session.threads.learn(info)
+            self._session.threads.update(info)
         self._context.tell(f"{self._name(thread)} is archived.")
 
     async def _set_budget(self, cents: int) -> None:
         if info := SessionInfo.read(await self._client.set_budget(self._session.id, cents)):
-            self._session.learn(info)
+            self._session.update(info)
         self._context.tell(f"The budget is now {dollars(cents)}.")
 
     def _name(self, thread: Thread) -> str:

@@ -52,7 +52,7 @@ class SessionStream:
     async def _connect(self) -> None:
         context = self._context
         async with context.client.stream(context.session.id, None, Priority.APPROVALS) as frames:
-            self.run = Run(news=True)
+            self.run = Run(fresh=True)
             filling = context.keep(partial(self._fill_gap, self._history.has_begun))
             context.changed()
             try:

@@ -25,6 +25,7 @@ class Malformed(Body):
 class Block(Typed):
     text: str | None = None
     title: str | None = None
+    context: str | None = None
     source: Any = None
     content: "list[Block] | None" = None
 
@@ -34,7 +35,11 @@ class Block(Typed):
             return self.text
         about = [part for part in (self.title, self.source) if isinstance(part, str)]
         label = f"({' · '.join([self.type.replace('_', ' '), *about])})"
-        return "\n".join([label, *(block.words for block in self.content or ())])
+        lines = [label, self.context, *(block.words for block in self.content or ())]
+        match self.source:
+            case {"type": "text", "data": str(text)} | {"url": str(text)}:
+                lines.append(text)
+        return "\n".join(filter(None, lines))
 
 
 class Content(Body):
@@ -159,6 +164,7 @@ class Problem(Model):
     type: str | None = None
     message: str | None = None
     retry_status: Typed | None = None
+    mcp_server_name: str | None = None
 
 
 class Failure(Body):
@@ -179,6 +185,10 @@ class UsageReport(Body):
 
 class Span(Body):
     bookkeeping = True
+
+
+class Grading(Span):
+    pass
 
 
 class ModelStart(Span):
@@ -213,6 +223,7 @@ class Workflow(Body):
     workflow_run_id: str | None = None
     workflow_run_phase_id: str | None = None
     name: str | None = None
+    description: str | None = None
     phases: list[Phase] | None = None
     result: RunResult | None = None
     error: Problem | None = None
@@ -253,8 +264,8 @@ BODIES: dict[str, type[Body]] = {
     **{f"session.thread_status_{status}": ThreadStatus for status in _STATUSES},
     "span.model_request_start": ModelStart,
     "span.model_request_end": ModelEnd,
-    "span.outcome_evaluation_start": Span,
-    "span.outcome_evaluation_ongoing": Span,
+    "span.outcome_evaluation_start": Grading,
+    "span.outcome_evaluation_ongoing": Grading,
     "span.outcome_evaluation_end": Evaluation,
     **{f"workflow_run.{name}": Workflow for name in (*_RUN_EVENTS, "phase_started", "phase_ended")},
 }

@@ -29,7 +29,11 @@ class Event:
     packed: bytes  # marshal is a third of a model's size, and keeps lone surrogates
     thread_id: str | None = None  # the thread that it names
     call_id: str | None = None  # the call that it answers or reports on
-    verdict: str | None = None  # a permission, an answer, a stop reason or a retry status
+    permission: str | None = None  # of a call: allow, ask or deny
+    answer: str | None = None  # of a confirmation: allow or deny
+    is_error: bool = False  # of a result
+    retry_status: str | None = None  # of an error
+    stop_reason: str | None = None  # of an idle event
     listed: tuple[str, ...] = ()  # the calls that an idle event waits for
 
     @property
@@ -114,27 +118,27 @@ def parse_event(raw: Any) -> Event:
     )
     # Read from the raw fields, so that a malformed call still blocks its thread.
     if type_ in CALL_TYPES and (permission := fields.get("evaluated_permission")) is not None:
-        event.verdict = permission if permission in ("allow", "deny") else "ask"
+        event.permission = permission if permission in ("allow", "deny") else "ask"
     elif note := _NOTES.get(event.kind):
         note(event, body)
     return event
 
 
 def _note_result(event: Event, body: bodies.ToolResult) -> None:
-    event.call_id, event.verdict = body.call_id, "error" if body.is_error else None
+    event.call_id, event.is_error = body.call_id, bool(body.is_error)
 
 
 def _note_answer(event: Event, body: bodies.Confirmation) -> None:
-    event.call_id, event.verdict = body.call_id, body.result
+    event.call_id, event.answer = body.call_id, body.result
 
 
 def _note_status(event: Event, body: bodies.Status) -> None:
     if reason := body.stop_reason:
-        event.verdict, event.listed = reason.type, tuple(reason.event_ids or ())
+        event.stop_reason, event.listed = reason.type, tuple(reason.event_ids or ())
 
 
 def _note_failure(event: Event, body: bodies.Failure) -> None:
-    event.verdict = body.error.retry_status.type if body.error.retry_status else None
+    event.retry_status = body.error.retry_status.type if body.error.retry_status else None
 
 
 _NOTES: dict[Kind, Any] = {

@@ -29,7 +29,7 @@ class Markdown:
 
     def begin(self, session: Json, threads: list[Any]) -> None:
         for thread in filter(None, map(ThreadInfo.read, threads)):
-            self._threads.learn(thread)
+            self._threads.update(thread)
         info = SessionInfo.read(session) or SessionInfo.model_validate({"id": "unknown"})
         facts = [f"Session {_code(info.id)}", _code(info.status or "status unknown")]
         if info.usage and info.usage.cents is not None:
@@ -83,7 +83,7 @@ class Markdown:
             case bodies.Content():
                 return "User" if event.kind is bodies.UserMessage else "System", body.text
             case bodies.Failure():
-                return f"**Error** {_code(event.verdict or 'unknown')}", body.error.message
+                return f"**Error** {_code(event.retry_status or 'unknown')}", body.error.message
             case bodies.ThreadCreated():
                 return f"Started {self._name(body.session_thread_id)}", None
             case bodies.Evaluation():
@@ -93,8 +93,8 @@ class Markdown:
             case bodies.Status() if event.listed:
                 self._unanswered |= {id_: None for id_ in event.listed if id_ in self._may_ask}
                 self._may_ask -= set(event.listed)
-            case bodies.Status() if event.verdict not in (None, "end_turn"):
-                return f"Stopped: {_code(event.verdict or '')}", None
+            case bodies.Status() if event.stop_reason not in (None, "end_turn"):
+                return f"Stopped: {_code(event.stop_reason or '')}", None
             case bodies.Workflow() | bodies.Malformed() | bodies.Unknown():
                 return _code(event.type or "malformed event"), _as_json(event, event.raw)
             case bodies.Interrupt() | bodies.Compacted() | bodies.Updated():
@@ -104,11 +104,13 @@ class Markdown:
     def _call(self, event: Event, use: bodies.ToolUse) -> tuple[str, str]:
         owner = self._name(event.thread_id or self._thread.id)
         self._calls[event.id] = f"{owner}'s {_code(use.tool)} ({_code(event.id)})"
-        if event.verdict == "ask":
+        if event.permission == "ask":
             self._unanswered[event.id] = None
-        elif event.verdict is None and event.type != "agent.custom_tool_use":
+        elif event.permission is None and event.type != "agent.custom_tool_use":
             self._may_ask.add(event.id)
-        what = {"ask": "**Asks**", "deny": "**Denied by policy**"}.get(event.verdict or "", "Call")
+        what = {"ask": "**Asks**", "deny": "**Denied by policy**"}.get(
+            event.permission or "", "Call"
+        )
         command = use.input.get("command") if use.input.keys() == {"command"} else None
         text = command if isinstance(command, str) else _as_json(event, use.input)
         return f"{what}: {self._subject(event.id)}", visible(text, exact=True)

@@ -46,9 +46,9 @@ def replay(paths: Sequence[Path]) -> Replay:
     session = Session(ids[0] if ids else paths[0].name)
     for file in files:
         for info in file.sessions:
-            session.learn(info)
+            session.update(info)
         for thread in file.threads:
-            session.threads.learn(thread)
+            session.threads.update(thread)
     for file in files:
         for thread_id, events in file.exported.items():
             source = session.threads.get_or_add(thread_id) if thread_id else session.primary
@@ -128,7 +128,7 @@ def _add(session: Session, thread: Thread, frames: list[Frame]) -> None:
             session.add(thread, [frame for frame in stretch if isinstance(frame, Event)], run)
         else:
             for frame in stretch:
-                session.hear(thread, frame, run)
+                session.add_frame(thread, frame, run)
     thread.transcript.stall_previews()
 
 

@@ -6,6 +6,7 @@ from enum import StrEnum
 from monitor.protocol import bodies
 from monitor.protocol.events import Event
 from monitor.state.calls import Call
+from monitor.state.changes import Topic, derived
 from monitor.state.order import place_of
 from monitor.state.session import Session
 from monitor.state.threads import Thread
@@ -38,6 +39,7 @@ class Stage(StrEnum):
 
 
 NEEDS_ATTENTION = (Activity.WAITING, Activity.FAILED, Activity.AT_BUDGET, Activity.AWAITS_RESULT)
+FAILING_STOPS = ("retries_exhausted", "refusal")
 FINISHED = (Activity.IDLE, Activity.TERMINATED, Activity.ARCHIVED)
 
 
@@ -61,10 +63,24 @@ def status(session: Session, thread: Thread) -> str:
     if session.ended or thread.is_archived:
         return "terminated"
     if said is None:
-        return ((info and info.status) or "running").replace("rescheduling", "rescheduled")
+        return _grader_status(session, thread) or ((info and info.status) or "running").replace(
+            "rescheduling", "rescheduled"
+        )
     if info and info.status == "terminated" and (info.updated_at or 0) > (said.at or 0):
         return "terminated"
     return said.status
+
+
+def _grader_status(session: Session, thread: Thread) -> str | None:
+    """A thread with no status events, on which an evaluation has followed, is the grader."""
+    of_kind = session.primary.transcript.of_kind
+    lanes = (of_kind(bodies.Grading), of_kind(bodies.Evaluation))
+    last = max((lane[-1] for lane in lanes if lane), key=place_of, default=None)
+    if last is None or thread.is_primary or (last.event.at or 0) < thread.started:
+        return None
+    if thread.info and thread.info.status == "terminated":
+        return None
+    return "idle" if last.event.kind is bodies.Evaluation else "running"
 
 
 def is_working(session: Session, thread: Thread) -> bool:
@@ -83,12 +99,12 @@ def activity(session: Session, thread: Thread) -> Activity:
     said = last_status(session, thread)
     match status(session, thread):
         case "terminated":
-            return Activity.FAILED if _error_at_end(thread) == "terminal" else Activity.TERMINATED
+            return Activity.FAILED if _ended_in_failure(session, thread) else Activity.TERMINATED
         case "rescheduled":
             return Activity.RETRYING
-        case "idle" if said and said.verdict in ("retries_exhausted", "refusal"):
+        case "idle" if said and said.stop_reason in FAILING_STOPS:
             return Activity.FAILED
-        case "idle" if said and said.verdict == "budget_reached":
+        case "idle" if said and said.stop_reason == "budget_reached":
             return Activity.AT_BUDGET
         case "idle":
             return Activity.IDLE
@@ -99,19 +115,54 @@ def activity(session: Session, thread: Thread) -> Activity:
     return Activity.RETRYING if _error_at_end(thread) == "retrying" else Activity.RUNNING
 
 
+@derived(Topic.STATUS, Topic.THREADS, Topic.REQUESTS)
+def activities(session: Session) -> dict[Thread, Activity]:
+    """Of every thread, as of the last change of status: it may miss writing and thinking."""
+    return {thread: activity(session, thread) for thread in session.threads.all}
+
+
+@derived(Topic.STATUS, Topic.THREADS, Topic.REQUESTS)
+def _by_activity(session: Session) -> dict[Activity, list[Thread]]:
+    groups: dict[Activity, list[Thread]] = {}
+    for thread, doing in activities(session).items():
+        groups.setdefault(doing, []).append(thread)
+    return groups
+
+
+def threads_that(session: Session, *doings: Activity) -> list[Thread]:
+    groups = _by_activity(session)
+    return [thread for doing in doings for thread in groups.get(doing, ())]
+
+
+def anyone_is_busy(session: Session) -> bool:
+    return not _by_activity(session).keys() <= {*FINISHED, Activity.FAILED}
+
+
+def is_blocked(session: Session, thread: Thread) -> bool:
+    return activities(session).get(thread) in (Activity.WAITING, Activity.AWAITS_RESULT)
+
+
+def _ended_in_failure(session: Session, thread: Thread) -> bool:
+    """A thread that has failed may then terminate, and has still failed."""
+    before_the_end = (t.transcript.statuses(thread.id)[-2:] for t in (thread, session.primary))
+    return _error_at_end(thread) in ("terminal", "exhausted") or any(
+        entry.event.stop_reason in FAILING_STOPS for entries in before_the_end for entry in entries
+    )
+
+
 def _error_at_end(thread: Thread) -> str | None:
     """The retry status of an error after which the thread has done nothing."""
     last = thread.transcript.story.last
-    return last.event.verdict if last and last.event.kind is bodies.Failure else None
+    return last.event.retry_status if last else None
 
 
 def stage(session: Session, call: Call) -> Stage:
     approvals = session.approvals
     answer, result = approvals.answer(call.id), approvals.result(call.id)
-    if "deny" in (call.event.verdict, answer and answer.verdict):
+    if "deny" in (call.event.permission, answer and answer.answer):
         return Stage.DENIED
     if result:
-        return Stage.FAILED if result.verdict == "error" else Stage.RAN
+        return Stage.FAILED if result.is_error else Stage.RAN
     if approvals.is_open(call):
         return Stage.WAITING
     if approvals.waits_for_result(call):
@@ -120,7 +171,7 @@ def stage(session: Session, call: Call) -> Stage:
         return Stage.ABANDONED
     thread = approvals.thread_of(call)
     said = last_status(session, thread)
-    waits_on_another = bool(said and said.verdict == "requires_action" and not session.ended)
+    waits_on_another = bool(said and said.stop_reason == "requires_action" and not session.ended)
     # A child's result is on its own thread, which may not have been read.
     if approvals.was_left_behind(call) and is_read(session, thread) and not waits_on_another:
         return Stage.NO_RESULT
@@ -131,7 +182,7 @@ def how_it_closed(session: Session, call: Call) -> str:
     """For a call that no longer waits, through no answer of ours."""
     approvals = session.approvals
     answer = approvals.answer(call.id)
-    if answer and answer.verdict != "allow":
+    if answer and answer.answer != "allow":
         reason = getattr(answer.body, "deny_message", None)
         return f"denied elsewhere ({reason[:200]})" if reason else "denied elsewhere"
     if call.is_custom and approvals.result(call.id):

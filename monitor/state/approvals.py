@@ -5,13 +5,14 @@ request stays open: a lost one blocks an agent, and a stale one costs only a ref
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from monitor.protocol import bodies
 from monitor.protocol.bodies import CALL_TYPES
 from monitor.protocol.events import Event
 from monitor.state.calls import Call
+from monitor.state.changes import Topic, derived
 from monitor.state.order import UNPROCESSED
 from monitor.state.threads import Thread, Threads
 
@@ -25,8 +26,9 @@ class Waiting:
 
 
 class Approvals:
-    def __init__(self, threads: Threads) -> None:
-        self._threads = threads
+    def __init__(self, threads: Threads, session_has_ended: Callable[[], object]) -> None:
+        self._threads, self._session_has_ended = threads, session_has_ended
+        self.changes = threads.changes
         self.calls: dict[str, Call] = {}
         self.asked: dict[str, Call] = {}  # every call that has needed a person
         self._answers: defaultdict[str, dict[str, Event]] = defaultdict(dict)
@@ -34,11 +36,8 @@ class Approvals:
         self._listings: defaultdict[str, list[Event]] = defaultdict(list)
         self._terminations: defaultdict[str | None, list[Event]] = defaultdict(list)
         self._unsettled: set[str] = set()  # the only ids that can be waiting
-        self._session_ended = False
-        self._waiting: Waiting | None = None
-        self._threads_version = -1
 
-    def notice(self, event: Event, source: Thread) -> None:
+    def add(self, event: Event, source: Thread) -> None:
         if event.type in CALL_TYPES:
             self.calls.setdefault(event.id, Call(event, source))
             self._reconsider(event.id)
@@ -49,16 +48,11 @@ class Approvals:
                 self._results[event.call_id] = event
             self._reconsider(event.call_id)
         elif event.kind in (bodies.SessionStatus, bodies.ThreadStatus):
-            self._waiting = None
             if event.status == "terminated":
                 self._terminations[event.thread_id].append(event)
             for call_id in event.listed:
                 self._listings[call_id].append(event)
                 self._reconsider(call_id)
-
-    def set_ended(self, ended: bool) -> None:
-        if ended != self._session_ended:
-            self._session_ended, self._waiting = ended, None
 
     def _reconsider(self, call_id: str) -> None:
         call = self.calls.get(call_id)
@@ -68,17 +62,14 @@ class Approvals:
             unsettled = call_id in self._listings and not self.is_settled(call_id)
         else:
             unsettled = self._needs_answer(call) or self._needs_result(call)
-        if unsettled or call_id in self._unsettled:
-            (self._unsettled.add if unsettled else self._unsettled.remove)(call_id)
-            self._waiting = None
+        was_unsettled = call_id in self._unsettled
+        (self._unsettled.add if unsettled else self._unsettled.discard)(call_id)
+        if unsettled or was_unsettled or call_id in self.asked:
+            self.changes.mark(Topic.REQUESTS)
 
     @property
+    @derived(Topic.REQUESTS, Topic.STATUS, Topic.THREADS)
     def waiting(self) -> Waiting:
-        if self._waiting is None or self._threads_version != self._threads.version:
-            self._waiting, self._threads_version = self._gather(), self._threads.version
-        return self._waiting
-
-    def _gather(self) -> Waiting:
         waiting = Waiting()
         calls = [self.calls[call_id] for call_id in self._unsettled if call_id in self.calls]
         for call in sorted(calls, key=self._age):
@@ -89,7 +80,7 @@ class Approvals:
             listings = self._listings[call_id]
             named = next((idle.thread_id for idle in listings if idle.thread_id), None)
             thread = self._threads.get(named) if named else None
-            if not self._left_behind(call_id, thread or self._threads.primary, sure=bool(thread)):
+            if not self._is_behind(call_id, thread):
                 alone = len(self._threads.all) == 1
                 waiting.unread[call_id] = thread or (self._threads.primary if alone else None)
         return waiting
@@ -99,9 +90,9 @@ class Approvals:
         return self._threads.get(call.event.thread_id) or call.source
 
     def asks(self, call: Call) -> bool:
-        if call.event.verdict is None:
+        if call.event.permission is None:
             return not call.is_custom and call.id in self._listings
-        return call.event.verdict == "ask"
+        return call.event.permission == "ask"
 
     def is_open(self, call: Call) -> bool:
         return self._needs_answer(call) and not self.was_left_behind(call)
@@ -117,12 +108,18 @@ class Approvals:
         answers = self._answers.get(call_id)
         return min(answers.values(), key=self._time) if answers else None
 
+    def evidence(self, call_id: str) -> list[Event]:
+        """The events from which it is known how the call stands."""
+        call = self.calls.get(call_id)
+        found = (call.event if call else None, self.answer(call_id), self.result(call_id))
+        return [*filter(None, found), *self._listings.get(call_id, ())[-1:]]
+
     def result(self, call_id: str) -> Event | None:
         return self._results.get(call_id)
 
     def was_left_behind(self, call: Call) -> bool:
         """Its thread or the session has moved on, so an answer would reach nobody."""
-        return self._left_behind(call.id, self.thread_of(call), sure=True)
+        return self._is_behind(call.id, self.thread_of(call))
 
     def _needs_answer(self, call: Call) -> bool:
         return self.asks(call) and not self.is_settled(call.id)
@@ -131,39 +128,47 @@ class Approvals:
         if not call.is_custom or call.id in self._results:
             return False
         if answer := self.answer(call.id):
-            return answer.verdict == "allow"
-        return call.event.verdict == "allow" or (
-            call.event.verdict is None and call.id in self._listings
+            return answer.answer == "allow"
+        return call.event.permission == "allow" or (
+            call.event.permission is None and call.id in self._listings
         )
 
-    def _left_behind(self, call_id: str, thread: Thread, *, sure: bool) -> bool:
-        """`sure` is false where only the session has listed the call, so its thread is unknown."""
-        if self._session_ended or thread.is_archived:
+    def _is_behind(self, call_id: str, thread: Thread | None) -> bool:
+        """The thread is None where only the session has listed the call."""
+        if self._session_has_ended() or self._session_ended_its_turn(call_id, thread):
             return True
-        listings = self._listings.get(call_id, [])
-        # A call counts as earlier than any idle event that lists it.
-        signs = [self.calls[call_id].event, *listings] if call_id in self.calls else listings
+        return thread is not None and (
+            thread.is_archived
+            or self._thread_terminated(call_id, thread)
+            or self._thread_moved_on(call_id, thread)
+        )
 
-        def after(event: Event, others: list[Event]) -> Iterator[bool]:
-            return (self._compare(event, other, thread) > 0 for other in others)
-
-        turn_end = self._threads.primary.transcript.last_stop(None)
-        if turn_end and all(after(turn_end, listings)) and any(after(turn_end, signs)):
-            return True
-        if not sure:
+    def _session_ended_its_turn(self, call_id: str, thread: Thread | None) -> bool:
+        """A workflow run goes on after the session's turn, and so do its threads' requests."""
+        end = self._threads.primary.transcript.last_stop(None)
+        if end is None or (thread and thread.run_id):
             return False
-        if any(any(after(end, signs)) for end in self._terminations.get(thread.id, ())):
+        thread, listings = thread or self._threads.primary, self._listings.get(call_id, ())
+        is_listed_since = any(self._compare(end, idle, thread) <= 0 for idle in listings)
+        return self._follows(end, call_id, thread) and not is_listed_since
+
+    def _thread_terminated(self, call_id: str, thread: Thread) -> bool:
+        if any(self._follows(e, call_id, thread) for e in self._terminations.get(thread.id, ())):
             return True
-        if self._terminated_unannounced(thread, signs):
-            return True
+        at = thread.info and thread.info.status == "terminated" and thread.info.updated_at
+        return bool(at and all(sign.at and sign.at < at for sign in self._signs(call_id)))
+
+    def _thread_moved_on(self, call_id: str, thread: Thread) -> bool:
         idle = self._last_stop(thread)
-        return bool(idle and call_id not in idle.listed and any(after(idle, signs)))
+        return bool(idle and call_id not in idle.listed and self._follows(idle, call_id, thread))
 
-    def _terminated_unannounced(self, thread: Thread, signs: list[Event]) -> bool:
-        info = thread.info
-        if not (info and info.status == "terminated" and info.updated_at):
-            return False
-        return all(sign.at and sign.at < info.updated_at for sign in signs)
+    def _follows(self, event: Event, call_id: str, thread: Thread) -> bool:
+        return any(self._compare(event, sign, thread) > 0 for sign in self._signs(call_id))
+
+    def _signs(self, call_id: str) -> list[Event]:
+        """A call counts as earlier than any idle event that lists it."""
+        listings = self._listings.get(call_id, [])
+        return [self.calls[call_id].event, *listings] if call_id in self.calls else listings
 
     def _last_stop(self, thread: Thread) -> Event | None:
         own = thread.transcript.last_stop(thread.id)

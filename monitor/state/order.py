@@ -31,7 +31,7 @@ class Run:
     """One connection, or one walk through pages: events whose order the service gave."""
 
     backwards: bool = False  # each page is older than the one before
-    news: bool = False  # its events happened while the operator was attached
+    fresh: bool = False  # its events happened while the operator was attached
     edge: Entry | None = None  # the entry that the next page or frame joins on to
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from monitor.protocol import bodies
 from monitor.protocol.events import Event
+from monitor.state.activity import FAILING_STOPS
 from monitor.state.order import Entry, place_of
 from monitor.state.session import Session
 from monitor.state.threads import Thread
@@ -102,10 +103,9 @@ def next_trouble(
 
 
 def _is_trouble(session: Session, event: Event) -> bool:
-    if event.kind is bodies.ToolUse and event.verdict != "deny":
-        result, answer = session.approvals.result(event.id), session.approvals.answer(event.id)
-        return bool((result and result.verdict) or (answer and answer.verdict == "deny"))
-    return event.verdict in _BAD_VERDICTS or event.kind in (bodies.Failure, bodies.Malformed)
-
-
-_BAD_VERDICTS = ("deny", "error", "retries_exhausted", "refusal")
+    outcome = (event, session.approvals.answer(event.id), session.approvals.result(event.id))
+    return (
+        any(each.is_error or "deny" in (each.permission, each.answer) for each in outcome if each)
+        or event.stop_reason in FAILING_STOPS
+        or event.kind in (bodies.Failure, bodies.Malformed)
+    )

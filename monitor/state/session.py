@@ -6,85 +6,125 @@ from monitor.protocol import bodies
 from monitor.protocol.events import Event, Frame, PreviewDelta, PreviewStart
 from monitor.protocol.resources import Budget, SessionInfo, Usage
 from monitor.state.approvals import Approvals
-from monitor.state.order import Run
+from monitor.state.changes import Changes, Topic, derived
+from monitor.state.order import Run, place_of
 from monitor.state.threads import Thread, Threads
+from monitor.state.transcript import Transcript
 from monitor.state.workflows import WorkflowRun, runs_from
+
+_RECENT = 100  # entries of a thread that `trim` leaves, so that later readings overlap them
+_TOPICS: dict[type[bodies.Body], Topic] = {
+    bodies.SessionStatus: Topic.STATUS,
+    bodies.ThreadStatus: Topic.STATUS,
+    bodies.Workflow: Topic.STATUS,
+    bodies.Failure: Topic.STATUS,
+    bodies.Deleted: Topic.STATUS,
+    bodies.Grading: Topic.STATUS,
+    bodies.Evaluation: Topic.STATUS,
+    bodies.UserMessage: Topic.STATUS,
+    bodies.Updated: Topic.DETAILS,
+    bodies.UsageReport: Topic.DETAILS,
+}
 
 
 class Session:
     def __init__(self, session_id: str) -> None:
         self.id = session_id
+        self.changes = Changes()
         self.info: SessionInfo | None = None
-        self.threads = Threads()
-        self.approvals = Approvals(self.threads)
+        self.threads = Threads(self.changes)
+        self.approvals = Approvals(self.threads, lambda: self.ended)
         self.primary = self.threads.primary
-        self.status_changes = 0  # lets a view skip its work while only text is arriving
         self._deleted = False
-        self._runs: dict[str, WorkflowRun] | None = None
 
     def add(self, source: Thread, events: Sequence[Event], run: Run) -> int:
         """Take a page as the service ordered it. Returns how many of its events were new."""
-        new, changes = 0, self.status_changes
-        for event in source.transcript.add(events[::-1] if run.backwards else events, run):
-            new += 1
-            self.threads.notice(event, source)
-            self.approvals.notice(event, source)
-            if event.kind in _CHANGE_STATUS:
-                self.status_changes += 1
-                self._deleted |= event.kind is bodies.Deleted
-                if event.kind is bodies.Workflow:
-                    self._runs = None
-        if changes != self.status_changes:
-            self.approvals.set_ended(self.ended is not None)
+        new = self._enter(source, events[::-1] if run.backwards else events, run)
+        self.changes.announce()
         return new
 
-    def hear(self, source: Thread, frame: Frame, run: Run) -> None:
+    def _enter(self, source: Thread, events: Sequence[Event], run: Run) -> int:
+        new = 0
+        for event in source.transcript.add(events, run):
+            new += 1
+            self.threads.add_from(event, source)
+            self.approvals.add(event, source)
+            if topic := _TOPICS.get(event.kind):
+                self.changes.mark(topic)
+                self._deleted |= event.kind is bodies.Deleted
+        return new
+
+    def add_frame(self, source: Thread, frame: Frame, run: Run) -> None:
+        """A delta is not announced: there are very many, and few are on screen."""
         match frame:
             case PreviewDelta():
                 source.transcript.extend_preview(frame, run)
             case PreviewStart():
                 source.transcript.start_preview(frame, run)
+                self.changes.announce()
             case Event():
                 self.add(source, (frame,), run)
 
-    def learn(self, info: SessionInfo | None) -> None:
-        """Take the session as it was fetched, or None if it no longer exists."""
-        self.info, self._deleted = info or self.info, info is None
-        if info and info.agent and not self.primary.agent_name:
+    def update(self, info: SessionInfo) -> None:
+        """Take the session as it was fetched."""
+        self.info = info
+        if info.agent and not self.primary.agent_name:
             self.primary.agent_name = info.agent.name
-            self.threads.version += 1
-        self.status_changes += 1
-        self.approvals.set_ended(self.ended is not None)
+            self.changes.mark(Topic.THREADS)
+        self.changes.announce(Topic.STATUS, Topic.DETAILS)
+
+    def mark_deleted(self) -> None:
+        """For good: a fetch that was on its way does not bring it back."""
+        self._deleted = True
+        self.changes.announce(Topic.STATUS)
+
+    def trim(self) -> None:
+        """Forget every event but the newest few, and those that tell how things stand."""
+        waiting, ids = self.approvals.waiting, set[str]()
+        subjects = {*waiting.unread, *(call.id for call in (*waiting.requests, *waiting.results))}
+        for thread in self.threads.all:
+            for event in thread.transcript.essentials(_RECENT):
+                ids.add(event.id)
+                subjects.update((event.id, *event.listed))
+        ids.update(event.id for call in subjects for event in self.approvals.evidence(call))
+        self.approvals = Approvals(self.threads, lambda: self.ended)
+        for thread in self.threads.all:
+            by_id, thread.transcript = thread.transcript.by_id, Transcript()
+            entries = sorted(filter(None, map(by_id.get, ids)), key=place_of)
+            self._enter(thread, [entry.event for entry in entries], Run())
+        self.changes.announce(*Topic)
 
     @property
+    @derived(Topic.STATUS)
     def ended(self) -> str | None:
         if self._deleted:
             return "deleted"
         if self.info and self.info.archived_at:
             return "archived"
-        said, fetched = self._last_status, self.info and self.info.status
+        said, fetched = self.last_status, self.info and self.info.status
         return "terminated" if "terminated" in (said and said.status, fetched) else None
 
     @property
     def status(self) -> str | None:
-        said = self._last_status
+        said = self.last_status
         if said is None:
             return self.ended or (self.info.status if self.info else None)
         return self.ended or said.status.replace("rescheduled", "rescheduling")
 
     @property
     def stop_reason(self) -> str | None:
-        said = self._last_status
-        return said.verdict if said and not self.ended else None
+        said = self.last_status
+        return said.stop_reason if said and not self.ended else None
 
     @property
-    def _last_status(self) -> Event | None:
+    def last_status(self) -> Event | None:
         statuses = self.primary.transcript.statuses(None)
         return statuses[-1].event if statuses else None
 
     @property
+    @derived(Topic.DETAILS)
     def title(self) -> str | None:
-        changes = (change.title for _, change in self._changes("title"))
+        changes = (change.title for _, change in self._updates("title"))
         return next(changes, self.info.title if self.info else None)
 
     @property
@@ -104,13 +144,14 @@ class Session:
         return usage.cents if usage else None
 
     @property
+    @derived(Topic.DETAILS)
     def budget(self) -> int | None:
         said: list[tuple[float, Budget | None]] = []
         if self.info:
             said.append((self.info.updated_at or 0, self.info.budget))
         if (report := self._last_report) and report[1].budget:
             said.append((report[0], report[1].budget))
-        said += [(at, change.budget) for at, change in self._changes("budget")[:1]]
+        said += [(at, change.budget) for at, change in self._updates("budget")[:1]]
         _, budget = max(said, key=lambda claim: claim[0], default=(0, None))
         return budget.max_list_cost.cents if budget and budget.max_list_cost else None
 
@@ -140,19 +181,23 @@ class Session:
         return max(thread.transcript.newest for thread in self.threads.all)
 
     @property
+    @derived(Topic.STATUS)
     def runs(self) -> dict[str, WorkflowRun]:
-        if self._runs is None:
-            self._runs = runs_from(self.primary.transcript.of_kind(bodies.Workflow))
-        return self._runs
+        return runs_from(self.primary.transcript.of_kind(bodies.Workflow))
 
     @property
+    def has_open_run(self) -> bool:
+        return any(run.is_open for run in self.runs.values())
+
+    @property
+    @derived(Topic.DETAILS)
     def _last_report(self) -> tuple[float, bodies.UsageReport] | None:
         for entry in self.primary.transcript.of_kind(bodies.UsageReport)[-1:]:
             if isinstance(body := entry.event.body, bodies.UsageReport):
                 return entry.event.at or 0, body
         return None
 
-    def _changes(self, name: str) -> list[tuple[float, bodies.Updated]]:
+    def _updates(self, name: str) -> list[tuple[float, bodies.Updated]]:
         """Changes to a field since the session was fetched, newest first."""
         fetched = (self.info and self.info.updated_at) or 0
         changes = []
@@ -163,8 +208,3 @@ class Session:
             if isinstance(body, bodies.Updated) and name in body.model_fields_set:
                 changes.append((at, body))
         return changes
-
-
-_CHANGE_STATUS = frozenset(
-    (bodies.SessionStatus, bodies.ThreadStatus, bodies.Workflow, bodies.Failure, bodies.Deleted)
-)

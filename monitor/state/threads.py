@@ -1,14 +1,18 @@
 """The session's threads: who they are, what they are called, and which one is the primary."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from monitor.protocol import bodies
 from monitor.protocol.events import Event
 from monitor.protocol.resources import ADVISOR, ThreadInfo
+from monitor.state.changes import Changes, Topic, derived
 from monitor.state.transcript import Transcript
+from monitor.text import one_line
 
 MAX_CHILDREN = 25
+_NAMED = 3  # threads, in a sentence
 
 
 @dataclass(eq=False)
@@ -45,13 +49,11 @@ class Thread:
 
 
 class Threads:
-    def __init__(self) -> None:
+    def __init__(self, changes: Changes | None = None) -> None:
+        self.changes = changes or Changes()
         self.primary = Thread("", is_primary=True)
-        self.version = 0
         self._mentioned: dict[str, Thread] = {}
         self._known_children: set[str] = set()
-        self._labels: dict[Thread, str] = {}
-        self._labelled_at = -1
 
     def get_or_add(self, thread_id: str) -> Thread:
         """The thread with this id, which exists from now on."""
@@ -71,7 +73,7 @@ class Threads:
 
     @property
     def count(self) -> int:
-        """How many have been heard of. It only grows."""
+        """How many have been mentioned. It only grows."""
         return len(self._mentioned)
 
     def starting_after(self, thread: Thread, direction: int = 1) -> list[Thread]:
@@ -84,7 +86,16 @@ class Threads:
         """The agent's name, with a number where several threads share it."""
         return self._labelled().get(thread) or _name(thread)
 
-    def learn(self, info: ThreadInfo) -> None:
+    def name(self, thread: Thread) -> str:
+        """Its label, short and safe to show."""
+        name, mark, number = self.label(thread).rpartition(" #")
+        return one_line(name, 80) + mark + one_line(number, 80)
+
+    def names(self, threads: Sequence[Thread]) -> str:
+        more = f" and {len(threads) - _NAMED:,} more" if len(threads) > _NAMED else ""
+        return ", ".join(map(self.name, threads[:_NAMED])) + more
+
+    def update(self, info: ThreadInfo) -> None:
         if info.parent_thread_id is None:
             self.primary.id = info.id
         else:
@@ -93,24 +104,24 @@ class Threads:
         thread.info = info
         thread.agent_name = info.name or thread.agent_name
         thread.run_id = info.workflow_run_id or thread.run_id
-        self.version += 1
+        self.changes.mark(Topic.THREADS)
 
-    def notice(self, event: Event, source: Thread) -> None:
-        """Learn of threads from an event: a list may be slow to come, or not exist."""
+    def add_from(self, event: Event, source: Thread) -> None:
+        """Take what an event says of threads: a list may be slow to come, or not exist."""
         if event.kind in (bodies.Sent, bodies.Received):
             if isinstance(handoff := event.body, bodies.Handoff) and handoff.peer:
-                self._hear_of(handoff.peer, event, handoff.peer_name, source.is_primary)
+                self._note(handoff.peer, event, handoff.peer_name, source.is_primary)
         elif event.thread_id:
             is_child = not source.is_primary or event.kind not in _MAY_NAME_THE_PRIMARY
             thread = self._mention(event.thread_id)
             name = thread.agent_name or getattr(event.body, "agent_name", None)
-            self._hear_of(event.thread_id, event, name, is_child)
+            self._note(event.thread_id, event, name, is_child)
             if event.kind is bodies.ThreadCreated:
                 thread.run_id = getattr(event.body, "workflow_run_id", None) or thread.run_id
                 thread.announced = event.at
-                self.version += 1
+                self.changes.mark(Topic.THREADS)
 
-    def _hear_of(self, thread_id: str, event: Event, name: str | None, is_child: bool) -> None:
+    def _note(self, thread_id: str, event: Event, name: str | None, is_child: bool) -> None:
         thread = self._mention(thread_id)
         before = (thread.agent_name, thread.started, thread_id in self._known_children)
         thread.agent_name = thread.agent_name or name
@@ -118,7 +129,7 @@ class Threads:
         if is_child:
             self._known_children.add(thread_id)
         if before != (thread.agent_name, thread.started, thread_id in self._known_children):
-            self.version += 1
+            self.changes.mark(Topic.THREADS)
             if self.primary.info is None:
                 self._infer_primary()
 
@@ -134,27 +145,24 @@ class Threads:
         self._known_children.add(thread_id)
         if self.primary.info is None:
             self._infer_primary()
+        self.changes.mark(Topic.THREADS)
         return self.get_or_add(thread_id)
 
     def _mention(self, thread_id: str) -> Thread:
         if thread_id not in self._mentioned:
             self._mentioned[thread_id] = Thread(thread_id)
-            self.version += 1
+            self.changes.mark(Topic.THREADS)
         return self._mentioned[thread_id]
 
+    @derived(Topic.THREADS)
     def _labelled(self) -> dict[Thread, str]:
-        if self._labelled_at != self.version:
-            children = (t for t in self._mentioned.values() if t.id != self.primary.id)
-            names = {
-                thread: _name(thread) for thread in (self.primary, *sorted(children, key=_age))
-            }
-            totals, seen = Counter(names.values()), Counter[str]()
-            self._labels = {}
-            for thread, name in names.items():
-                seen[name] += 1
-                self._labels[thread] = f"{name} #{seen[name]}" if totals[name] > 1 else name
-            self._labelled_at = self.version
-        return self._labels
+        children = (t for t in self._mentioned.values() if t.id != self.primary.id)
+        names = {thread: _name(thread) for thread in (self.primary, *sorted(children, key=_age))}
+        totals, seen, labels = Counter(names.values()), Counter[str](), {}
+        for thread, name in names.items():
+            seen[name] += 1
+            labels[thread] = f"{name} #{seen[name]}" if totals[name] > 1 else name
+        return labels
 
 
 _MAY_NAME_THE_PRIMARY = (bodies.ThreadStatus, bodies.Interrupt, bodies.Malformed, bodies.Unknown)

@@ -79,7 +79,7 @@ class Track:
                 began = None
             elif event.kind in (bodies.Sent, bodies.Received):
                 handoffs.append(event.at)
-            elif event.kind is bodies.Failure or event.verdict == "error":
+            elif event.kind is bodies.Failure or event.is_error:
                 errors.append(event.at)
             elif event.kind is bodies.ToolUse:
                 call = session.approvals.calls[event.id]
@@ -135,7 +135,7 @@ def waits_by_thread(session: Session) -> dict[Thread, list[Span]]:
 def _tool_time(session: Session, call: Call) -> list[Span]:
     answer, result = session.approvals.answer(call.id), session.approvals.result(call.id)
     began = (answer or call.event).at
-    if began is None or (answer and answer.verdict == "deny"):
+    if began is None or (answer and answer.answer == "deny"):
         return []
     if result:
         return [(began, result.at or began)]

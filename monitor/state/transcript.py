@@ -22,6 +22,8 @@ _INDEXED = (
     bodies.Updated,
     bodies.UsageReport,
     bodies.Workflow,
+    bodies.Grading,
+    bodies.Evaluation,
 )
 
 
@@ -47,7 +49,7 @@ class Transcript:
         self.story = Lane(self.order)  # without bookkeeping, and each call as one entry
         self.previews: dict[str, Preview] = {}
         self.open_previews: list[Preview] = []
-        self.news = 0  # entries of the story that happened since attaching
+        self.fresh_entries = 0  # entries of the story that happened since attaching
         self.newest = 0.0
         self.complete = False  # history has been read back to the start
         self._lanes: defaultdict[object, Lane] = defaultdict(lambda: Lane(self.order))
@@ -65,6 +67,13 @@ class Transcript:
         """The latest idle event that can close a request, of a thread or of the session."""
         lane = self._lanes.get((thread_id, "stops"))
         return lane.entries[-1].event if lane else None
+
+    def essentials(self, recent: int) -> list[Event]:
+        """The newest few, the latest two of each kind and status, the task, and every run."""
+        entries = self.everything.entries[-recent:] + self.of_kind(bodies.Received)[:1]
+        entries += self.of_kind(bodies.Workflow)
+        entries += [entry for lane in self._lanes.values() for entry in lane.entries[-2:]]
+        return [entry.event for entry in entries]
 
     def add(self, events: Sequence[Event], run: Run) -> Iterator[Event]:
         """Take the next stretch of a run, given oldest first. Yields the events that are new."""
@@ -111,11 +120,11 @@ class Transcript:
             self._lanes[event.kind].add(entry)
         elif event.kind in _MOVING_ON:
             self._lanes[event.thread_id].add(entry)
-            if event.verdict in _MOVING_ON[event.kind]:
+            if event.stop_reason in _MOVING_ON[event.kind]:
                 self._lanes[event.thread_id, "stops"].add(entry)
         if self._joins_story(entry):
             self.story.add(entry)
-            self.news += run.news
+            self.fresh_entries += run.fresh
         if self.previews:
             self._settle_previews(entry, run)
         return entry
@@ -126,7 +135,9 @@ class Transcript:
         for stray in self._strays.pop(event.id, ()):
             self.story.discard(stray)
         if event.call_id is None:
-            notable = event.verdict in _NOTABLE_STOPS or event.type == "session.status_terminated"
+            notable = (
+                event.stop_reason in _NOTABLE_STOPS or event.type == "session.status_terminated"
+            )
             return notable or not event.kind.bookkeeping
         if event.call_id in self.by_id:
             return False

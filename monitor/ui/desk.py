@@ -118,7 +118,7 @@ class Desk:
 
     def _take_stock(self) -> None:
         session = self.session
-        as_of = (session.status_changes, session.threads.version, session.approvals.waiting)
+        as_of = session.approvals.waiting
         if as_of != self._as_of:
             self._as_of = as_of
             self._activities = {thread: activity(session, thread) for thread in session.threads.all}

@@ -100,7 +100,7 @@ def test_a_version_1_export_and_decision_log_open_whole():
     assert sizes == {"Engineering Lead": 22, "reviewer": 17}
     decisions = DecisionLog(FIXTURES / "decisions-v1.jsonl").of_session(session.id)
     assert [
-        (d.tool, d.result, d.by, session.approvals.answer(d.call).verdict) for d in decisions
+        (d.tool, d.result, d.by, session.approvals.answer(d.call).answer) for d in decisions
     ] == [
         ("read", "allow", "rule", "allow"),
         ("bash", "deny", "key", "deny"),

@@ -3,7 +3,7 @@
 import pytest
 
 from monitor.protocol.events import parse_event
-from monitor.protocol.resources import ThreadInfo
+from monitor.protocol.resources import SessionInfo, ThreadInfo
 from monitor.state.order import Run
 from monitor.state.session import Session
 
@@ -74,9 +74,48 @@ def test_what_waits(case, backwards):
     stamp = {"processed_at": "2026-09-01T10:00:00Z"}
     events = [parse_event({"id": f"z{-n}"} | stamp | raw) for n, raw in enumerate(story)]
     session, run = Session("s"), Run(backwards)
-    session.threads.learn(ThreadInfo(id="lead"))
+    session.threads.update(ThreadInfo(id="lead"))
     for event in events[::-1] if backwards else events:
         session.add(session.primary, [event], run)
     waiting = session.approvals.waiting
     found = {"request": waiting.requests, "result": waiting.results, "unread": waiting.unread}
     assert [kind for kind, calls in found.items() if calls] == ([expected] if expected else [])
+
+
+def session_of(story, **child):
+    session = Session("s")
+    session.threads.update(ThreadInfo(id="lead"))
+    session.threads.update(ThreadInfo(id="child", parent_thread_id="lead", **child))
+    events = [parse_event({"id": f"e{n}"} | raw) for n, raw in enumerate(story)]
+    session.add(session.primary, events, Run())
+    return session
+
+
+def test_the_sessions_turn_does_not_close_a_request_of_a_workflow_runs_thread():
+    session = session_of([call(), idle("end_turn", thread=None)], workflow_run_id="run")
+    assert [call.id for call in session.approvals.waiting.requests] == ["call"]
+
+
+@pytest.mark.parametrize("since", [0, 500])
+@pytest.mark.parametrize("case", CASES)
+def test_trimming_forgets_the_bulk_and_changes_nothing_that_waits(case, since):
+    def picture():
+        waiting = session.approvals.waiting
+        return [
+            [c.id for c in waiting.requests],
+            [c.id for c in waiting.results],
+            [*waiting.unread],
+        ]
+
+    filler = [{"type": "agent.thinking"}]
+    session = session_of(filler * 500 + CASES[case][0] + filler * since)
+    before = picture()
+    session.trim()
+    assert picture() == before
+    assert len(session.primary.transcript.by_id) < 110
+
+
+def test_a_fetch_that_lands_after_the_deletion_does_not_bring_the_session_back():
+    session = session_of([call(), {"type": "session.deleted"}])
+    session.update(SessionInfo(id="s", status="running"))
+    assert (session.ended, session.approvals.waiting.requests) == ("deleted", [])

@@ -79,7 +79,7 @@ def test_any_reading_gives_the_simulators_truth(script, dialect, async_tools, da
     data.draw(st.randoms(use_true_random=True)).shuffle(order)
 
     session = Session(truth.id)
-    session.threads.learn(ThreadInfo(id=truth.primary.id))
+    session.threads.update(ThreadInfo(id=truth.primary.id))
     for index in order:
         thread, page, run = next(turns[index])
         session.add(session.threads.get_or_add(thread.id), page, run)

@@ -109,7 +109,7 @@ def denial_reason(desk: Desk, call: Call) -> str | None:
     answer = desk.session.approvals.answer(call.id)
     if answer and isinstance(body := answer.body, Confirmation):
         return body.deny_message
-    return call.use.why_it_asks if call.event.verdict == "deny" else None
+    return call.use.why_it_asks if call.event.permission == "deny" else None
 
 
 def _notes(desk: Desk, call: Call) -> list[Text]:

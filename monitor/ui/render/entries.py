@@ -164,10 +164,10 @@ def _stray_answer(body: bodies.Confirmation, event: Event, look: Look) -> Shown:
 @_render.register
 def _status(body: bodies.Status, event: Event, look: Look) -> Shown:
     who = _name(look, event.thread_id) if event.thread_id else "the session"
-    if words := _STOP_WORDS.get(event.verdict or ""):
+    if words := _STOP_WORDS.get(event.stop_reason or ""):
         explanation = body.stop_details.explanation if body.stop_details else None
         return _note(look, "■", "warning", f"{who} {words}", text=explanation)
-    reason = f" ({one_line(event.verdict)})" if event.verdict else ""
+    reason = f" ({one_line(event.stop_reason)})" if event.stop_reason else ""
     return _note(look, "·", "muted", f"{who} is {event.status}{reason}")
 
 
@@ -179,8 +179,9 @@ def _thread_created(body: bodies.ThreadCreated, event: Event, look: Look) -> Sho
 @_render.register
 def _failure(body: bodies.Failure, event: Event, look: Look) -> Shown:
     what = one_line(body.error.type or "error").replace("_", " ")
-    retry = _RETRY_WORDS.get(event.verdict or "") or one_line(event.verdict or "")
-    glyph = ("↻", "warning") if event.verdict == "retrying" else ("✗", "error")
+    what += f" · MCP server {one_line(server)}" if (server := body.error.mcp_server_name) else ""
+    retry = _RETRY_WORDS.get(event.retry_status or "") or one_line(event.retry_status or "")
+    glyph = ("↻", "warning") if event.retry_status == "retrying" else ("✗", "error")
     return _note(look, *glyph, what, f" · {retry}" if retry else "", text=body.error.message)
 
 
@@ -236,4 +237,6 @@ def _workflow(body: bodies.Workflow, event: Event, look: Look) -> Shown:
     problem = body.error or (body.result.error if body.result else None)
     name = (one_line(run.name if run else "workflow"), "bold")
     style = "error" if problem else "info"
-    return _note(look, "▸", style, name, f": {step}", text=problem.message if problem else None)
+    return _note(
+        look, "▸", style, name, f": {step}", text=problem.message if problem else body.description
+    )

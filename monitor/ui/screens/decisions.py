@@ -90,7 +90,7 @@ class Decisions(Choosing, Dialog):
             return (
                 "result by you" if typed and typed.progress is Progress.RECORDED else ""
             ), "info"
-        verdict = first.verdict if first else ours and ours.verdict
+        verdict = first.answer if first else ours and ours.verdict
         if self._rule_behind(call):
             who = " by rule"
         elif ours or call.id in self._logged:

@@ -45,7 +45,13 @@ class Details(Reading, Dialog):
     def catch_up(self) -> None:
         session = self.desk.session
         if (
-            as_of := (self.desk.activities, session.threads.version, session.info, session.spent)
+            as_of := (
+                self.desk.activities,
+                session.title,
+                session.budget,
+                session.info,
+                session.spent,
+            )
         ) != self._as_of:
             self._as_of, self._sections = as_of, sections(self.desk, self._thread)
             self.sheet.rewrite()

@@ -29,7 +29,7 @@ class _Place:
 
     top: tuple[Entry, int, int] | None = None  # None while following the end
     cursor: Entry | None = None
-    news_at_stop: int = 0
+    fresh_at_stop: int = 0
 
 
 class Pane(Canvas):
@@ -69,7 +69,7 @@ class Pane(Canvas):
     def footnote(self) -> str:
         if self.is_following:
             return "bookkeeping shown" * self.shows_bookkeeping
-        new = self.thread.transcript.news - self._place.news_at_stop
+        new = self.thread.transcript.fresh_entries - self._place.fresh_at_stop
         return f"↓ {counted(new, 'new entry', 'new entries')} · G follows" if new else "G follows"
 
     def follow(self) -> None:
@@ -208,7 +208,7 @@ class Pane(Canvas):
 
     def _hold(self, top: Spot) -> None:
         if self.is_following:
-            self._place.news_at_stop = self.thread.transcript.news
+            self._place.fresh_at_stop = self.thread.transcript.fresh_entries
         self._place.top = (self.entries[top.item], top.part, top.line)
 
     def _entry(self, entry: Entry) -> Shown:
@@ -232,7 +232,7 @@ class Pane(Canvas):
             return progress(self._desk, call), result, self._desk.asker(call)
         if event.kind is bodies.AgentMessage:
             return None
-        return session.threads.version, session.runs  # it may name a thread or a run
+        return session.approvals.waiting  # it may name a thread or a run
 
     def click_row(self, row: int) -> None:
         if row < len(self._shown):

@@ -88,7 +88,7 @@ class ThreadTree(Choices[Thread | Group]):
         self.toggle()
 
     def catch_up(self) -> None:
-        self._read[self.selected] = self.selected.transcript.news
+        self._read[self.selected] = self.selected.transcript.fresh_entries
         activities = self._desk.activities if self._desk.is_ready else {}
         layout = (frozenset(self._unfolded), self.size.height)
         is_stale = activities is not self._activities or layout != self._layout
@@ -143,7 +143,7 @@ class ThreadTree(Choices[Thread | Group]):
             desk.name(thread),
             activity(desk.session, thread) if desk.is_ready else None,
             asks=sum(call in waiting.requests for call in waiting.by_thread.get(thread, ())),
-            unread=thread.transcript.news - self._read[thread],
+            unread=thread.transcript.fresh_entries - self._read[thread],
             matches=self.search.count(thread) if self.search else 0,
             cents=thread.cents,
             is_selected=thread is self.selected,

@@ -1,0 +1,77 @@
+"""The one way in which state says what changed.
+
+Whatever changes state marks a topic. A value that is worked out from state is `derived` from its
+topics, a view that need not redraw on every frame `watch`es them, and whoever must wake up listens.
+"""
+
+from collections.abc import Callable
+from enum import IntEnum, auto
+from functools import wraps
+from typing import Any, Protocol, TypeVar
+
+
+class Topic(IntEnum):
+    THREADS = auto()  # which there are, and what was fetched of each
+    STATUS = auto()  # of the session, a thread or a workflow run
+    REQUESTS = auto()  # what waits, and what has become of answers
+    DETAILS = auto()  # the title, the budget and the cost
+
+
+class Changes:
+    def __init__(self) -> None:
+        self.listeners: list[Callable[[], None]] = []
+        self._marks = dict.fromkeys(Topic, 0)
+        self._derived: dict[object, tuple[int, Any]] = {}
+
+    def mark(self, topic: Topic) -> None:
+        self._marks[topic] += 1
+
+    def announce(self, *topics: Topic) -> None:
+        """Tell the listeners, once a change is complete. It need not be of any topic."""
+        for topic in topics:
+            self.mark(topic)
+        for listener in tuple(self.listeners):
+            listener()
+
+    def watch(self, *topics: Topic) -> Callable[[], bool]:
+        """A question to ask repeatedly: has one of these changed since it was last asked?"""
+        seen = -1
+
+        def has_changed() -> bool:
+            nonlocal seen
+            before, seen = seen, self._count(topics)
+            return before != seen
+
+        return has_changed
+
+    def derive(self, key: object, topics: tuple[Topic, ...], work_out: Callable[[], Any]) -> Any:
+        count, known = self._count(topics), self._derived.get(key)
+        if known is None or known[0] != count:
+            known = self._derived[key] = count, work_out()
+        return known[1]
+
+    def _count(self, topics: tuple[Topic, ...]) -> int:
+        return sum(map(self._marks.__getitem__, topics))
+
+
+class Changing(Protocol):
+    @property
+    def changes(self) -> Changes: ...
+
+
+Owner = TypeVar("Owner", bound=Changing)
+T = TypeVar("T")
+
+
+def derived(*topics: Topic) -> Callable[[Callable[[Owner], T]], Callable[[Owner], T]]:
+    """Keep a function's value until one of the topics changes. It dies with its owner."""
+
+    def decorate(work_out: Callable[[Owner], T]) -> Callable[[Owner], T]:
+        @wraps(work_out)
+        def current(owner: Owner) -> T:
+            value: T = owner.changes.derive(work_out, topics, lambda: work_out(owner))
+            return value
+
+        return current
+
+    return decorate
