@@ -5,11 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from monitor.cli.arguments import COMMANDS, parser_for
+from monitor.cli.arguments import parsers
 from monitor.ui import keys
 
 ROOT = Path(__file__).parents[1]
 USAGE = (ROOT / "docs" / "usage.md").read_text(encoding="utf-8")
+FLAG = r"(?<![\w-])--?[a-z][a-z-]*"
 
 
 def first_column(heading):
@@ -25,17 +26,42 @@ def test_keys(screen):
     assert first_column(screen) == {name for key in declared for name in key.spelled}
 
 
+def every_parser(parser):
+    yield parser
+    for action in parser._actions:  # argparse has no public way to list them
+        if isinstance(action.choices, dict):
+            for command in action.choices.values():
+                yield from every_parser(command)
+
+
+def quoted():
+    """What the docs have in backticks: each span, and each line of a block."""
+    for page in ROOT.glob("docs/*.md"):
+        parts = page.read_text(encoding="utf-8").split("```")
+        yield from re.findall("`([^`]+)`", "".join(parts[::2]))
+        yield from "".join(parts[1::2]).splitlines()
+
+
 def test_flags():
-    helps = (
-        parser_for(command).format_help().partition("options:")[2] for command in ("", *COMMANDS)
-    )
-    real = {flag for text in helps for flag in re.findall(r"(?:^  |, )(--?[a-z-]+)", text, re.M)}
-    assert {usage.split()[0] for usage in first_column("Flags")} == real
+    real = {
+        flag
+        for parser in every_parser(parsers()[0])
+        for action in parser._actions
+        for flag in action.option_strings
+    }
+    spans = list(quoted())
+    assert real <= {flag for span in spans for flag in re.findall(FLAG, span)}
+    # Other pages, and quoted rules, also have the flags of programs that agents run.
+    ours = re.findall("`(-[^`]+)`", (ROOT / "docs" / "commands.md").read_text(encoding="utf-8"))
+    for span in spans:
+        ours += re.findall(r"session-monitor [^|;)#]*", re.sub("'[^']*'|\"[^\"]*\"", "", span))
+    assert set(re.findall(FLAG, " ".join(ours))) <= real
 
 
 def test_commands():
-    words = {word for usage in first_column("Commands") for word in usage.split()[1:2]}
-    assert words == {*COMMANDS, "SESSION_ID"}
+    spans = list(quoted())
+    for parser in every_parser(parsers()[0]):
+        assert any(re.search(rf"{parser.prog}\b", span) for span in spans), parser.prog
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parse(sys.argv[1:] if argv is None else argv)
     tuning.before_importing()
     try:
-        from monitor.cli.commands import run
+        from monitor.cli.running import run
 
         return run(arguments)
     except KeyboardInterrupt:

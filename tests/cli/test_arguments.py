@@ -21,6 +21,21 @@ def test_an_id_is_taken_as_it_was_pasted(typed):
     assert parse([typed]).session == parse(["export", typed]).session == "sesn_01AB"
 
 
+def test_a_console_url_names_the_workspace_unless_the_flag_does():
+    url = "https://console.test/workspaces/wrkspc_01A/sessions/sesn_1"
+    assert parse([url]).workspace == parse(["export", url]).workspace == "wrkspc_01A"
+    assert parse([url, "--workspace", "w"]).workspace == "w"
+    assert parse(["--workspace", "w", url]).workspace == "w"
+
+
+@pytest.mark.parametrize(
+    ("argv", "session"), [([], None), (["--no-popup", "s_1"], "s_1"), (["attach", "s_1"], "s_1")]
+)
+def test_attach_needs_no_name(argv, session):
+    arguments = parse(argv)
+    assert (arguments.command, arguments.session) == ("attach", session)
+
+
 def test_flags_can_come_before_the_command():
     arguments = parse(["-o", "start", "--profile", "demo", "export", "sesn_1"])
     assert (arguments.command, arguments.profile) == ("export", "demo")
@@ -43,7 +58,7 @@ def test_flags_can_come_before_the_command():
         (["start", "--agent", "a"], "--environment"),
         (["export", "sesn_1", "--format", "pdf"], "jsonl"),
         (["replay"], "FILE"),
-        (["attach", "sesn_1"], "give an id alone"),
+        (["export", "sesn_1", "--no-popup"], "no flag --no-popup here. See session-monitor export"),
         (["./saved.jsonl"], "session-monitor replay"),
         (["export", "sesn_1", "-o", "folder/"], "names a folder"),
     ],
@@ -56,9 +71,18 @@ def test_a_mistake_gets_one_line_with_the_reason(capsys, argv, reason):
     assert "made-up" not in line
 
 
-@pytest.mark.parametrize(("flag", "answer"), [("--help", "replay"), ("--version", __version__)])
-def test_help_and_version_import_nothing_heavy(flag, answer):
-    command = [sys.executable, "-X", "importtime", "-m", "monitor", flag]
+@pytest.mark.parametrize(
+    ("words", "answer"),
+    [
+        ("--help", "replay"),
+        ("help", "replay"),
+        ("help export", "--format"),
+        ("--version", __version__),
+        ("export --version", __version__),
+    ],
+)
+def test_help_and_version_import_nothing_heavy(words, answer):
+    command = [sys.executable, "-X", "importtime", "-m", "monitor", *words.split()]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert answer in done.stdout

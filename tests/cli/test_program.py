@@ -180,7 +180,7 @@ async def test_an_export_goes_to_standard_output_and_replays(session, wiring, tm
         await terminal.shows("hello")
 
 
-@pytest.mark.parametrize("mishap", ["refusal", signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("mishap", ["refusal", signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 async def test_an_export_that_fails_leaves_the_old_file_alone(
     service, session, wiring, tmp_path, mishap
 ):

@@ -1,0 +1,22 @@
+"""Open an export, saved events or captured streams, offline."""
+
+from argparse import ArgumentParser, Namespace
+
+from monitor.cli import values
+from monitor.cli.output import Failure
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.set_defaults(screen=True)
+    parser.add_argument("files", metavar="FILE", type=values.file, nargs="+", help="of one session")
+
+
+async def run(arguments: Namespace) -> None:
+    from monitor.cli.watching import look_back
+    from monitor.records.replay import Unreadable, replay
+
+    try:
+        saved = replay(arguments.files)
+    except Unreadable as error:
+        raise Failure(str(error)) from None
+    await look_back(saved.session, saved.problems)

@@ -1,0 +1,61 @@
+"""The arguments that several commands share."""
+
+import re
+from argparse import Action, ArgumentError, ArgumentParser, ArgumentTypeError, Namespace
+from typing import Any
+
+from monitor.cli import values
+
+
+class _Sessions(Action):
+    """A Console URL names a workspace as well, which holds unless --workspace is given."""
+
+    def __call__(self, _: ArgumentParser, arguments: Namespace, typed: Any, *__: Any) -> None:
+        pasted = [typed] if isinstance(typed, str) else typed or []
+        try:
+            ids = list(dict.fromkeys(map(values.session_id, pasted)))
+        except ArgumentTypeError as error:
+            raise ArgumentError(self, str(error)) from None
+        workspaces = set(re.findall(r"(?<=[/=])wrkspc_\w+", " ".join(pasted)))
+        if len(workspaces) > 1:
+            raise ArgumentError(self, "these are in different workspaces: run once for each")
+        arguments.workspace = getattr(arguments, "workspace", None) or min(workspaces, default=None)
+        setattr(arguments, self.dest, ids if self.nargs == "*" else min(ids, default=None))
+
+
+def session(parser: ArgumentParser, nargs: str | None = None) -> None:
+    """Gives `arguments.session` or, with "*", the list `arguments.sessions`."""
+    name, about = "sessions" if nargs == "*" else "session", "a session's id, or its Console URL"
+    parser.add_argument(name, metavar="SESSION_ID", action=_Sessions, nargs=nargs, help=about)
+
+
+def account(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("account").add_argument
+    add("--profile", metavar="P", type=values.unwrapped, help="use this profile of the `ant` login")
+    add("--workspace", metavar="ID", type=values.an_id, help="for a credential that spans several")
+
+
+def screen(parser: ArgumentParser, *, may_be_read_only: bool = True) -> None:
+    """The command needs a terminal, unless a flag of its own stores False in `screen`."""
+    parser.set_defaults(screen=True)
+    add = parser.add_argument
+    if may_be_read_only:
+        add("--read-only", action="store_true", help="watch, and send nothing")
+    add("--no-popup", action="store_true", help="never open the approval queue by itself")
+
+
+def rules(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("rules").add_argument
+    about = "allow without asking, as in read, 'bash:git status' or reviewer=read; repeatable"
+    add("--allow", metavar="RULE", type=values.rule, action="append", dest="rules", help=about)
+    parser.set_defaults(rules=[])
+
+
+def notify(parser: ArgumentParser) -> None:
+    about = "run CMD, with JSON on its standard input, when something needs you"
+    add = parser.add_argument
+    add("--notify-command", metavar="CMD", type=values.program, default=[], help=about)
+
+
+def json(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON Lines, for a program")

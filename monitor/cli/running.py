@@ -1,0 +1,81 @@
+"""Runs a command to its exit code, however it ends."""
+
+import asyncio
+import logging
+import os
+import signal
+import sys
+import traceback
+from argparse import Namespace
+from pathlib import Path
+
+from monitor.api.errors import ServiceError
+from monitor.cli import tuning
+from monitor.cli.output import PROGRAM, Failure, say
+from monitor.text import visible
+
+log = logging.getLogger("monitor")
+
+
+def run(arguments: Namespace) -> int:
+    try:
+        _log_to(arguments.log_file)
+        if arguments.screen and not (os.isatty(0) and os.isatty(1)):
+            raise Failure(
+                "This needs a terminal, and its input or output is not one: run it without a pipe, "
+                f"or use `{PROGRAM} export` to write a session to a file."
+            )
+        return asyncio.run(_until_told_to_stop(arguments))
+    except (Failure, ServiceError) as error:
+        say(str(error))
+        return error.code if isinstance(error, Failure) else 1
+    except BrokenPipeError:  # the reader, such as head, has all that it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes at exit
+        return 0
+    except (Exception, asyncio.CancelledError) as error:
+        log.error("Crashed", exc_info=error)
+        say("".join(traceback.format_exception(error)))
+        say(f"That is a bug in {PROGRAM}. The session itself is not affected.")
+        return 1
+
+
+async def _until_told_to_stop(arguments: Namespace) -> int:
+    """A signal cancels the command, so that it restores the terminal and leaves no half file."""
+    loop, task = asyncio.get_running_loop(), asyncio.current_task()
+    assert task
+    signalled: list[int] = []
+
+    def stop(number: int) -> None:
+        signalled.append(128 + number)
+        task.cancel()
+
+    loop.add_signal_handler(signal.SIGTERM, stop, signal.SIGTERM)
+    # Textual never finishes closing a terminal that hung up, and nohup means to outlive one.
+    if not arguments.screen and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        loop.add_signal_handler(signal.SIGHUP, stop, signal.SIGHUP)
+    loop.call_later(1, tuning.once_started)
+    try:
+        code: int = await arguments.run(arguments) or 0
+        if task.cancelling():  # Textual takes a cancellation for an ordinary exit
+            raise asyncio.CancelledError
+    except asyncio.CancelledError:
+        if signalled:
+            return signalled[0]
+        raise
+    return code
+
+
+class _Harmless(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return visible(super().format(record))
+
+
+def _log_to(path: Path | None) -> None:
+    """Without a file, nothing is logged: Python's fallback would write over the screen."""
+    try:
+        handler = logging.FileHandler(path, encoding="utf-8") if path else logging.NullHandler()
+    except OSError as error:
+        raise Failure(f"Cannot write the log to {path}: {error.strerror}.") from None
+    handler.setFormatter(_Harmless("%(asctime)s %(levelname)s %(name)s %(message)s"))
+    logging.basicConfig(handlers=[handler], force=True)
+    log.setLevel(logging.INFO)

@@ -1,0 +1,66 @@
+"""A value is taken as people paste it, or refused with the reason."""
+
+import os
+import re
+import shlex
+import shutil
+from argparse import ArgumentTypeError
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import unquote
+
+if TYPE_CHECKING:
+    from monitor.policy.rules import Rule
+
+_WRAPPING = " \t\r\n\xa0\u200b\ufeff'\"`‘’“”<>"
+
+
+def session_id(typed: str) -> str:
+    value = unwrapped(typed)
+    if "/" not in value:
+        return an_id(value)
+    if named := re.search(r"\bsesn_\w+", value) or re.search(r"(?<=/sessions/)[^/?#]+", value):
+        return an_id(unquote(named[0]))
+    raise ArgumentTypeError(f"'{typed}' holds no session id: copy the id, which starts with sesn_")
+
+
+def an_id(typed: str) -> str:
+    if not re.fullmatch(r"[!-~]+", value := unwrapped(typed)):
+        raise ArgumentTypeError(f"'{typed}' has a space or a character that no id has")
+    return value
+
+
+def unwrapped(typed: str) -> str:
+    if not (value := typed.strip(_WRAPPING)):
+        raise ArgumentTypeError("it is empty")
+    return value
+
+
+def file(typed: str) -> Path:
+    if not typed.strip():
+        raise ArgumentTypeError("it is empty")
+    if typed.endswith("/"):
+        raise ArgumentTypeError(f"'{typed}' names a folder: name a file")
+    return Path(os.path.expanduser(typed))
+
+
+def rule(typed: str) -> "Rule":
+    from monitor.policy.rules import parse_rule  # with pydantic, which --help can do without
+
+    try:
+        return parse_rule(typed)
+    except ValueError as error:
+        raise ArgumentTypeError(f"'{typed}' is not a rule: {error}") from None
+
+
+def program(typed: str) -> list[str]:
+    """Split as a shell would, since no shell will run it. A path with spaces needs no quotes."""
+    try:
+        words = [typed] if shutil.which(typed) else shlex.split(typed)
+    except ValueError as error:
+        raise ArgumentTypeError(f"cannot read '{typed}': {str(error).lower()}") from None
+    if not (words and (found := shutil.which(os.path.expanduser(words[0])))):
+        raise ArgumentTypeError(f"'{typed}' does not start with a program that can be run")
+    if operator := next((word for word in words if word in ("|", ">", ">>", "&&", ";")), None):
+        raise ArgumentTypeError(f"no shell runs it, so '{operator}' would not work: use a script")
+    return [found, *words[1:]]
