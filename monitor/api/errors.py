@@ -1,6 +1,9 @@
 """What can go wrong with a request. Each error's text is a sentence for the operator."""
 
+import time
+from collections.abc import Callable
 from contextlib import suppress
+from email.utils import parsedate_to_datetime
 
 import httpx
 
@@ -44,6 +47,8 @@ class Refused(ServiceError):
         self.reference = f" (request {one_line(request_id)})" if request_id else ""
         told = response.headers.get("x-should-retry")
         self.retryable = told == "true" if told else status in _RETRIED or status >= 500
+        if status == 409 and "archived" in self.words.lower():
+            self.retryable = False
         self.retry_after = _retry_after(response.headers)
         self.may_have_acted = status >= 500 or status == 408
         said = f"The service answered {status}{self.reference}: {self.words.rstrip('.')}"
@@ -66,7 +71,12 @@ def _words(response: httpx.Response) -> str:
 
 
 def _retry_after(headers: httpx.Headers) -> float:
-    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
-        with suppress(KeyError, ValueError):
-            return min(max(0.0, float(headers[name]) * unit), 300.0)
+    readings: list[tuple[str, Callable[[str], float]]] = [
+        ("retry-after-ms", lambda value: float(value) / 1000),
+        ("retry-after", float),
+        ("retry-after", lambda value: parsedate_to_datetime(value).timestamp() - time.time()),
+    ]
+    for name, seconds in readings:
+        with suppress(KeyError, ValueError, OverflowError):
+            return min(max(0.0, seconds(headers[name])), 300.0)
     return 0.0

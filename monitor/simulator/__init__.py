@@ -6,6 +6,7 @@ It shares no code with the monitor, so that a misreading of the API cannot cance
 from .calls import Answer, Call, ToolResult
 from .drafts import Draft
 from .faults import Faults
+from .files import File
 from .runs import Run
 from .server import serve
 from .service import Received, Service
@@ -17,6 +18,7 @@ __all__ = [
     "Call",
     "Draft",
     "Faults",
+    "File",
     "Received",
     "Run",
     "Service",

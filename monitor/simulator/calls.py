@@ -153,6 +153,7 @@ def make_call(
     asks: bool = False,
     reason_code: str | None = None,
     hidden: bool = False,
+    id: str | None = None,
 ) -> Call:
     """Publish a call, on the primary too if it needs something from a client."""
     session = thread.session
@@ -162,7 +163,7 @@ def make_call(
         input=input,
         evaluated_permission="ask" if asks else "allow",
         evaluation=_evaluation(asks, reason_code),
-        **present(mcp_server_name=server),
+        **present(mcp_server_name=server, id=id),
     )
     call = Call(thread, record.event)
     copies = [(thread, record)]

@@ -1,13 +1,14 @@
 """What each path answers. An endpoint returns a body or a stream, or raises a refusal."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from .agents import define_agent
+from .dialects import listable_types
+from .files import File
 from .history import Search
 from .inbox import receive, require_open
-from .paging import choices, event_search, only_parameters, page
+from .paging import choices, only_parameters, page, rows_of, search
 from .service import Received, Service
 from .sessions import Session
 from .streams import Stream
@@ -25,16 +26,24 @@ class Subscription:
     stream: Stream
 
 
-def dispatch(service: Service, request: Received, path: list[str]) -> bytes | Subscription:
+def dispatch(service: Service, request: Received, path: list[str]) -> bytes | Subscription | File:
     match request.method, path:
         case "GET", ["v1", "sessions"]:
             return _list_sessions(service, request)
         case "POST", ["v1", "sessions"]:
             return _create_session(service, _body(request))
+        case "GET", ["v1", "agents" | "environments" | "vaults" as kind]:
+            return _list_named(service, request, getattr(service, kind))
+        case "GET", ["v1", "files"]:
+            return _list_files(service, request)
+        case "GET", ["v1", "files", file_id, "content"]:
+            return _download(service, file_id)
         case _, ["v1", "sessions", session_id, *rest]:
             session = service.sessions.get(session_id)
             if session is None or session.deleted:
                 raise Refusal(f"Session not found: {session_id}", 404)
+            if request.method == "POST" and session.archived_at is not None:
+                raise Refusal(f"Session {session.id} is archived.", 409)
             return _in_session(session, request, rest)
     raise Refusal("Not found", 404)
 
@@ -46,8 +55,9 @@ def _in_session(session: Session, request: Received, path: list[str]) -> bytes |
         case "POST", []:
             return _update_session(session, _body(request))
         case "GET", ["events"]:
-            search = event_search(request, session.dialect)
-            return _list_events(session.primary, request, search)
+            types = choices(request, "types[]", listable_types(session.dialect))
+            asked = replace(search(request, "types[]", order="asc"), types=types)
+            return _list_events(session.primary, request, asked)
         case "POST", ["events"]:
             return encode({"data": receive(session, _body(request).get("events"))})
         case "GET", ["events", "stream"] if session.dialect == "current":
@@ -78,42 +88,66 @@ def _in_thread(thread: Thread, request: Received, path: list[str]) -> bytes | Su
 
 
 def _list_sessions(service: Service, request: Received) -> bytes:
-    only_parameters(request, "limit", "page", "statuses[]", "agent_id", "include_archived")
+    asked = search(request, "statuses[]", "agent_id", "include_archived", order="desc")
     statuses = choices(request, "statuses[]", _STATUSES) or _STATUSES
     archived_too = "true" in choices(request, "include_archived", ("true", "false"))
     agent_id = request.query.get("agent_id")
 
-    def shown(session: Session) -> bool:
-        return (
-            not session.deleted
-            and session.status in statuses
+    def row(session: Session) -> Json | None:
+        shown = (
+            session.status in statuses
+            and not session.deleted
             and (archived_too or session.archived_at is None)
             and agent_id in (None, session.primary.agent["id"])
+            and asked.covers(session.created_at)
         )
+        return session_view(session) if shown else None
 
-    def rows(start: int | None) -> Iterator[tuple[int, bytes]]:
-        sessions = list(service.sessions.values())
-        for position in range(len(sessions) - 1 if start is None else start, -1, -1):
-            if shown(sessions[position]):
-                yield position, encode(session_view(sessions[position]))
-
+    rows = rows_of(list(service.sessions.values()), row, asked.descending)
     return page(service, request, rows, usual=20, most=100)
+
+
+def _list_named(service: Service, request: Received, named: dict[str, Json]) -> bytes:
+    only_parameters(request, "limit", "page", "include_archived")
+    rows = rows_of(list(named.values()), dict, descending=True)
+    return page(service, request, rows, usual=20, most=100)
+
+
+def _list_files(service: Service, request: Received) -> bytes:
+    only_parameters(request, "limit", "page", "scope_id")
+
+    def row(file: File) -> Json | None:
+        in_scope = request.query.get("scope_id") in (None, file.session_id)
+        return file.as_json() if in_scope and _exists(service, file) else None
+
+    return page(service, request, rows_of(list(service.files.values()), row, True), usual=20)
+
+
+def _download(service: Service, file_id: str) -> File:
+    file = service.files.get(file_id)
+    if file is None or not _exists(service, file):
+        raise Refusal(f"File not found: {file_id}", 404)
+    if not file.downloadable:
+        raise Refusal(f"File {file_id} is not downloadable.")
+    return file
+
+
+def _exists(service: Service, file: File) -> bool:
+    return not service.sessions[file.session_id].deleted
 
 
 def _list_threads(session: Session, request: Received) -> bytes:
     only_parameters(request, "limit", "page", "statuses[]")
     statuses = choices(request, "statuses[]", _STATUSES) or _STATUSES
 
-    def rows(start: int | None) -> Iterator[tuple[int, bytes]]:
-        for position, thread in enumerate(session.threads.values()):
-            if position >= (start or 0) and thread.status in statuses:
-                yield position, encode(thread_view(thread))
+    def row(thread: Thread) -> Json | None:
+        return thread_view(thread) if thread.status in statuses else None
 
-    return page(session.service, request, rows)
+    return page(session.service, request, rows_of(list(session.threads.values()), row, False))
 
 
-def _list_events(thread: Thread, request: Received, search: Search) -> bytes:
-    return page(thread.session.service, request, partial(thread.feed.history.rows, search))
+def _list_events(thread: Thread, request: Received, asked: Search) -> bytes:
+    return page(thread.session.service, request, partial(thread.feed.history.rows, asked))
 
 
 def _subscribe(thread: Thread, request: Received) -> Subscription:
@@ -131,11 +165,18 @@ def _create_session(service: Service, body: Json) -> bytes:
         raise Refusal(f"Agent not found: {agent_id}", 404)
     if environment not in service.environments:
         raise Refusal(f"Environment not found: {environment}", 404)
-    session = service.session(body.get("title"), define_agent("Engineering Lead", id=agent_id))
+    agent = define_agent(service.agents[agent_id]["name"], id=agent_id)
+    session = service.session(body.get("title"), agent, _cap(body.get("budget"), spent=0))
     session.environment = environment
     session.vault_ids = body.get("vault_ids") or []
     if service.on_create:
         service.on_create(session)
+    if events := body.get("initial_events"):
+        try:
+            receive(session, events)
+        except Refusal:
+            del service.sessions[session.id]
+            raise
     return encode(session_view(session))
 
 
@@ -151,14 +192,17 @@ def _update_session(session: Session, body: Json) -> bytes:
 def _new_cap(session: Session, budget: object) -> int | None:
     if session.budget is None:
         raise Refusal("budget: a session without a budget cannot be given one")
+    return _cap(budget, session.usage.cents)
+
+
+def _cap(budget: object, spent: int) -> int | None:
     match budget:
         case None:
             return None
         case {"type": "limit", "max_list_cost": {"amount": str(amount), "currency": "USD"}} if (
             amount.isascii() and amount.isdecimal() and len(amount) < 19
         ):
-            if int(amount) <= session.usage.cents:
-                spent = session.usage.cents
+            if int(amount) <= spent:
                 raise Refusal(f"budget.max_list_cost: must exceed the {spent} cents already spent")
             return int(amount)
     raise Refusal("budget: must be a limit whose amount is a string of whole cents, in USD")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass
+from email.utils import formatdate
 from typing import TYPE_CHECKING, Literal
 
 from .streams import Cut
@@ -15,7 +16,13 @@ if TYPE_CHECKING:
 
 Traffic = Literal["stream", "read", "post", "any"]
 Counted = Literal[
-    "lose_reply", "lose_request", "empty_pages", "loop_cursor", "repeat_events", "lag_archive"
+    "lose_reply",
+    "lose_request",
+    "empty_pages",
+    "loop_cursor",
+    "repeat_events",
+    "lag_archive",
+    "break_download",
 ]
 
 
@@ -45,6 +52,7 @@ class Faults:
         self._remaining: dict[Counted, float] = {}
         self._rebuffs: list[Rebuff] = []
         self._holds: list[tuple[Target, asyncio.Event]] = []
+        self._delays: list[tuple[Target, asyncio.Event]] = []
         self.reject_thread_id = False
 
     def cut_streams(self, how: Cut, thread: Thread | None = None) -> None:
@@ -60,12 +68,15 @@ class Faults:
         times: float = 1,
         html: bool = False,
         retry_after: float | None = None,
+        retry_at: float | None = None,
         message: str | None = None,
         headers: Mapping[str, str] | None = None,
     ) -> None:
         sent = dict(headers or {})
         if retry_after is not None:
             sent["retry-after-ms"] = str(round(retry_after * 1000))
+        if retry_at is not None:
+            sent["retry-after"] = formatdate(retry_at, usegmt=True)
         message = message or f"The service answered {status}."
         self._rebuffs.append(Rebuff(Target(on, path), times, status, message, html, sent))
 
@@ -73,6 +84,12 @@ class Faults:
         """Matching requests wait until the event is set. One whose client leaves is dropped."""
         release = asyncio.Event()
         self._holds.append((Target(on, path), release))
+        return release
+
+    def delay_reply(self, path: str = "") -> asyncio.Event:
+        """Matching POSTs take effect at once, but their replies wait until the event is set."""
+        release = asyncio.Event()
+        self._delays.append((Target("post", path), release))
         return release
 
     @property
@@ -103,6 +120,9 @@ class Faults:
     def lag_archive(self, times: float = 1) -> None:
         self._arm("lag_archive", times)
 
+    def break_download(self, times: float = 1) -> None:
+        self._arm("break_download", times)
+
     def expire_cursors(self) -> None:
         self._service.cursors.clear()
 
@@ -111,9 +131,10 @@ class Faults:
         self._service.clock.skew = seconds
 
     def clear(self) -> None:
-        for _, release in self._holds:
+        for _, release in self._holds + self._delays:
             release.set()
         self._holds.clear()
+        self._delays.clear()
         self._rebuffs.clear()
         self._remaining.clear()
         self._offline = self.reject_thread_id = False
@@ -130,15 +151,25 @@ class Faults:
 
     def rebuff(self, request: Received) -> Rebuff | None:
         for rebuff in self._rebuffs:
-            if rebuff.times >= 1 and rebuff.target.matches(request):
+            if rebuff.target.matches(request):
                 rebuff.times -= 1
+                if rebuff.times < 1:
+                    self._rebuffs.remove(rebuff)
                 return rebuff
         return None
 
     async def released(self, request: Received) -> None:
-        for target, release in list(self._holds):
-            if target.matches(request):
-                await release.wait()
+        await _wait_at(self._holds, request)
+
+    async def reply_released(self, request: Received) -> None:
+        await _wait_at(self._delays, request)
 
     def _arm(self, fault: Counted, times: float) -> None:
         self._remaining[fault] = self._remaining.get(fault, 0) + times
+
+
+async def _wait_at(gates: list[tuple[Target, asyncio.Event]], request: Received) -> None:
+    gates[:] = [(target, release) for target, release in gates if not release.is_set()]
+    for target, release in list(gates):
+        if target.matches(request):
+            await release.wait()

@@ -23,8 +23,7 @@ def receive(session: Session, events: object) -> list[Json]:
 
 def require_open(session: Session) -> None:
     if session.ended:
-        state = "terminated" if session.archived_at is None else "archived"
-        raise Refusal(f"Session {session.id} is {state}.")
+        raise Refusal(f"Session {session.id} is terminated.")
 
 
 def _check(session: Session, event: Json) -> Effect:
@@ -119,7 +118,7 @@ def _interrupt(session: Session, event: Json) -> Effect:
         raise Refusal(f"Thread {thread.id} is terminated and cannot be interrupted.")
 
     def effect() -> Json:
-        if session.at_budget:
+        if session.at_budget and not (session.working or session.waiting):
             return _ignored(session, event)
         session.interrupts.append(named)
         echo = thread.feed.post("user.interrupt", **present(session_thread_id=named))

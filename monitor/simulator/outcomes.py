@@ -11,6 +11,7 @@ class Outcome:
         self._id = id
         self._description = description
         self._verdicts: list[Json] = []
+        self._start: Json | None = None
 
     def announce(self, rubric: str) -> None:
         self._feed.post(
@@ -21,18 +22,25 @@ class Outcome:
             max_iterations=3,
         )
 
-    def evaluate(self, result: str, explanation: str) -> None:
-        attempt = {"outcome_id": self._id, "iteration": len(self._verdicts)}
-        start = self._feed.post("span.outcome_evaluation_start", **attempt)
+    def begin_grading(self) -> None:
+        self._start = self._feed.post("span.outcome_evaluation_start", **self._attempt)
+
+    def end_grading(self, result: str, explanation: str) -> None:
+        assert self._start, "no grading has begun"
         verdict = self._feed.post(
             "span.outcome_evaluation_end",
-            outcome_evaluation_start_id=start["id"],
+            outcome_evaluation_start_id=self._start["id"],
             result=result,
             explanation=explanation,
             usage=request_usage(explanation),
-            **attempt,
+            **self._attempt,
         )
         self._verdicts.append(verdict)
+        self._start = None
+
+    @property
+    def _attempt(self) -> Json:
+        return {"outcome_id": self._id, "iteration": len(self._verdicts)}
 
     def as_json(self) -> Json:
         verdict = self._verdicts[-1] if self._verdicts else {}
@@ -41,7 +49,7 @@ class Outcome:
             "outcome_id": self._id,
             "description": self._description,
             "iteration": verdict.get("iteration", 0),
-            "result": verdict.get("result", "pending"),
+            "result": "evaluating" if self._start else verdict.get("result", "pending"),
             "explanation": verdict.get("explanation"),
             "completed_at": verdict.get("processed_at"),
         }

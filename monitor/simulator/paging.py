@@ -1,15 +1,16 @@
 """List queries and their pages. A cursor is good only for the listing that issued it."""
 
 import math
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice
+from typing import TypeVar
 
-from .dialects import Dialect, listable_types
 from .history import Search
 from .service import Cursor, Received, Service
 from .stamps import parse
-from .wire import Refusal, encode
+from .wire import Json, Refusal, encode
 
+T = TypeVar("T")
 Rows = Callable[[int | None], Iterable[tuple[int, bytes]]]
 
 _BOUNDS = ("created_at[gt]", "created_at[gte]", "created_at[lt]", "created_at[lte]")
@@ -28,8 +29,9 @@ def choices(request: Received, name: str, valid: Collection[str]) -> frozenset[s
     return chosen
 
 
-def event_search(request: Received, dialect: Dialect) -> Search:
-    only_parameters(request, "limit", "page", "order", "types[]", *_BOUNDS)
+def search(request: Received, *others: str, order: str) -> Search:
+    """The order and the span of time that a list was asked for."""
+    only_parameters(request, "limit", "page", "order", *_BOUNDS, *others)
 
     def bound(name: str, otherwise: float) -> float:
         if name not in request.query:
@@ -41,11 +43,21 @@ def event_search(request: Received, dialect: Dialect) -> Search:
 
     after, since, before, until = _BOUNDS
     return Search(
-        descending="desc" in choices(request, "order", ("asc", "desc")),
-        types=choices(request, "types[]", listable_types(dialect)),
+        descending="desc" in (choices(request, "order", ("asc", "desc")) or {order}),
         earliest=max(bound(after, -math.inf) + 1, bound(since, -math.inf)),
         latest=min(bound(before, math.inf) - 1, bound(until, math.inf)),
     )
+
+
+def rows_of(items: Sequence[T], view: Callable[[T], Json | None], descending: bool) -> Rows:
+    """The items that `view` gives a shape to."""
+
+    def rows(start: int | None) -> Iterator[tuple[int, bytes]]:
+        for position in range(len(items))[start :: -1 if descending else 1]:
+            if shown := view(items[position]):
+                yield position, encode(shown)
+
+    return rows
 
 
 def page(

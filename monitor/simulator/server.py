@@ -13,6 +13,7 @@ from aiohttp import web
 
 from .endpoints import Subscription, dispatch
 from .faults import Rebuff
+from .files import File
 from .service import Received, Service
 from .streams import frame
 from .wire import Refusal, error_body
@@ -20,6 +21,7 @@ from .wire import Refusal, error_body
 VERSIONS = ("2023-06-01", "2026-10-21")  # the documented one, and the one that the SDK sends
 BETA = "managed-agents-2026-04-01"
 
+_CHUNK = 2**16
 _HALF_A_FRAME = b'event: message\ndata: {"id":"sevt_01CUT","type":"agent.message","content":[{"te'
 
 
@@ -80,11 +82,14 @@ class _Exchange:
             reply = dispatch(self._service, received, list(self._request.rel_url.parts[1:]))
         except Refusal as refusal:
             status, reply = refusal.status, error_body(refusal.status, refusal.message, self._id)
+        await faults.reply_released(received)
         if posted and faults.strikes("lose_reply"):
             return self._reset()
         received.status = status
         if isinstance(reply, Subscription):
             return await self._stream(reply)
+        if isinstance(reply, File):
+            return await self._download(reply)
         return self._json(status, reply)
 
     async def _record(self) -> Received:
@@ -112,6 +117,11 @@ class _Exchange:
             if request.traffic == "stream":
                 raise Refusal("Not found", 404)
             raise Refusal(f"anthropic-beta: this endpoint needs {BETA}")
+        if self._service.workspaces:
+            if "anthropic-workspace-id" not in headers:
+                raise Refusal("anthropic-workspace-id: this credential must name a workspace")
+            if headers["anthropic-workspace-id"] not in self._service.workspaces:
+                raise Refusal("Workspace not found", 404)
 
     def _json(self, status: int, body: bytes) -> web.Response:
         headers = {"request-id": self._id, "content-type": "application/json"}
@@ -125,6 +135,18 @@ class _Exchange:
             body = error_body(rebuff.status, rebuff.message, self._id)
             response = self._json(rebuff.status, body)
         response.headers.update(rebuff.headers)
+        return response
+
+    async def _download(self, file: File) -> web.StreamResponse:
+        response = web.StreamResponse(headers={"request-id": self._id})
+        response.content_length = len(file.content)
+        await response.prepare(self._request)
+        broken = self._service.faults.strikes("break_download")
+        content = memoryview(file.content)[: len(file.content) // 2 if broken else None]
+        for start in range(0, len(content), _CHUNK):
+            await response.write(content[start : start + _CHUNK])
+        if broken:
+            self._hang_up()
         return response
 
     async def _stream(self, subscription: Subscription) -> web.StreamResponse:
@@ -152,11 +174,14 @@ class _Exchange:
                 await response.write(frame(error_body(529, "Overloaded", self._id), b"error"))
             case "mid_frame":
                 await response.write(_HALF_A_FRAME)
-                if self._request.transport:
-                    self._request.transport.close()
+                self._hang_up()
             case "reset":
                 self._reset()
         return response
+
+    def _hang_up(self) -> None:
+        if self._request.transport:
+            self._request.transport.close()
 
     def _reset(self) -> web.Response:
         """Drop the connection. The response is never written; aiohttp just needs one."""

@@ -10,8 +10,9 @@ from multidict import CIMultiDictProxy, MultiMapping
 from .agents import define_agent
 from .dialects import Dialect
 from .faults import Faults, Traffic
+from .files import File
 from .sessions import Session
-from .stamps import Clock, Ids
+from .stamps import Clock, Ids, spell
 from .streams import Stream
 from .wire import Json
 
@@ -45,8 +46,8 @@ class Service:
     ) -> None:
         self.key = key
         self.keys = {key}
-        self.agents = {"agent_demo"}
-        self.environments = {"env_demo"}
+        self.workspaces: set[str] = set()  # if there are any, each request must name one
+        self.moves_updated_at = True  # what moves it on the real service is unknown
         self.page_size: int | None = None
         self.keepalive = 30.0
         self.on_create: Callable[[Session], object] | None = None
@@ -64,6 +65,30 @@ class Service:
         self.cursors: dict[str, Cursor] = {}
         self.has_rejected_thread_id = False
 
+        self.agents: dict[str, Json] = {}
+        self.environments: dict[str, Json] = {}
+        self.vaults: dict[str, Json] = {}
+        self.files: dict[str, File] = {}
+        self.add_agent("Engineering Lead", id="agent_demo")
+        self.add_environment("Sandbox", id="env_demo")
+
+    def add_agent(self, name: str, id: str | None = None) -> Json:
+        agent = define_agent(name, id=id or self.request_ids.new("agent"), model="claude-opus-5-6")
+        return self._add(self.agents, agent)
+
+    def add_environment(self, name: str, id: str | None = None) -> Json:
+        fields = {"type": "environment", "name": name, "config": {"type": "self_hosted"}}
+        return self._add(self.environments, fields | {"id": id or self.request_ids.new("env")})
+
+    def add_vault(self, name: str, id: str | None = None) -> Json:
+        fields = {"type": "vault", "display_name": name}
+        return self._add(self.vaults, fields | {"id": id or self.request_ids.new("vlt")})
+
+    def _add(self, to: dict[str, Json], resource: Json) -> Json:
+        now = spell(self.clock.now())
+        to[resource["id"]] = resource | {"created_at": now, "updated_at": now, "metadata": {}}
+        return resource
+
     def session(
         self,
         title: str | None = "Fix flaky checkout tests",
@@ -74,7 +99,8 @@ class Service:
     ) -> Session:
         """A new session, idle and with no events. `agent` is a name or a whole definition."""
         if isinstance(agent, str):
-            agent = define_agent(agent, id="agent_demo", model="claude-opus-5-6")
+            known = (id for id, known in self.agents.items() if known["name"] == agent)
+            agent = self.add_agent(agent, next(known, None))
         session = Session(self, title, agent, budget, async_tools, dialect)
         self.sessions[session.id] = session
         return session

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from .agents import DEFAULT_MODEL, Roster, define_agent, inline
 from .calls import Answer, Call, ToolResult
 from .dialects import Dialect
+from .files import File
 from .history import Record
 from .outcomes import Outcome
 from .runs import Run
@@ -64,6 +65,7 @@ class Session:
         self.stale_answers_pass = False
         self.on_message: Callable[[str], object] | None = None
         self._queued: list[tuple[Record, str]] = []
+        self._grader: Thread | None = None
         self._last_stop: Json | None = None
         self._budget_changed = asyncio.Event()
 
@@ -190,9 +192,43 @@ class Session:
         self.outcome.announce(rubric)
 
     def evaluates(self, result: str, explanation: str) -> None:
+        """A verdict at once, from a grader whose thread is never shown."""
+        self._outcome().begin_grading()
+        self._outcome().end_grading(result, explanation)
+
+    def starts_grading(self) -> Thread:
+        """The grader's thread is announced, and then says nothing of its status."""
+        self._grader = self._create(inline(define_agent("grader", tools=[])), None)
+        self._grader.set_status("running")
+        self._outcome().begin_grading()
+        return self._grader
+
+    def ends_grading(self, result: str = "satisfied", explanation: str = "It is done.") -> None:
+        self._outcome().end_grading(result, explanation)
+        if self._grader:
+            self._grader.set_status("idle")
+        self.settle()
+
+    def _outcome(self) -> Outcome:
         if self.outcome is None:
             self.outcome = Outcome(self.primary.feed, self.service.ids.new("outc"), "Do the task.")
-        self.outcome.evaluate(result, explanation)
+        return self.outcome
+
+    def delivers(self, filename: str, content: bytes, *, downloadable: bool = True) -> File:
+        service = self.service
+        now = service.clock.now()
+        file = File(service.ids.new("file"), self.id, filename, content, now, downloadable)
+        service.files[file.id] = file
+        return file
+
+    def is_given(self, filename: str, content: bytes = b"") -> File:
+        """An upload, which is listed beside the outputs and cannot be downloaded."""
+        return self.delivers(filename, content, downloadable=False)
+
+    def ends_turn(self) -> None:
+        """Say `end_turn` although the threads of a workflow run still work or wait."""
+        self.primary.rests()
+        self._go_idle(stop_fields("end_turn", []))
 
     def renames(self, title: str) -> None:
         self.title = title
@@ -245,7 +281,9 @@ class Session:
         """Go idle if no thread works, and say so again whenever the reason changes."""
         if self.working or self.ended or (self.async_tools and self.waiting):
             return
-        stop = stop_fields(self._stop_reason(), list(self.waiting))
+        self._go_idle(stop_fields(self._stop_reason(), list(self.waiting)))
+
+    def _go_idle(self, stop: Json) -> None:
         if stop != self._last_stop:
             self.status = "idle"
             self._last_stop = stop

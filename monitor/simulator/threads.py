@@ -132,6 +132,7 @@ class Thread:
         idle: bool = True,
         reason_code: str | None = None,
         announce_first: bool = False,
+        id: str | None = None,
         input: object = None,
         **input_keys: object,
     ) -> Call:
@@ -145,6 +146,7 @@ class Thread:
             asks=True,
             reason_code=reason_code,
             hidden=announce_first,
+            id=id,
         )
         if idle:
             self.rests("requires_action")
@@ -181,13 +183,15 @@ class Thread:
             self.session.deliver_messages()
         self.session.settle()
 
-    def fails(self, message: str, retry: str = "retrying") -> None:
+    def fails(self, message: str, retry: str = "retrying", server: str | None = None) -> None:
         self._cut_drafts()
         error = {
             "type": "model_overloaded_error" if retry == "retrying" else "unknown_error",
             "message": message,
             "retry_status": {"type": retry},
         }
+        if server:
+            error |= {"type": "mcp_connection_failed_error", "mcp_server_name": server}
         self.feed.post("session.error", error=error)
         if retry == "retrying":
             self.session.wake()

@@ -7,6 +7,7 @@ from .wire import Json, budget_limit
 
 
 def session_view(session: Session) -> Json:
+    changed = session.primary.updated_at if session.service.moves_updated_at else session.created_at
     return {
         "type": "session",
         "id": session.id,
@@ -20,7 +21,7 @@ def session_view(session: Session) -> Json:
         "resources": session.resources,
         "outcome_evaluations": [session.outcome.as_json()] if session.outcome else [],
         "metadata": {},
-        "updated_at": spell(session.primary.updated_at),
+        "updated_at": spell(changed),
         **_lifetime(session),
     }
 

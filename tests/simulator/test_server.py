@@ -360,3 +360,43 @@ async def test_shutdown_is_quick_and_quiet_with_requests_open(service, session, 
             began = time.monotonic()
         assert time.monotonic() - began < 1
     assert (session.primary.watchers, caplog.records) == (0, [])
+
+
+async def test_a_grader_has_no_status_events(http, session):
+    grader = session.starts_grading()
+    assert (await listed(http, "threads"))[1]["status"] == "running"
+    session.ends_grading()
+    assert (await listed(http, "threads"))[1]["status"] == "idle"
+    about_it = [e["type"] for e in await listed(http) if e.get("session_thread_id") == grader.id]
+    assert about_it == ["session.thread_created"]
+
+
+async def test_a_runs_request_outlives_the_sessions_turn(http, session):
+    call = session.workflow("sweep").spawn("worker").asks("bash")
+    session.ends_turn()
+    assert session.primary.events[-1]["stop_reason"] == {"type": "end_turn"}
+    await send(http, confirm(call))
+    assert await call.decided()
+
+
+async def test_at_the_budget_an_interrupt_works_until_all_have_paused(http, session):
+    draft = session.primary.drafts()
+    session.spends(100)
+    for _ in range(2):
+        assert (await send(http, {"type": "user.interrupt"})).status_code == 200
+    assert (draft.over, session.interrupts) == (True, [None])
+
+
+async def test_two_sessions_can_share_a_calls_id(http, service, session):
+    ours, theirs = (s.primary.asks("bash", id="sevt_same") for s in (session, service.session()))
+    await send(http, confirm(ours))
+    assert (ours.id, ours.needs, theirs.needs) == (theirs.id, None, "answer")
+
+
+async def test_sessions_are_listed_either_way_and_by_time(http, service, session):
+    session.primary.works()  # the clock stands still, but its stamps move on
+    newer = service.session()
+    every = itself(http).removesuffix(f"/{session.id}")
+    oldest, newest = await listed(http, every, order="asc", limit=1)
+    assert [oldest["id"], newest["id"]] == [session.id, newer.id]
+    assert await listed(http, every, **{"created_at[gt]": oldest["created_at"]}) == [newest]
