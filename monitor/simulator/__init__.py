@@ -3,15 +3,17 @@
 It shares no code with the monitor, so that a misreading of the API cannot cancel itself out.
 """
 
-from .calls import Answer, Call, ToolResult
-from .drafts import Draft
-from .faults import Faults
-from .files import File
-from .runs import Run
-from .server import serve
-from .service import Received, Service
-from .sessions import Session
-from .threads import Thread
+from .http.server import serve
+from .service.agents import define_agent
+from .service.calls import Answer, Call, ToolResult
+from .service.drafts import Draft
+from .service.faults import Faults
+from .service.files import File
+from .service.requests import Received
+from .service.runs import Run
+from .service.service import Service
+from .service.sessions import Session
+from .service.threads import Thread
 
 __all__ = [
     "Answer",
@@ -25,5 +27,6 @@ __all__ = [
     "Session",
     "Thread",
     "ToolResult",
+    "define_agent",
     "serve",
 ]

@@ -6,9 +6,9 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 
-from .server import serve
-from .service import Service
-from .sessions import Session
+from .http.server import serve
+from .service.service import Service
+from .service.sessions import Session
 from .story import neighbours
 from .story.actors import Coordinator, Stage
 from .story.job import Job

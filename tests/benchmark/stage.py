@@ -51,7 +51,8 @@ class Stage:
         if self._chatter:
             self._chatter.cancel()
         if session:
-            threads = [t for t in self.service.sessions[session].working.values() if t.address]
+            every = self.service.sessions[session].threads.values()
+            threads = [t for t in every if t.address and t.status == "running"]
             self._chatter = asyncio.create_task(self._talk(threads, rate))
 
     async def _talk(self, threads, rate):

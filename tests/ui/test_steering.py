@@ -2,7 +2,7 @@
 
 import pytest
 
-from monitor.simulator.agents import define_agent
+from monitor.simulator import define_agent
 from tests.wiring import CHECKING
 
 

@@ -6,7 +6,7 @@ import pytest
 from rich.cells import cell_len
 
 from monitor.protocol.wire import MAX_BYTES
-from monitor.simulator.agents import define_agent
+from monitor.simulator import define_agent
 
 HOSTILE = "[/][b]x\x1b]52;c;QQ==\x07\x9b2J\u202e\u200b\ud800\r<div>&#x202e;\x00"
 

@@ -6,9 +6,9 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 
-from ..calls import Call, ToolResult
-from ..sessions import Session
-from ..threads import Thread
+from ..service.calls import Call, ToolResult
+from ..service.sessions import Session
+from ..service.threads import Thread
 
 _SECONDS_PER_DELTA = 0.2
 _THREE_WORDS = re.compile(r"(?:\s*\S+){1,3}")
@@ -131,10 +131,10 @@ class Actor:
         if self.thread.agent["type"] == "advisor":
             self.thread.advises(report)
             return
-        if self.thread.run is None:
+        if self.thread.run_id is None:
             self.thread.reports(report)
         self.thread.rests()
-        if self.thread.run:
+        if self.thread.run_id:
             self.thread.terminates()
 
     async def _write_for(self, seconds: float) -> None:
@@ -143,7 +143,7 @@ class Actor:
         self._check()
 
     def _spend(self, cents: int) -> None:
-        self.stage.session.spends(cents // 3 if self.thread.run else cents, self.thread)
+        self.stage.session.spends(cents // 3 if self.thread.run_id else cents, self.thread)
 
     def _stop(self) -> None:
         self._stopped = True

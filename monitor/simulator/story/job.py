@@ -3,7 +3,7 @@
 import asyncio
 from functools import partial
 
-from ..calls import Call
+from ..service.calls import Call
 from . import parts, shop
 from .actors import Actor, Coordinator, Stage, denial_reason
 

@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 
-from ..calls import Call
-from ..service import Service
-from ..sessions import Session
+from ..service.calls import Call
+from ..service.service import Service
+from ..service.sessions import Session
 from .actors import Coordinator, Stopped
 
 

@@ -1,10 +1,10 @@
 """The agents of the demo, and the session that they work in."""
 
-from ..agents import define_agent, permission, toolset
-from ..service import Service
-from ..sessions import Session
-from ..stamps import spell
-from ..wire import Json
+from ..service.agents import define_agent, permission, toolset
+from ..service.service import Service
+from ..service.sessions import Session
+from ..service.stamps import spell
+from ..service.wire import Json
 
 _GITHUB = {"type": "url", "name": "github", "url": "https://mcp.example.com/github"}
 _GITHUB_TOOLS = {

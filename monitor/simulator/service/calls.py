@@ -1,16 +1,12 @@
 """Tool calls. A call's own state is the truth that the monitor's queue is checked against."""
 
-from __future__ import annotations
-
 import asyncio
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal, Protocol
 
+from .feeds import Feed
 from .history import Record
 from .wire import Json, blocks, present
-
-if TYPE_CHECKING:
-    from .threads import Thread
 
 BUILT_IN = "agent.tool_use"
 MCP = "agent.mcp_tool_use"
@@ -35,9 +31,19 @@ class ToolResult:
     thread: str | None = None
 
 
+class Caller(Protocol):
+    name: str
+    address: str | None
+    feed: Feed
+
+    def forget(self, call_id: str) -> None: ...
+    def carry_on(self) -> None: ...
+
+
 class Call:
-    def __init__(self, thread: Thread, event: Json) -> None:
+    def __init__(self, thread: Caller, primary: Feed, event: Json) -> None:
         self.thread = thread
+        self._primary = primary
         self.event = event
         self.id: str = event["id"]
         self.custom: bool = event["type"] == CUSTOM
@@ -51,9 +57,8 @@ class Call:
             self.needs = "result"
         self.answer: Answer | None = None
         self.outcome: ToolResult | None = None
-        self.hidden: list[tuple[Thread, Record]] = []
+        self.hidden: list[tuple[Feed, Record]] = []
         self._changed = asyncio.Event()
-        thread.session.calls[self.id] = self
 
     def __repr__(self) -> str:
         return f"<Call {self.id} {self.event.get('name')!r} of {self.thread.name!r}>"
@@ -70,12 +75,23 @@ class Call:
             await self._changed.wait()
         return self.outcome
 
+    def publish(self, record: Record, *, hidden: bool) -> None:
+        """On the primary too, if it needs something from a client."""
+        copies = [(self.thread.feed, record)]
+        if self.needs and self.thread.address:
+            cross_posted = self.event | {"session_thread_id": self.thread.address}
+            copies.append((self._primary, self._primary.complete(cross_posted)))
+        for feed, copy in copies:
+            copy.listed = not hidden
+            feed.publish(copy, live=not hidden)
+        self.hidden = copies if hidden else []
+
     def appears(self, live: bool = False) -> None:
         """Let a call that was announced first be listed, and with `live` streamed too."""
-        for thread, record in self.hidden:
+        for feed, record in self.hidden:
             record.listed = True
             if live:
-                thread.feed.broadcast(record.encoded)
+                feed.broadcast(record.encoded)
         self.hidden.clear()
 
     def returns(self, text: str, is_error: bool = False) -> None:
@@ -120,8 +136,7 @@ class Call:
     def _need(self, need: Need | None) -> None:
         self.needs = need
         if need is None:
-            self.thread.waiting.pop(self.id, None)
-            self.thread.session.waiting.pop(self.id, None)
+            self.thread.forget(self.id)
         self._changed.set()
         self._changed.clear()
 
@@ -131,9 +146,8 @@ class Call:
 
     def _echo(self, kind: str, fields: Json) -> Json:
         """A child's answer is told on both threads, under two ids."""
-        primary = self.thread.session.primary
-        echo = primary.feed.post(kind, **fields, **present(session_thread_id=self.thread.address))
-        if self.thread is not primary:
+        echo = self._primary.post(kind, **fields, **present(session_thread_id=self.thread.address))
+        if self.thread.address:
             self.thread.feed.post(kind, **fields)
         return echo
 
@@ -143,8 +157,8 @@ class Call:
         self.thread.feed.post(f"agent.{prefix}tool_result", **fields)
 
 
-def make_call(
-    thread: Thread,
+def compose_call(
+    feed: Feed,
     tool: str,
     input: object,
     *,
@@ -152,12 +166,9 @@ def make_call(
     custom: bool = False,
     asks: bool = False,
     reason_code: str | None = None,
-    hidden: bool = False,
     id: str | None = None,
-) -> Call:
-    """Publish a call, on the primary too if it needs something from a client."""
-    session = thread.session
-    record = thread.feed.compose(
+) -> Record:
+    return feed.compose(
         CUSTOM if custom else MCP if server else BUILT_IN,
         name=tool,
         input=input,
@@ -165,28 +176,6 @@ def make_call(
         evaluation=_evaluation(asks, reason_code),
         **present(mcp_server_name=server, id=id),
     )
-    call = Call(thread, record.event)
-    copies = [(thread, record)]
-    if call.needs:
-        thread.waiting[call.id] = session.waiting[call.id] = call
-        if thread is not session.primary:
-            cross_posted = record.event | {"session_thread_id": thread.id}
-            copies.append((session.primary, thread.feed.complete(cross_posted)))
-    for holder, copy in copies:
-        copy.listed = not hidden
-        holder.feed.publish(copy, live=not hidden)
-    if hidden:
-        call.hidden = copies
-    return call
-
-
-def adopt_call(thread: Thread, event: Json) -> None:
-    """Make a raw call answerable. It blocks no thread: the script tells its story."""
-    session = thread.session
-    if event.get("type") not in (BUILT_IN, MCP, CUSTOM):
-        return
-    if isinstance(event.get("id"), str) and event["id"] not in session.calls:
-        Call(session.threads.get(str(event.get("session_thread_id")), thread), event)
 
 
 def _evaluation(asks: bool, reason_code: str | None) -> Json:

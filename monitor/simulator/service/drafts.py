@@ -1,15 +1,19 @@
 """Model requests. Only the streams that were open when one began see its previews."""
 
-from __future__ import annotations
+from typing import ClassVar, Protocol
 
-from typing import TYPE_CHECKING, ClassVar
-
+from .feeds import Feed
 from .streams import frame
 from .usage import request_usage
 from .wire import Json, blocks, encode
 
-if TYPE_CHECKING:
-    from .threads import Thread
+
+class Writer(Protocol):
+    feed: Feed
+    open_drafts: list["Draft"]
+
+    def count(self, used: Json) -> None: ...
+    def heed_budget(self) -> None: ...
 
 
 class Draft:
@@ -17,9 +21,9 @@ class Draft:
 
     kind: ClassVar[str] = "agent.message"
 
-    def __init__(self, thread: Thread) -> None:
+    def __init__(self, thread: Writer) -> None:
         self.thread = thread
-        self.id = thread.session.service.ids.new("sevt")
+        self.id = thread.feed.platform.ids.new("sevt")
         self._deltas: list[str] = []
         self._audience = [s for s in thread.feed.streams if self.kind in s.previews]
         self._span = thread.feed.post("span.model_request_start")
@@ -42,8 +46,7 @@ class Draft:
         text = "".join(self._deltas) if text is None else text
         self.thread.feed.post(self.kind, id=self.id, **self._fields(text))
         self._end(text, is_error=False)
-        if self.thread.session.at_budget:
-            self.thread.pause()
+        self.thread.heed_budget()
 
     def cut_short(self) -> None:
         if not self.over:
@@ -59,8 +62,7 @@ class Draft:
     def _end(self, text: str, *, is_error: bool) -> None:
         self.thread.open_drafts.remove(self)
         used = request_usage(text)
-        self.thread.usage.count(used)
-        self.thread.session.usage.count(used)
+        self.thread.count(used)
         self.thread.feed.post(
             "span.model_request_end",
             model_request_start_id=self._span["id"],

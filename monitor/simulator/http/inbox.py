@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from .calls import Answer, Call, ToolResult
-from .sessions import Session
-from .wire import Json, Refusal, present
+from ..service.calls import Answer, Call, ToolResult
+from ..service.sessions import Session
+from ..service.wire import Json, Refusal, present
 
 Effect = Callable[[], Json]
 
@@ -123,7 +123,7 @@ def _interrupt(session: Session, event: Json) -> Effect:
         session.interrupts.append(named)
         echo = thread.feed.post("user.interrupt", **present(session_thread_id=named))
         for target in [thread] if named else reversed(list(session.threads.values())):
-            if target.run is None:
+            if target.run_id is None:
                 target.interrupted()
         return echo
 

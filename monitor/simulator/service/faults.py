@@ -1,20 +1,15 @@
 """What can go wrong between the service and a client, switched on by a test."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass
 from email.utils import formatdate
-from typing import TYPE_CHECKING, Literal
+from typing import Literal, Protocol
 
-from .streams import Cut
+from .requests import Cursor, Received, Traffic
+from .stamps import Clock
+from .streams import Cut, Stream
 
-if TYPE_CHECKING:
-    from .service import Received, Service
-    from .threads import Thread
-
-Traffic = Literal["stream", "read", "post", "any"]
 Counted = Literal[
     "lose_reply",
     "lose_request",
@@ -45,9 +40,13 @@ class Rebuff:
     headers: dict[str, str]
 
 
+class Streamed(Protocol):
+    streams: list[Stream]
+
+
 class Faults:
-    def __init__(self, service: Service) -> None:
-        self._service = service
+    def __init__(self, clock: Clock, streams: set[Stream], cursors: dict[str, Cursor]) -> None:
+        self._clock, self._streams, self._cursors = clock, streams, cursors
         self._offline = False
         self._remaining: dict[Counted, float] = {}
         self._rebuffs: list[Rebuff] = []
@@ -55,8 +54,8 @@ class Faults:
         self._delays: list[tuple[Target, asyncio.Event]] = []
         self.reject_thread_id = False
 
-    def cut_streams(self, how: Cut, thread: Thread | None = None) -> None:
-        for stream in thread.feed.streams if thread else self._service.streams:
+    def cut_streams(self, how: Cut, thread: Streamed | None = None) -> None:
+        for stream in thread.streams if thread else self._streams:
             stream.sever(how)
 
     def refuse(
@@ -124,11 +123,11 @@ class Faults:
         self._arm("break_download", times)
 
     def expire_cursors(self) -> None:
-        self._service.cursors.clear()
+        self._cursors.clear()
 
     def skew(self, seconds: float) -> None:
         """Stamp the next event this far from the one before."""
-        self._service.clock.skew = seconds
+        self._clock.skew = seconds
 
     def clear(self) -> None:
         for _, release in self._holds + self._delays:
@@ -138,7 +137,7 @@ class Faults:
         self._rebuffs.clear()
         self._remaining.clear()
         self._offline = self.reject_thread_id = False
-        self._service.clock.skew = None
+        self._clock.skew = None
 
     # What the server asks
 

@@ -3,18 +3,19 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
-from .agents import define_agent
-from .dialects import listable_types
-from .files import File
-from .history import Search
+from ..service.agents import define_agent
+from ..service.dialects import listable_types
+from ..service.files import File
+from ..service.history import Search
+from ..service.requests import Received
+from ..service.service import Service
+from ..service.sessions import Session
+from ..service.streams import Stream
+from ..service.threads import Thread
+from ..service.wire import Json, Refusal, encode
 from .inbox import receive, require_open
 from .paging import choices, only_parameters, page, rows_of, search
-from .service import Received, Service
-from .sessions import Session
-from .streams import Stream
-from .threads import Thread
 from .views import session_view, thread_view
-from .wire import Json, Refusal, encode
 
 _STATUSES = ("running", "idle", "rescheduling", "terminated")
 _PREVIEWS = ("agent.message", "agent.thinking")
@@ -44,11 +45,13 @@ def dispatch(service: Service, request: Received, path: list[str]) -> bytes | Su
                 raise Refusal(f"Session not found: {session_id}", 404)
             if request.method == "POST" and session.archived_at is not None:
                 raise Refusal(f"Session {session.id} is archived.", 409)
-            return _in_session(session, request, rest)
+            return _in_session(service, session, request, rest)
     raise Refusal("Not found", 404)
 
 
-def _in_session(session: Session, request: Received, path: list[str]) -> bytes | Subscription:
+def _in_session(
+    service: Service, session: Session, request: Received, path: list[str]
+) -> bytes | Subscription:
     match request.method, path:
         case "GET", []:
             return encode(session_view(session))
@@ -57,7 +60,7 @@ def _in_session(session: Session, request: Received, path: list[str]) -> bytes |
         case "GET", ["events"]:
             types = choices(request, "types[]", listable_types(session.dialect))
             asked = replace(search(request, "types[]", order="asc"), types=types)
-            return _list_events(session.primary, request, asked)
+            return _list_events(service, session.primary, request, asked)
         case "POST", ["events"]:
             return encode({"data": receive(session, _body(request).get("events"))})
         case "GET", ["events", "stream"] if session.dialect == "current":
@@ -65,25 +68,27 @@ def _in_session(session: Session, request: Received, path: list[str]) -> bytes |
         case "GET", ["stream"] if session.dialect == "earlier":
             return _subscribe(session.primary, request)
         case "GET", ["threads"]:
-            return _list_threads(session, request)
+            return _list_threads(service, session, request)
         case _, ["threads", thread_id, *rest]:
             if thread_id not in session.threads:
                 raise Refusal(f"Thread not found: {thread_id}", 404)
-            return _in_thread(session.threads[thread_id], request, rest)
+            return _in_thread(service, session, session.threads[thread_id], request, rest)
     raise Refusal("Not found", 404)
 
 
-def _in_thread(thread: Thread, request: Received, path: list[str]) -> bytes | Subscription:
+def _in_thread(
+    service: Service, session: Session, thread: Thread, request: Received, path: list[str]
+) -> bytes | Subscription:
     match request.method, path:
         case "GET", []:
-            return encode(thread_view(thread))
+            return encode(thread_view(session, thread))
         case "GET", ["events"]:
             only_parameters(request, "limit", "page")
-            return _list_events(thread, request, Search())
+            return _list_events(service, thread, request, Search())
         case "GET", ["stream"]:
             return _subscribe(thread, request)
         case "POST", ["archive"]:
-            return _archive(thread)
+            return _archive(session, thread)
     raise Refusal("Not found", 404)
 
 
@@ -136,18 +141,18 @@ def _exists(service: Service, file: File) -> bool:
     return not service.sessions[file.session_id].deleted
 
 
-def _list_threads(session: Session, request: Received) -> bytes:
+def _list_threads(service: Service, session: Session, request: Received) -> bytes:
     only_parameters(request, "limit", "page", "statuses[]")
     statuses = choices(request, "statuses[]", _STATUSES) or _STATUSES
 
     def row(thread: Thread) -> Json | None:
-        return thread_view(thread) if thread.status in statuses else None
+        return thread_view(session, thread) if thread.status in statuses else None
 
-    return page(session.service, request, rows_of(list(session.threads.values()), row, False))
+    return page(service, request, rows_of(list(session.threads.values()), row, False))
 
 
-def _list_events(thread: Thread, request: Received, asked: Search) -> bytes:
-    return page(thread.session.service, request, partial(thread.feed.history.rows, asked))
+def _list_events(service: Service, thread: Thread, request: Received, asked: Search) -> bytes:
+    return page(service, request, partial(thread.feed.history.rows, asked))
 
 
 def _subscribe(thread: Thread, request: Received) -> Subscription:
@@ -208,12 +213,11 @@ def _cap(budget: object, spent: int) -> int | None:
     raise Refusal("budget: must be a limit whose amount is a string of whole cents, in USD")
 
 
-def _archive(thread: Thread) -> bytes:
-    session = thread.session
+def _archive(session: Session, thread: Thread) -> bytes:
     require_open(session)
     if thread is session.primary:
         raise Refusal("The primary thread cannot be archived.")
-    if thread.run and thread.run.open:
+    if thread.run_id and session.runs[thread.run_id].open:
         raise Refusal(f"Thread {thread.id} belongs to a workflow run that is still open.")
     if not thread.archived:
         lagging = thread.status == "idle" and session.service.faults.strikes("lag_archive")
@@ -221,7 +225,7 @@ def _archive(thread: Thread) -> bytes:
         if status != "idle":
             raise Refusal(f"Thread {thread.id} is {status}; only an idle thread can be archived.")
         thread.archive()
-    return encode(thread_view(thread))
+    return encode(thread_view(session, thread))
 
 
 def _body(request: Received) -> Json:

@@ -4,40 +4,45 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from .agents import ADVISOR_NAME
-from .calls import Call, adopt_call, make_call
+from .calls import BUILT_IN, CUSTOM, MCP, Call, compose_call
 from .drafts import Draft, Thought
 from .feeds import Feed
+from .history import Record
+from .standing import Standing, stop_fields
 from .usage import Usage
 from .wire import Json, blocks, present
-
-if TYPE_CHECKING:
-    from .runs import Run
-    from .sessions import Session
 
 WORKING = ("running", "rescheduling")
 
 
 class Thread:
-    def __init__(self, session: Session, agent: Json, run: Run | None = None) -> None:
-        service = session.service
-        self.session = session
-        self.agent = agent
-        self.run = run
-        self.id = service.ids.new("sthr")
+    def __init__(
+        self,
+        session: Standing,
+        agent: Json,
+        primary: Thread | None = None,
+        run_id: str | None = None,
+    ) -> None:
+        platform = session.service
+        self.session, self.agent, self.run_id = session, agent, run_id
+        self.id = platform.ids.new("sthr")
+        self.primary: Thread = primary or self
+        self.family: dict[str, Thread] = primary.family if primary else {}
+        self.address = self.id if primary else None  # the `session_thread_id` of its answers
         self.name: str = agent.get("name", ADVISOR_NAME)
         self.status = "idle"
         self.stop_reason: str | None = None
-        self.created_at = self.updated_at = service.clock.now()
+        self.created_at = self.updated_at = platform.clock.now()
         self.archived_at: int | None = None
-        self.usage = Usage(service.clock)
-        self.feed: Feed = Feed(service, session.dialect)
+        self.usage = Usage(platform.clock)
+        self.feed = Feed(platform, session.dialect) if primary else session.feed
+        self.streams = self.feed.streams
         self.waiting: dict[str, Call] = {}
         self.open_drafts: list[Draft] = []
         self.on_stop: Callable[[], object] | None = None
-        session.threads[self.id] = self
+        self.family[self.id] = self
 
     def __repr__(self) -> str:
         return f"<Thread {self.id} {self.name!r} {self.status}>"
@@ -54,11 +59,6 @@ class Thread:
     def watchers(self) -> int:
         """Streams that would deliver an event now. One that was cut or silenced would not."""
         return sum(stream.cut is None for stream in self.feed.streams)
-
-    @property
-    def address(self) -> str | None:
-        """The `session_thread_id` that an answer to this thread carries."""
-        return None if self is self.session.primary else self.id
 
     # Words
 
@@ -96,13 +96,13 @@ class Thread:
         )
 
     def reports(self, text: str) -> None:
-        self.tells(self.session.primary, text)
+        self.tells(self.primary, text)
 
     def advises(self, text: str | None) -> None:
         """End a consultation. None is advice that the client may not read."""
         self.rests()
         self.terminates()
-        self.session.primary.hears(self, [{"type": "redacted"}] if text is None else blocks(text))
+        self.primary.hears(self, [{"type": "redacted"}] if text is None else blocks(text))
 
     def compacts(self) -> None:
         self.feed.post("agent.thread_context_compacted")
@@ -113,7 +113,7 @@ class Thread:
         if not listed:
             record.listed = False
             self.session.unlisted.append(record)
-        adopt_call(self, record.event)
+        self._adopt(record.event)
         return self.feed.publish(record, live=live).event
 
     def emit_bytes(self, data: bytes) -> None:
@@ -137,17 +137,18 @@ class Thread:
         **input_keys: object,
     ) -> Call:
         self.works()
-        call = make_call(
-            self,
+        given = input_keys if input is None else input
+        record = compose_call(
+            self.feed,
             tool,
-            input_keys if input is None else input,
+            given,
             server=server,
             custom=custom,
             asks=True,
             reason_code=reason_code,
-            hidden=announce_first,
             id=id,
         )
+        call = self._make(record, hidden=announce_first)
         if idle:
             self.rests("requires_action")
         return call
@@ -156,13 +157,27 @@ class Thread:
         self, tool: str, /, *, server: str | None = None, input: object = None, **input_keys: object
     ) -> Call:
         self.works()
-        return make_call(self, tool, input_keys if input is None else input, server=server)
+        given = input_keys if input is None else input
+        return self._make(compose_call(self.feed, tool, given, server=server))
 
     def calls_custom(self, tool: str, /, **input_keys: object) -> Call:
         self.works()
-        call = make_call(self, tool, input_keys, custom=True)
+        call = self._make(compose_call(self.feed, tool, input_keys, custom=True))
         self.rests("requires_action")
         return call
+
+    def _make(self, record: Record, *, hidden: bool = False) -> Call:
+        call = self.session.calls[record.event["id"]] = Call(self, self.session.feed, record.event)
+        if call.needs:
+            self.waiting[call.id] = self.session.waiting[call.id] = call
+        call.publish(record, hidden=hidden)
+        return call
+
+    def _adopt(self, event: Json) -> None:
+        """Make a raw call answerable. It blocks no thread: the script tells its story."""
+        if event.get("type") in (BUILT_IN, MCP, CUSTOM) and isinstance(event.get("id"), str):
+            owner = self.family.get(str(event.get("session_thread_id")), self)
+            self.session.calls.setdefault(event["id"], Call(owner, self.session.feed, event))
 
     # Status
 
@@ -179,7 +194,7 @@ class Thread:
             "idle", "session.thread_status_idle", **stop_fields(stop_reason, list(self.waiting))
         )
         self.stop_reason = stop_reason
-        if self is self.session.primary and (turn_ended or stop_reason == "retries_exhausted"):
+        if self is self.primary and (turn_ended or stop_reason == "retries_exhausted"):
             self.session.deliver_messages()
         self.session.settle()
 
@@ -212,7 +227,7 @@ class Thread:
         self._stop_script()
         self.drop_work()
         self._become("terminated", "session.thread_status_terminated")
-        if self is self.session.primary:
+        if self is self.primary:
             self.session.terminate()
         self.session.settle()
 
@@ -222,6 +237,14 @@ class Thread:
             self.terminates()
 
     # What the service does by itself
+
+    def count(self, used: Json) -> None:
+        self.usage.count(used)
+        self.session.usage.count(used)
+
+    def forget(self, call_id: str) -> None:
+        self.waiting.pop(call_id, None)
+        self.session.waiting.pop(call_id, None)
 
     def carry_on(self) -> None:
         """One of this thread's calls got what it needed."""
@@ -234,9 +257,9 @@ class Thread:
         else:
             self.works()
 
-    def pause(self) -> None:
+    def heed_budget(self) -> None:
         """Stop at the budget, but never in the middle of a model request."""
-        if self.status in WORKING and not self.open_drafts:
+        if self.session.at_budget and self.status in WORKING and not self.open_drafts:
             self.rests("requires_action" if self.waiting else "budget_reached")
 
     def drop_work(self) -> None:
@@ -250,16 +273,16 @@ class Thread:
         self.updated_at = self.session.service.clock.now()
         self.usage.set_active(status == "running")
         if status in WORKING:
-            self.session.working[self.id] = self
+            self.session.working.add(self.id)
         else:
-            self.session.working.pop(self.id, None)
+            self.session.working.discard(self.id)
 
     def _become(self, status: str, kind: str, **fields: object) -> None:
         self.set_status(status)
         record = self.feed.compose(kind, session_thread_id=self.id, agent_name=self.name, **fields)
         self.feed.publish(record)
-        if self is not self.session.primary:
-            self.session.primary.feed.publish(replace(record))
+        if self is not self.primary:
+            self.primary.feed.publish(replace(record))
 
     def _cut_drafts(self) -> None:
         for draft in list(self.open_drafts):
@@ -268,13 +291,3 @@ class Thread:
     def _stop_script(self) -> None:
         if self.on_stop:
             self.on_stop()
-
-
-def stop_fields(reason: str, waiting: list[str]) -> Json:
-    """The part of an idle event that says why."""
-    listed = {"event_ids": waiting} if reason == "requires_action" else {}
-    refusal = {"type": "refusal", "category": None, "explanation": "The model declined to go on."}
-    return {
-        "stop_reason": {"type": reason, **listed},
-        "stop_details": refusal if reason == "refusal" else None,
-    }

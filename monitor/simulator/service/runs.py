@@ -1,23 +1,23 @@
 """A workflow run. It is known only from its events on the primary."""
 
-from __future__ import annotations
+from collections.abc import Callable, Sequence
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
-
+from .feeds import Feed
+from .threads import Thread
 from .wire import Json
-
-if TYPE_CHECKING:
-    from .sessions import Session
-    from .threads import Thread
 
 
 class Run:
     def __init__(
-        self, session: Session, name: str, phases: Sequence[str], description: str | None
+        self,
+        feed: Feed,
+        name: str,
+        phases: Sequence[str],
+        description: str | None,
+        spawn: Callable[[str, str, str], Thread],
     ) -> None:
-        ids = session.service.ids
-        self.session = session
+        ids = feed.platform.ids
+        self._feed, self._spawn = feed, spawn
         self.id = ids.new("wrun")
         self.name = name
         self.open = True
@@ -28,7 +28,7 @@ class Run:
         self._post("status_running")
 
     def spawn(self, name: str, task: str = "Do your part.") -> Thread:
-        return self.session.spawn(name, task, run=self)
+        return self._spawn(name, task, self.id)
 
     def starts_phase(self, name: str) -> None:
         started = self._post("phase_started", workflow_run_phase_id=self._phase_ids[name])
@@ -49,5 +49,4 @@ class Run:
         self._post("status_ended", result=outcome)
 
     def _post(self, kind: str, /, **fields: object) -> Json:
-        feed = self.session.primary.feed
-        return feed.post(f"workflow_run.{kind}", workflow_run_id=self.id, **fields)
+        return self._feed.post(f"workflow_run.{kind}", workflow_run_id=self.id, **fields)

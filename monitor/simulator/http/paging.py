@@ -5,10 +5,11 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TypeVar
 
-from .history import Search
-from .service import Cursor, Received, Service
-from .stamps import parse
-from .wire import Json, Refusal, encode
+from ..service.history import Search
+from ..service.requests import Cursor, Received
+from ..service.service import Service
+from ..service.stamps import parse
+from ..service.wire import Json, Refusal, encode
 
 T = TypeVar("T")
 Rows = Callable[[int | None], Iterable[tuple[int, bytes]]]

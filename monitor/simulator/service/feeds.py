@@ -1,22 +1,16 @@
 """Where a thread's events go: into its history, and out to the streams that are open now."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from .dialects import Dialect, event_in
 from .history import History, Record
+from .platform import Platform
 from .stamps import parse, spell
 from .streams import Stream, frame
 from .wire import Json, encode
 
-if TYPE_CHECKING:
-    from .service import Service
-
 
 class Feed:
-    def __init__(self, service: Service, dialect: Dialect) -> None:
-        self._service = service
+    def __init__(self, platform: Platform, dialect: Dialect) -> None:
+        self.platform = platform
         self._dialect = dialect
         self.history = History()
         self.streams: list[Stream] = []
@@ -26,8 +20,8 @@ class Feed:
         return self.publish(self.compose(kind, **fields)).event
 
     def compose(self, kind: str, /, **fields: object) -> Record:
-        at = self._service.clock.stamp()
-        event = {"id": self._service.ids.new("sevt"), "type": kind, "processed_at": spell(at)}
+        at = self.platform.clock.stamp()
+        event = {"id": self.platform.ids.new("sevt"), "type": kind, "processed_at": spell(at)}
         spoken = event_in(self._dialect, event | fields)
         return Record(spoken, encode(spoken), at, listed=True)
 
@@ -35,9 +29,9 @@ class Feed:
         """Give a raw event the id and time that it does not mention. None leaves one out."""
         event = dict(raw)
         if "id" not in event:
-            event["id"] = self._service.ids.new("sevt")
+            event["id"] = self.platform.ids.new("sevt")
         if "processed_at" not in event:
-            event["processed_at"] = spell(self._service.clock.stamp())
+            event["processed_at"] = spell(self.platform.clock.stamp())
         for key in ("id", "processed_at"):
             if event[key] is None:
                 del event[key]
@@ -51,6 +45,6 @@ class Feed:
 
     def broadcast(self, data: bytes) -> None:
         if self.streams:
-            framed = frame(data) * (2 if self._service.faults.strikes("repeat_events") else 1)
+            framed = frame(data) * (2 if self.platform.faults.strikes("repeat_events") else 1)
             for stream in self.streams:
                 stream.send(framed)

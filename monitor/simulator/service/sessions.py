@@ -1,59 +1,43 @@
-"""A session, and what a script can have it do. It runs while any of its threads does."""
-
-from __future__ import annotations
+"""A session, and what a script can have it do."""
 
 import asyncio
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
-from .agents import DEFAULT_MODEL, Roster, define_agent, inline
-from .calls import Answer, Call, ToolResult
+from .agents import Roster, define_agent, inline
+from .calls import Answer, ToolResult
 from .dialects import Dialect
 from .files import File
 from .history import Record
 from .outcomes import Outcome
+from .platform import Platform
 from .runs import Run
-from .threads import Thread, stop_fields
-from .usage import Usage
+from .standing import Standing, stop_fields
+from .threads import Thread
 from .wire import Json, blocks, budget_limit
 
-if TYPE_CHECKING:
-    from .service import Service
 
-
-class Session:
+class Session(Standing):
     def __init__(
         self,
-        service: Service,
+        platform: Platform,
         title: str | None,
         agent: Json,
         budget: int | None,
         async_tools: bool,
         dialect: Dialect,
     ) -> None:
-        self.service = service
-        self.id = service.ids.new("sesn")
+        super().__init__(platform, budget, async_tools, dialect)
+        self.id = platform.ids.new("sesn")
         self.title = title
-        self.budget = budget
-        self.async_tools = async_tools
-        self.dialect = dialect
         self.environment = "env_demo"
         self.vault_ids: list[str] = []
         self.resources: list[Json] = []
         self.roster = Roster()
         self.outcome: Outcome | None = None
-        self.usage = Usage(service.clock)
-        self.status = "idle"
-        self.created_at = service.clock.now()
-        self.archived_at: int | None = None
-        self.deleted = False
-
-        self.threads: dict[str, Thread] = {}
-        self.working: dict[str, Thread] = {}
-        self.calls: dict[str, Call] = {}
-        self.waiting: dict[str, Call] = {}
-        self.unlisted: list[Record] = []
+        self.created_at = platform.clock.now()
         self.primary = Thread(self, agent)
+        self.threads = self.primary.family
+        self.runs: dict[str, Run] = {}
 
         # What clients sent.
         self.answers: list[Answer] = []
@@ -66,44 +50,18 @@ class Session:
         self.on_message: Callable[[str], object] | None = None
         self._queued: list[tuple[Record, str]] = []
         self._grader: Thread | None = None
-        self._last_stop: Json | None = None
         self._budget_changed = asyncio.Event()
-
-    @property
-    def open_requests(self) -> list[Call]:
-        return [call for call in self.waiting.values() if call.needs == "answer"]
-
-    @property
-    def at_budget(self) -> bool:
-        return self.budget is not None and self.usage.cents >= self.budget
-
-    @property
-    def ended(self) -> bool:
-        return self.status == "terminated" or self.archived_at is not None or self.deleted
 
     # Threads
 
-    def spawn(
-        self,
-        name: str,
-        task: str = "Do your part.",
-        model: str | None = None,
-        run: Run | None = None,
-    ) -> Thread:
-        if run:
-            agent = inline(define_agent(name, model=model or DEFAULT_MODEL))
-        else:
-            agent = self.roster.hire(name, model)
-        child = self._create(agent, run)
-        if run:
-            child.hears(self.primary, blocks(task))
-        else:
-            self.primary.tells(child, task)
+    def spawn(self, name: str, task: str = "Do your part.", model: str | None = None) -> Thread:
+        child = self._create(self.roster.hire(name, model))
+        self.primary.tells(child, task)
         child.works()
         return child
 
     def advisor(self) -> Thread:
-        advisor = self._create(self.roster.advisor, None)
+        advisor = self._create(self.roster.advisor)
         advisor.works()
         return advisor
 
@@ -116,18 +74,22 @@ class Session:
         self, name: str, phases: Sequence[str] = (), description: str | None = None
     ) -> Run:
         self.roster.workflows = True
-        return Run(self, name, phases, description)
+        run = Run(self.feed, name, phases, description, self._spawn_in_run)
+        self.runs[run.id] = run
+        return run
 
-    def _create(self, agent: Json, run: Run | None) -> Thread:
-        if run is None and not self.primary.waiting:
+    def _spawn_in_run(self, name: str, task: str, run_id: str) -> Thread:
+        child = self._create(inline(define_agent(name)), run_id)
+        child.hears(self.primary, blocks(task))
+        child.works()
+        return child
+
+    def _create(self, agent: Json, run_id: str | None = None) -> Thread:
+        if run_id is None and not self.primary.waiting:
             self.primary.works()
-        child = Thread(self, agent, run)
-        self.primary.feed.post(
-            "session.thread_created",
-            session_thread_id=child.id,
-            agent_name=child.name,
-            workflow_run_id=run.id if run else None,
-        )
+        child = Thread(self, agent, self.primary, run_id)
+        about = {"session_thread_id": child.id, "agent_name": child.name, "workflow_run_id": run_id}
+        self.feed.post("session.thread_created", **about)
         return child
 
     # Messages
@@ -135,11 +97,11 @@ class Session:
     def user_says(self, text: str) -> Json:
         """A message that the coordinator takes at once, whatever it is doing."""
         self.primary.works()
-        return self.primary.feed.post("user.message", content=blocks(text))
+        return self.feed.post("user.message", content=blocks(text))
 
     def queue_message(self, text: str, content: list[Json] | None = None) -> Json:
         """A message that waits for the coordinator's turn to end, as one from a client does."""
-        feed = self.primary.feed
+        feed = self.feed
         event = {"type": "user.message", "content": content or blocks(text), "processed_at": None}
         record = feed.publish(feed.complete(event))
         self._queued.append((record, text))
@@ -149,7 +111,7 @@ class Session:
 
     def deliver_messages(self) -> None:
         queued, self._queued = self._queued, []
-        feed = self.primary.feed
+        feed = self.feed
         for record, text in queued:
             self.primary.works()
             feed.history.withdraw(record)
@@ -163,17 +125,17 @@ class Session:
         """Add to what has been spent."""
         self.usage.cents += cents
         (thread or self.primary).usage.cents += cents
-        self.primary.feed.post(
+        self.feed.post(
             "session.usage", usage=self.usage.as_json(), budget=budget_limit(self.budget)
         )
         if self.at_budget:
-            for working in list(self.working.values()):
-                working.pause()
+            for each in self.threads.values():
+                each.heed_budget()
             self.settle()
 
     def set_budget(self, cents: int | None) -> None:
         self.budget = cents
-        self.primary.feed.post("session.updated", budget=budget_limit(cents))
+        self.feed.post("session.updated", budget=budget_limit(cents))
         self._budget_changed.set()
         self._budget_changed.clear()
         if not self.at_budget:
@@ -188,7 +150,7 @@ class Session:
     # Everything else that a script can do
 
     def aims_for(self, description: str, rubric: str) -> None:
-        self.outcome = Outcome(self.primary.feed, self.service.ids.new("outc"), description)
+        self.outcome = Outcome(self.feed, self.service.ids.new("outc"), description)
         self.outcome.announce(rubric)
 
     def evaluates(self, result: str, explanation: str) -> None:
@@ -198,7 +160,7 @@ class Session:
 
     def starts_grading(self) -> Thread:
         """The grader's thread is announced, and then says nothing of its status."""
-        self._grader = self._create(inline(define_agent("grader", tools=[])), None)
+        self._grader = self._create(inline(define_agent("grader", tools=[])))
         self._grader.set_status("running")
         self._outcome().begin_grading()
         return self._grader
@@ -211,14 +173,13 @@ class Session:
 
     def _outcome(self) -> Outcome:
         if self.outcome is None:
-            self.outcome = Outcome(self.primary.feed, self.service.ids.new("outc"), "Do the task.")
+            self.outcome = Outcome(self.feed, self.service.ids.new("outc"), "Do the task.")
         return self.outcome
 
     def delivers(self, filename: str, content: bytes, *, downloadable: bool = True) -> File:
-        service = self.service
-        now = service.clock.now()
-        file = File(service.ids.new("file"), self.id, filename, content, now, downloadable)
-        service.files[file.id] = file
+        id, now = self.service.ids.new("file"), self.service.clock.now()
+        file = File(id, self.id, filename, content, now, downloadable)
+        self.service.files[file.id] = file
         return file
 
     def is_given(self, filename: str, content: bytes = b"") -> File:
@@ -232,7 +193,7 @@ class Session:
 
     def renames(self, title: str) -> None:
         self.title = title
-        self.primary.feed.post("session.updated", title=title)
+        self.feed.post("session.updated", title=title)
 
     def list_late(self) -> None:
         for record in self.unlisted:
@@ -242,7 +203,7 @@ class Session:
     def terminate(self, silently: bool = False) -> None:
         self._halt("terminated")
         if not silently:
-            self.primary.feed.post("session.status_terminated")
+            self.feed.post("session.status_terminated")
 
     def archive(self) -> None:
         self.archived_at = self.service.clock.now()
@@ -253,7 +214,7 @@ class Session:
         self._halt("terminated")
         if silently:
             return
-        farewell = self.primary.feed.compose("session.deleted").encoded
+        farewell = self.feed.compose("session.deleted").encoded
         for thread in self.threads.values():
             thread.feed.broadcast(farewell)
             for stream in thread.feed.streams:
@@ -267,28 +228,6 @@ class Session:
             thread.drop_work()
             if thread.status != "terminated":
                 thread.set_status(status)
-
-    # The session's own status
-
-    def wake(self) -> None:
-        if self.status == "idle" and not self.ended:
-            self.status = "running"
-            self._last_stop = None
-            self.usage.set_active(True)
-            self.primary.feed.post("session.status_running")
-
-    def settle(self) -> None:
-        """Go idle if no thread works, and say so again whenever the reason changes."""
-        if self.working or self.ended or (self.async_tools and self.waiting):
-            return
-        self._go_idle(stop_fields(self._stop_reason(), list(self.waiting)))
-
-    def _go_idle(self, stop: Json) -> None:
-        if stop != self._last_stop:
-            self.status = "idle"
-            self._last_stop = stop
-            self.usage.set_active(False)
-            self.primary.feed.post("session.status_idle", **stop)
 
     def _stop_reason(self) -> str:
         if self.waiting:

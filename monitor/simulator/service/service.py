@@ -2,73 +2,36 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
-
-from multidict import CIMultiDictProxy, MultiMapping
 
 from .agents import define_agent
 from .dialects import Dialect
-from .faults import Faults, Traffic
-from .files import File
+from .platform import Platform
+from .requests import Received
 from .sessions import Session
-from .stamps import Clock, Ids, spell
-from .streams import Stream
+from .stamps import Ids, spell
 from .wire import Json
 
 
-@dataclass
-class Received:
-    method: str
-    path: str
-    query: MultiMapping[str]
-    headers: CIMultiDictProxy[str]
-    body: Any
-    at: float
-    status: int | None = None  # None until there is a reply, and for good if it is lost
-
-    @property
-    def traffic(self) -> Traffic:
-        if self.method == "POST":
-            return "post"
-        return "stream" if self.path.endswith("/stream") else "read"
-
-
-@dataclass(frozen=True)
-class Cursor:
-    listing: str
-    position: int | None
-
-
-class Service:
+class Service(Platform):
     def __init__(
         self, key: str = "sk-made-up-key-for-tests", clock: Callable[[], float] = time.time
     ) -> None:
+        super().__init__(clock)
         self.key = key
         self.keys = {key}
         self.workspaces: set[str] = set()  # if there are any, each request must name one
-        self.moves_updated_at = True  # what moves it on the real service is unknown
         self.page_size: int | None = None
         self.keepalive = 30.0
         self.on_create: Callable[[Session], object] | None = None
 
         self.sessions: dict[str, Session] = {}
         self.received: list[Received] = []
-        self.mistakes: list[str] = []
-        self.faults = Faults(self)
-
-        self.clock = Clock(clock)
-        self.ids = Ids()
         # Counted apart, so that a client's traffic does not change the ids in a script.
         self.request_ids = Ids()
-        self.streams: set[Stream] = set()
-        self.cursors: dict[str, Cursor] = {}
-        self.has_rejected_thread_id = False
 
         self.agents: dict[str, Json] = {}
         self.environments: dict[str, Json] = {}
         self.vaults: dict[str, Json] = {}
-        self.files: dict[str, File] = {}
         self.add_agent("Engineering Lead", id="agent_demo")
         self.add_environment("Sandbox", id="env_demo")
 

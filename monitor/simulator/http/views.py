@@ -1,9 +1,9 @@
 """Sessions and threads as the API shows them."""
 
-from .sessions import Session
-from .stamps import SECOND, spell
-from .threads import Thread
-from .wire import Json, budget_limit
+from ..service.sessions import Session
+from ..service.stamps import SECOND, spell
+from ..service.threads import Thread
+from ..service.wire import Json, budget_limit
 
 
 def session_view(session: Session) -> Json:
@@ -26,15 +26,14 @@ def session_view(session: Session) -> Json:
     }
 
 
-def thread_view(thread: Thread) -> Json:
-    session = thread.session
+def thread_view(session: Session, thread: Thread) -> Json:
     agent = {"agent": thread.agent} if session.dialect == "current" else {"agent_name": thread.name}
     return {
         "type": "session_thread",
         "id": thread.id,
         "session_id": session.id,
         "parent_thread_id": None if thread is session.primary else session.primary.id,
-        "workflow_run_id": thread.run.id if thread.run else None,
+        "workflow_run_id": thread.run_id,
         "status": thread.status,
         "updated_at": spell(thread.updated_at),
         **agent,

@@ -11,12 +11,13 @@ from contextlib import asynccontextmanager, suppress
 
 from aiohttp import web
 
+from ..service.faults import Rebuff
+from ..service.files import File
+from ..service.requests import Received
+from ..service.service import Service
+from ..service.streams import frame
+from ..service.wire import Refusal, error_body
 from .endpoints import Subscription, dispatch
-from .faults import Rebuff
-from .files import File
-from .service import Received, Service
-from .streams import frame
-from .wire import Refusal, error_body
 
 VERSIONS = ("2023-06-01", "2026-10-21")  # the documented one, and the one that the SDK sends
 BETA = "managed-agents-2026-04-01"

@@ -1,0 +1,1 @@
+"""What the service holds, and what a script can have it do."""
