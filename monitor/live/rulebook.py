@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from monitor.live.context import Context
 from monitor.live.outbox import Answer, Outbox
+from monitor.policy.policy import Allow, Policy
 from monitor.policy.rules import Rule
 from monitor.state.calls import Call
 
@@ -37,8 +38,8 @@ class Rulebook:
     def would_allow(self, rule: Rule, call: Call) -> bool:
         # A denial that could not be sent is still what the person wants.
         earlier = self._outbox.confirmations.get(call.id)
-        return not (earlier and earlier.verdict == "deny") and rule.allows(
-            call, self.agent_of(call)
+        return not (earlier and earlier.verdict == "deny") and isinstance(
+            Policy((rule,)).decide(call, self.agent_of(call)), Allow
         )
 
     def agent_of(self, call: Call) -> str | None:

@@ -1,180 +1,238 @@
-"""Rules that allow requests without asking. Wherever a rule is in doubt, the person decides."""
+"""Rules: how they are written, and what each says of an action."""
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
+from difflib import get_close_matches
+from typing import Any, Literal
 
-from monitor.policy.warnings import warnings, warnings_in
+from monitor.policy.actions import FILE_TOOLS, KNOWN_KEYS, Action
+from monitor.policy.hosts import HostPattern
+from monitor.policy.match import Match
+from monitor.policy.paths import PathPattern
+from monitor.policy.scopes import Exact, NamePattern, Prefix, ReadOnly, Scope
+from monitor.policy.shell.programs import changes_the_shell, runs_anything
+from monitor.policy.shell.words import plain_words
+from monitor.policy.warnings import warnings_in
 from monitor.protocol.bodies import ToolUse
-from monitor.state.calls import Call
 
-BUILT_IN = ("bash", "read", "write", "edit", "glob", "grep", "web_fetch", "web_search")
+Effect = Literal["allow", "ask", "deny"]
+EFFECTS: tuple[Effect, ...] = ("allow", "ask", "deny")
+BUILT_IN = tuple(KNOWN_KEYS)
 
-# A word is made of characters that mean nothing to the shell, quoted or not. No parser is trusted
-# to find the dangerous ones: a command that is anything more than such words goes to the person.
-_BARE = r"[A-Za-z0-9_@%+=:,./-]"
-_QUOTABLE = r"[A-Za-z0-9_@%+=:,./ *?^~-]"
-_WORD = re.compile(rf"(?:{_BARE}|'{_QUOTABLE}*+'|\"{_QUOTABLE}*+\")++")
-_PLAIN_COMMAND = re.compile(rf" *+(?:{_WORD.pattern} *+)++")
-_KNOWN_BASH_KEYS = {"command", "timeout_ms", "restart"}
-_SUBCOMMAND = re.compile(r"[a-z][a-z_-]*")
-# Programs whose job is to run another command or some code, which a prefix would leave open.
-_RUNNER = re.compile(
-    r"(?:(?:ba|z|da|k|fi|a|t?c|rba|mk)?sh|pwsh|powershell|nu|busybox"
-    r"|python|pypy|ipython|py|perl|ruby|irb|node|nodejs|deno|bun|tsx|ts-node|php|lua|luajit|tclsh"
-    r"|rscript|r|julia|java|osascript|[gmn]?awk|sed|expect"
-    r"|sudo|doas|su|pkexec|runuser|env|xargs|parallel|eval|exec|source|\.|command|builtin|coproc"
-    r"|trap|alias|time|timeout|nice|ionice|nohup|setsid|stdbuf|watch|flock|chroot|nsenter|unshare"
-    r"|taskset|chrt|strace|ltrace|gdb|script|ssh|tmux|screen|npx|pnpx|bunx|uvx)[\d.]*"
-)
-_RUNNING_SUBCOMMANDS = {
-    **dict.fromkeys(("uv", "poetry", "pipenv", "pipx", "pdm", "hatch", "conda"), ("run", "tool")),
-    **dict.fromkeys(("npm", "pnpm", "yarn", "bundle"), ("exec", "dlx", "x")),
-    **dict.fromkeys(("docker", "podman", "kubectl"), ("run", "exec")),
-    **dict.fromkeys(("deno", "bun"), ("run", "eval", "x")),
-}
-# With further arguments these can destroy anything, so only --allow makes a prefix of them.
-_NEVER_OFFERED = ("rm", "mv", "dd", "find", "chmod", "chown", "kill", "rsync", "curl", "wget")
-_NEED_A_SUBCOMMAND = (
-    "git",
-    "gh",
-    "aws",
-    "az",
-    "gcloud",
-    "terraform",
-    "helm",
-    "make",
-    "cargo",
-    "pip",
-)
+_TOOLS = (*BUILT_IN, "mcp", "custom")
+_USUAL_AGENT = re.compile(r'[^=:\s"{](?:[^=:{]*[^=:\s{])?')
+_QUOTED_AGENT = re.compile(r'("(?:[^"\\]|\\.)*+")\s*=(.*)', re.DOTALL)
+_EXACT = re.compile(r"((?:mcp:[^{]*?|custom:)?[^\s:{]+) exactly (\{.*)", re.DOTALL)
+_NEXT_RULE = rf",\s*(?=(?:[^=:,]+=)?(?:{'|'.join(_TOOLS)})(?::|,|$))"
 
 
 @dataclass(frozen=True)
 class Rule:
-    tool: str
+    tool: str  # a built-in tool, mcp or custom; for an exact input, the tool's full name
     agent: str | None = None  # None for every agent
-    prefix: tuple[str, ...] = ()
-    exact: str | None = field(default=None, repr=False)  # the one input, as canonical JSON
+    scope: Scope | Exact | None = None  # None for the whole tool
+    effect: Effect = "allow"
+    reason: str | None = None
+    source: str = field(default="", compare=False)  # where a person would look for it
 
     def __str__(self) -> str:
-        what = f"{self.tool}:{' '.join(self.prefix)}" if self.prefix else self.tool
-        if self.exact is not None:
-            what += f" exactly {self.exact}"
-        return f"{self.agent}={what}" if self.agent else what
+        if isinstance(self.scope, Exact):
+            what = f"{self.tool} exactly {self.scope.input}"
+        else:
+            what = f"{self.tool}:{self.scope}" if self.scope else self.tool
+        if self.agent is None:
+            return what
+        is_usual = _USUAL_AGENT.fullmatch(self.agent)
+        return f"{self.agent if is_usual else json.dumps(self.agent, ensure_ascii=False)}={what}"
 
-    def allows(self, call: Call, agent: str | None) -> bool:
-        use = call.use
-        if use.tool != self.tool or self.agent not in (None, agent) or call.unshowable:
-            return False
-        if self.exact is not None:
-            return canonical(use) == self.exact
-        if self.prefix and plain_words(use)[: len(self.prefix)] != self.prefix:
-            return False
-        return not warnings(call)
+    def is_for(self, agent: str | None) -> Match:
+        if self.agent in (None, agent):
+            return Match.YES
+        return Match.UNSURE if agent is None else Match.NO
+
+    def covers(self, action: Action) -> bool:
+        scope: Any = self.scope  # the tool decides both its kind and that of the subject
+        return self.tool == action.tool and (not scope or scope.covers(action.subject))
+
+    def catches(self, action: Action) -> Match:
+        scope: Any = self.scope
+        if self.tool != action.tool:
+            return Match.NO
+        return scope.catches(action.subject) if scope else Match.YES
 
 
 def canonical(use: ToolUse) -> str:
-    return json.dumps(use.input, sort_keys=True, ensure_ascii=False)
+    return _canonical(use.input)
 
 
-def plain_words(use: ToolUse) -> tuple[str, ...]:
-    """The words of a bash call that is one plain command. Empty for any other call."""
-    command = use.input.get("command")
-    if use.input.keys() - _KNOWN_BASH_KEYS or use.input.get("restart"):
-        return ()
-    return _words(command) if use.tool == "bash" and isinstance(command, str) else ()
+def _canonical(input: object) -> str:
+    return json.dumps(input, sort_keys=True, ensure_ascii=False)
 
 
-def _words(command: str) -> tuple[str, ...]:
-    words = tuple(_WORD.findall(command)) if _PLAIN_COMMAND.fullmatch(command) else ()
-    return () if words and "=" in words[0] else words
+def describe(rule: Rule) -> str:
+    match rule.scope:
+        case Exact():
+            return "this exact input"
+        case Prefix():
+            return f"commands that {'start' if rule.effect == 'allow' else 'run'} {rule.scope}"
+        case ReadOnly():
+            return "commands that only look"
+        case PathPattern(parts) if parts[-1:] == ("**",) and "*" not in "".join(parts[:-1]):
+            return f"{rule.tool} anywhere in {PathPattern(parts[:-1])}"
+        case PathPattern():
+            return f"{rule.tool} on {rule.scope}"
+        case HostPattern(host, is_for_subdomains):
+            return f"fetching from {'subdomains of ' * is_for_subdomains}{host}"
+    return f"any use of {rule.scope or rule.tool}"
 
 
-def _runs_anything(prefix: tuple[str, ...]) -> bool:
-    """Whether the prefix stops before naming what will be run, as `sudo -u root` does."""
-    words = [re.sub("['\"]", "", word).rpartition("/")[2].lower() for word in prefix]
-    program, *rest = words
-    operands = [word for word in rest if not word.startswith("-")]
-    if program in _RUNNING_SUBCOMMANDS and not _RUNNER.fullmatch(program):
-        if operands and operands[0] not in _RUNNING_SUBCOMMANDS[program]:
-            return False
-    elif not _RUNNER.fullmatch(program):
-        return False
-    # Only `python -m module`, a script's name, or a wrapper straight before its command is sure.
-    while rest and rest[0] in ("-m", *_RUNNING_SUBCOMMANDS.get(program, ())):
-        rest = rest[1:]
-    if not rest or not re.fullmatch(r"[a-z_][\w.-]*", rest[0]) or program in _TAKE_AN_OPERAND_FIRST:
-        return True
-    return _runs_anything(tuple(rest))
+def parse_rule(
+    typed: str, effect: Effect = "allow", *, reason: str | None = None, source: str = ""
+) -> Rule:
+    """Read a rule as it is typed or saved. Raises ValueError, which says what to write."""
+    agent, what = _split_agent(typed.strip())
+    tool, scope = _parse_exact(what) or _parse_scope(what, effect)
+    return Rule(tool, agent, scope, effect, reason, source)
 
 
-_TAKE_AN_OPERAND_FIRST = ("ssh", "su", "chroot", "flock", "docker", "podman", "kubectl", "tmux")
-
-
-def offers(call: Call, agent: str | None) -> list[Rule]:
-    """The rules that would allow this request, from narrow to wide."""
-    if call.unshowable:
-        return []
-    use = call.use
-    shapes: list[tuple[tuple[str, ...], str | None]] = [((), canonical(use))]
-    if use.tool != "bash":
-        shapes.append(((), None))
-    elif prefix := _natural_prefix(plain_words(use)):
-        shapes.append((prefix, None))
-    agents = (agent, None) if agent else (None,)
-    rules = (Rule(use.tool, who, prefix, exact) for prefix, exact in shapes for who in agents)
-    return [rule for rule in rules if rule.allows(call, agent)]
-
-
-def _natural_prefix(words: tuple[str, ...]) -> tuple[str, ...]:
-    """The program and its subcommand, or as many more words as it takes to name what runs."""
-    shortest = 2 if len(words) > 1 and _SUBCOMMAND.fullmatch(words[1]) else 1
-    program = words[0].rpartition("/")[2] if words else ""
-    if program in _NEVER_OFFERED or (shortest == 1 and program in _NEED_A_SUBCOMMAND):
-        return ()
-    prefixes = (words[:length] for length in range(shortest, min(len(words), 6) + 1))
-    return next((prefix for prefix in prefixes if not _runs_anything(prefix)), ())
-
-
-def parse_rule(typed: str) -> Rule:
-    """Read a rule as `--allow` takes it. Raises ValueError with the reason."""
-    scoped = re.fullmatch(r"(?:([^=:]*)=)?(.*)", typed.strip(), re.DOTALL)
-    assert scoped
-    agent = scoped[1] and scoped[1].strip()
-    if agent == "":
+def _split_agent(typed: str) -> tuple[str | None, str]:
+    with suppress(ValueError):
+        if found := _QUOTED_AGENT.fullmatch(typed):
+            agent = json.loads(found[1])
+            if not _USUAL_AGENT.fullmatch(agent):
+                return agent, found[2].strip()
+    agent, equals, what = typed.partition("=")
+    if not equals or ":" in agent or " exactly {" in agent:
+        return None, typed
+    if not agent.strip():
         raise ValueError("there is no agent's name before the =")
-    kind, colon, rest = (part.strip() for part in scoped[2].partition(":"))
-    match kind.lower():
-        case "bash":
-            return Rule("bash", agent, _parse_prefix(rest))
-        case "mcp" if re.fullmatch(r"[^/*]+/[^\s*]+", rest):
-            return Rule(f"mcp:{rest}", agent)
+    return agent.strip(), what.strip()
+
+
+def _parse_exact(typed: str) -> tuple[str, Exact] | None:
+    if not (found := _EXACT.fullmatch(typed)):
+        return None
+    try:
+        return found[1], Exact(_canonical(json.loads(found[2])))
+    except (ValueError, RecursionError):
+        raise ValueError(
+            'after "exactly" comes the input as JSON, as in bash exactly {"command": "make"}'
+        ) from None
+
+
+def _parse_scope(typed: str, effect: Effect) -> tuple[str, Scope | None]:
+    kind, colon, rest = (part.strip() for part in typed.partition(":"))
+    match tool := kind.lower():
+        case "bash" if rest.lower() == str(ReadOnly()):
+            return tool, ReadOnly()
+        case "bash" if colon or effect == "allow":
+            return tool, _parse_prefix(rest, effect)
+        case "mcp" if found := re.fullmatch(r"([^/]+)/(\S+)", rest):
+            if effect == "allow" and "*" in found[1]:
+                raise ValueError("name the server in full, as in mcp:github/get_*")
+            return tool, NamePattern(found[1], found[2])
         case "mcp":
-            raise ValueError("name one server and one tool, as in mcp:github/get_issue")
-        case "custom" if re.fullmatch(r"[^\s*]+", rest):
-            return Rule(f"custom:{rest}", agent)
-        case tool if tool in BUILT_IN and not colon:
-            return Rule(tool, agent)
-        case tool if tool in BUILT_IN:
-            raise ValueError(f"only bash takes a prefix; '{tool}' alone allows the whole tool")
-    raise ValueError(
-        f"'{kind}' is not a tool; use bash:PREFIX, mcp:SERVER/TOOL, custom:NAME "
-        f"or one of {', '.join(BUILT_IN[1:])}"
-    )
+            raise ValueError("name one server and one tool, as in mcp:github/get_issue or /get_*")
+        case "custom" if re.fullmatch(r"\S+", rest):
+            return tool, NamePattern(None, rest)
+        case "custom":
+            raise ValueError("name one custom tool, as in custom:deploy")
+        case _ if tool in BUILT_IN and not colon:
+            return tool, None
+        case _ if tool in FILE_TOOLS and rest:
+            return tool, PathPattern.parse(rest)
+        case "web_fetch" if rest:
+            return tool, HostPattern.parse(rest)
+        case _ if tool in BUILT_IN:
+            raise ValueError(f"write '{tool}' alone, which is the whole tool")
+    raise ValueError(f"'{kind}' is not a tool; {_tool_meant(typed, tool)}")
 
 
-def _parse_prefix(typed: str) -> tuple[str, ...]:
+def _tool_meant(typed: str, tool: str) -> str:
+    if len(several := re.split(_NEXT_RULE, typed)) > 1:
+        return f"write a rule for each: {_listed(several)}"
+    if found := re.fullmatch(r"bash\((.+?)[: ]?\*?\)", typed, re.IGNORECASE):
+        return f"write 'bash:{found[1]}'"
+    if close := get_close_matches(tool, _TOOLS, 1, 0.7):
+        return f"did you mean '{close[0]}{typed[len(tool) :]}'?"
+    return f"use bash:PREFIX, mcp:SERVER/TOOL, custom:NAME or one of {', '.join(BUILT_IN[1:])}"
+
+
+def _parse_prefix(typed: str, effect: Effect) -> Prefix:
+    if not typed and effect != "allow":
+        raise ValueError("write 'bash' alone for all of it, or give a prefix: 'bash:git push'")
     if not typed:
         raise ValueError("no rule allows all of bash; give a prefix, as in 'bash:git status'")
-    if not (prefix := _words(typed)):
+    if not (words := plain_words(typed)):
+        start = typed.rstrip(":* ")
         raise ValueError(
             "a prefix is the first words of one plain command, "
             "with no wildcard, pipe, chaining, redirection, substitution or assignment"
+            + (f"; 'bash:{start}' takes any further arguments" if plain_words(start) else "")
         )
-    if len(prefix) == 1 and " " in prefix[0]:
+    if len(words) == 1 and " " in words[0]:
         raise ValueError("leave out the inner quotes: they make the prefix a single word")
-    if _runs_anything(prefix):
-        raise ValueError(f"'{typed}' can run any command; go on to name the program or script")
-    if found := warnings_in(ToolUse(name="bash", input={"command": typed})):
-        raise ValueError(f"it {found[0]}, and a prefix never allows a flagged request")
+    prefix = Prefix(words)
+    if effect == "allow":
+        if runs_anything([word.text for word in prefix.words]):
+            raise ValueError(f"'{typed}' can run any command; go on to name the program or script")
+        if found := warnings_in(ToolUse(name="bash", input={"command": typed})):
+            raise ValueError(f"it {found[0]}, and a prefix never allows a request with a warning")
     return prefix
+
+
+def slip_in(rule: Rule) -> str | None:
+    """What to write instead, if the rule is valid but will hardly match what was meant."""
+    advice = _slip_in_agent(rule) or _slip_in_scope(rule)
+    return advice and f"'{rule}' looks like a slip: {advice}."
+
+
+def _slip_in_agent(rule: Rule) -> str | None:
+    what = Rule(rule.tool, None, rule.scope)
+    if rule.agent and "*" in rule.agent:
+        return f"an agent's name takes no wildcard; for every agent, write '{what}'"
+    if rule.agent and re.search(r",\S", rule.agent):
+        each = [f"{agent.strip()}={what}" for agent in rule.agent.split(",")]
+        return f"write a rule for each agent: {_listed(each)}"
+    return None
+
+
+def _slip_in_scope(rule: Rule) -> str | None:
+    scope = rule.scope
+    if scope is None or isinstance(scope, Exact):
+        return None
+    several = re.split(_NEXT_RULE, f"{rule.tool}:{scope}")
+    if len(several) == 1 and _is_a_list(scope):
+        server = f"{scope.server}/" if isinstance(scope, NamePattern) and scope.server else ""
+        items = filter(None, (item.strip() for item in str(scope).split(",")))
+        several = [f"{rule.tool}:{'' if '/' in item else server}{item}" for item in items]
+    if several != [f"{rule.tool}:{scope}"]:
+        agent = f"{rule.agent}=" if rule.agent else ""
+        return f"a comma does not separate rules; write {_listed([agent + s for s in several])}"
+    if isinstance(scope, PathPattern) and re.search(r"\{[^{}]*,[^{}]*\}", str(scope)):
+        return "only * and ** are special in a path; write a rule for each choice"
+    if isinstance(scope, Prefix) and scope.typed[0].startswith("@"):
+        return "the only set of commands is 'bash:@read-only'"
+    if isinstance(scope, Prefix) and rule.effect == "allow" and changes_the_shell(scope.words):
+        return "it changes the shell for every later command; allow its exact input instead"
+    return None
+
+
+def _is_a_list(scope: Scope) -> bool:
+    match scope:
+        case NamePattern():
+            return "," in str(scope)
+        case PathPattern():
+            return bool(re.search(r",\s*(?:/|\*\*)", str(scope)))
+        case Prefix(typed):
+            # After an option a comma is usual, as in `--json title,body`, and so it is in `1,40p`.
+            unquoted = re.sub(r"'[^']*'|\"[^\"]*\"", "_", str(scope))
+            starts_again = re.search(rf", ?{re.escape(typed[0])}(?: |$)", unquoted)
+            return bool(starts_again or re.search(r",(?!\d)", unquoted.partition(" -")[0]))
+    return False
+
+
+def _listed(rules: list[str]) -> str:
+    return " and ".join(f"'{rule}'" for rule in rules)

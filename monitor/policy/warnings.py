@@ -8,11 +8,11 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
+from monitor.policy.shell.lines import LONGEST, read_line
 from monitor.protocol.bodies import ToolUse
 from monitor.protocol.events import Event
 from monitor.state.calls import Call, use_of
 
-_MAX_SCANNED = 50_000  # characters; longer input is flagged for its length
 _TEXT_KEYS = ("content", "old_string", "new_string")  # a file's text runs nothing and opens nothing
 _INTERPRETER = r"(?:(?:ba|z|da|k|fi|a|t?c)?sh|python[\d.]*|perl|ruby|node|php|eval|source)"
 _DOWNLOAD = r"(?:curl|wget|fetch)"
@@ -55,19 +55,28 @@ def warnings_in(use: ToolUse) -> list[str]:
     skipped = _TEXT_KEYS if use.tool in ("write", "edit") else ()
     scanned = "\n".join(_strings({k: v for k, v in use.input.items() if k not in skipped}))
     # The shell drops quotes and backslashes, so r""m and \rm are both rm.
-    text = re.sub(r"\\\n|['\"\\]", "", scanned[:_MAX_SCANNED])
+    text = re.sub(r"\\\n|['\"\\]", "", scanned[:LONGEST])
     text = re.sub(r"\|\s*\n", "| ", text)
     # Other people's tools may run commands too. The built-in ones besides bash do not.
-    found = _signs_in(text) if use.tool == "bash" or use.type != "agent.tool_use" else []
+    may_run = use.tool == "bash" or use.type != "agent.tool_use"
+    found = _signs_in(text, _parsed(use)) if may_run else []
     if _CREDENTIALS.search(text):
         found.append("touches a credentials file")
-    if len(scanned) > _MAX_SCANNED:
+    if len(scanned) > LONGEST:
         found.append("too long to check")
     return found
 
 
-def _signs_in(text: str) -> list[str]:
-    commands = [_WORD.findall(command) for command in set(re.split(r"[;&|\n]", text))]
+def _parsed(use: ToolUse) -> list[list[str]]:
+    """The commands as bash divides them: in `rm 2>&1 ';' -r x`, neither & nor ; ends one."""
+    text = use.input.get("command")
+    if use.tool != "bash" or not isinstance(text, str):
+        return []
+    return [[word.text for word in command.words] for command in read_line(text).commands]
+
+
+def _signs_in(text: str, parsed: list[list[str]]) -> list[str]:
+    commands = parsed + [_WORD.findall(command) for command in set(re.split(r"[;&|\n]", text))]
     lines = [_WORD.findall(line) for line in set(text.split("\n"))]
     found = [why for why, signs in _SIGNS.items() if _has_any(signs, commands)]
     return found + ["pipes a download into a shell"] * _has_any(_PIPED_DOWNLOAD, lines)

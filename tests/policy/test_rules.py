@@ -7,7 +7,9 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from monitor.policy.rules import offers, parse_rule
+from monitor.policy.offers import offers
+from monitor.policy.policy import Allow, Policy
+from monitor.policy.rules import parse_rule
 from monitor.policy.warnings import warnings
 from monitor.protocol.events import parse_event
 from monitor.state.calls import Call
@@ -20,7 +22,7 @@ def call(name="bash", type="agent.tool_use", server=None, **input):
 
 
 def allows(rule, request, agent="reviewer"):
-    return parse_rule(rule).allows(request, agent)
+    return isinstance(Policy((parse_rule(rule),)).decide(request, agent), Allow)
 
 
 @pytest.mark.parametrize("command", ["git status", "  git  status -s ", "git status 'a b' \"c*\""])

@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from rich.text import Text
 from textual.app import ComposeResult
 
-from monitor.policy.rules import Rule, offers
+from monitor.policy.offers import offers
+from monitor.policy.policy import Policy
+from monitor.policy.rules import Rule, describe
 from monitor.state.calls import Call
 from monitor.text import counted, one_line
 from monitor.ui import keys
@@ -14,7 +16,7 @@ from monitor.ui.dialog import Confirmation, divider
 from monitor.ui.keys import Key
 from monitor.ui.render.lines import Frame, Part, column, fit, line, ready, spread
 from monitor.ui.render.requests import request_input, request_row
-from monitor.ui.render.tools import summary, tool_name
+from monitor.ui.render.tools import summary
 from monitor.ui.widgets.canvas import Canvas
 from monitor.ui.widgets.choices import Choices
 from monitor.ui.widgets.sheet import Reading, Sheet
@@ -27,7 +29,8 @@ class RuleMaker(Reading, Confirmation):
         super().__init__(desk)
         self._was_read = was_read
         self._call, self._rulebook = call, desk.acting.rulebook
-        self._rules = offers(call, self._rulebook.agent_of(call))
+        offered = offers(call, self._rulebook.agent_of(call), Policy())
+        self._rules = [rules[0] for rules in offered if len(rules) == 1]
         self._allowed: dict[Rule, list[Call]] = {}
         self._as_of: object = None
         self.choices = Choices[Rule](self._row)
@@ -55,12 +58,7 @@ class RuleMaker(Reading, Confirmation):
             }
 
     def _row(self, rule: Rule, width: int) -> Text:
-        if rule.exact is not None:
-            what = line("this exact input")
-        elif rule.prefix:
-            what = line("commands that start ", (one_line(" ".join(rule.prefix)), "bold"))
-        else:
-            what = line("any use of ", (tool_name(self._call.use), "bold"))
+        what = line(one_line(describe(rule)))
         who = column(one_line(rule.agent or "all agents"), min(width // 4, 20))
         count = f"allows {len(self._allowed.get(rule, ())):>2}"
         return spread(what, line((who, "special"), "  ", (count, "muted")), width)
@@ -69,7 +67,7 @@ class RuleMaker(Reading, Confirmation):
         if not (rule := self.choices.chosen):
             hint = "Choose a rule with ↓ to see what it would allow."
             return [Text(), divider(width, line((hint, "muted")))]
-        caution = "Any further arguments are allowed too." if rule.prefix else ""
+        caution = "Any further arguments are allowed too." if "start" in describe(rule) else ""
         now = f"It allows {counted(len(self._allowed[rule]), 'waiting request')} now"
         return [line((caution, "warning")), divider(width, now)]
 

@@ -1,0 +1,139 @@
+"""The rules that would spare the operator a request from now on."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import takewhile
+
+from monitor.policy.actions import Action, Named, Running, actions_of
+from monitor.policy.hosts import Address, HostPattern
+from monitor.policy.paths import PathPattern, Place
+from monitor.policy.policy import Allow, Policy
+from monitor.policy.rules import Rule, canonical, parse_rule, slip_in
+from monitor.policy.scopes import Exact, NamePattern, Prefix, ReadOnly, Scope
+from monitor.policy.shell.programs import VALUED_OPTIONS, WRAPPERS, runs_anything
+from monitor.policy.shell.read_only import ANY, READ_ONLY
+from monitor.policy.shell.usage import only_looks
+from monitor.policy.shell.words import Word, plain_words
+from monitor.state.calls import Call
+
+_MOST_RULES = 8  # in one offer: more would not be read
+_LONGEST_PREFIX = 7
+_SUBCOMMAND = re.compile(r"[a-z][a-z_-]*")
+# With further arguments these can destroy, send or run anything, so the operator must type them.
+_NEVER_OFFERED = re.compile(
+    r"(?:rm|mv|dd|find|fd|chmod|chown|kill|pkill|killall|shred|truncate|rsync|scp|curl|wget|nc"
+    r"|printf|test|wait|sed|[gmn]?awk|gh api|git (?:config|submodule foreach|bisect run)"
+    r"|(?:mise|asdf|direnv|rbenv|pyenv|nix) (?:exec|x|run -c|shell|develop))(?: |$)"
+)
+# How many words it takes to say what these will do.
+_WORDS_NEEDED = {
+    **dict.fromkeys(("git", "terraform", "helm", "make", "cargo", "pip", "pip3", "go", "mise"), 1),
+    **dict.fromkeys(("npm", "pnpm", "yarn", "uv", "docker", "kubectl"), 1),
+    **dict.fromkeys(("gh", "aws", "az", "gcloud"), 2),
+}
+_GROUPS = ("git submodule", "git bisect", "git remote", "git worktree", "docker compose")
+
+
+def offers(call: Call, agent: str | None, policy: Policy) -> list[tuple[Rule, ...]]:
+    """Sets of rules, from narrow to wide, any one of which would get the call allowed."""
+    use = call.use
+    shapes = [(Rule(use.tool, None, Exact(canonical(use))),), *_shapes(call, agent, policy)]
+    alternatives = (
+        tuple(replace(rule, agent=who) for rule in shape)
+        for shape in dict.fromkeys(shapes)
+        for who in ((agent, None) if agent else (None,))
+    )
+    return [
+        rules
+        for rules in alternatives
+        if all(map(_can_be_saved, rules))
+        and isinstance(Policy(policy.rules + rules).decide(call, agent), Allow)
+    ]
+
+
+def _shapes(call: Call, agent: str | None, policy: Policy) -> Iterator[tuple[Rule, ...]]:
+    due = [action for action in actions_of(call.use) if not policy.covering(action, agent)]
+    if call.use.tool != "bash":
+        yield from ((Rule(each.tool, None, scope),) for each in due for scope in _scopes(each))
+        return
+    for uses_read_only in (False, True):
+        scopes = [(each, _narrowest(each, uses_read_only)) for each in due]
+        rules = dict.fromkeys(Rule(each.tool, None, scope) for each, scope in scopes)
+        if all(scope for _, scope in scopes) and 0 < len(rules) <= _MOST_RULES:
+            yield tuple(rule for rule in rules if not any(_is_within(rule, r) for r in rules))
+
+
+def _scopes(action: Action) -> Iterator[Scope | None]:
+    """From narrow to wide. None is the whole tool."""
+    match action.subject:
+        case Place(tuple(parts), _, is_searched) if "*" not in "".join(parts):
+            if not is_searched:
+                yield PathPattern(parts)
+            if folder := parts if is_searched else parts[:-1]:
+                yield PathPattern((*folder, "**"))
+        case Address(str(host)):
+            yield HostPattern(host)
+        case Named(server, name) if action.tool in ("mcp", "custom"):
+            if "*" not in f"{server}{name}":
+                yield NamePattern(server, name)
+            return
+    yield None
+
+
+def _narrowest(action: Action, uses_read_only: bool) -> Scope | None:
+    if not isinstance(action.subject, Running):
+        return next(_scopes(action))
+    words = action.subject.command.words
+    return ReadOnly() if uses_read_only and only_looks(words) else _natural_prefix(words)
+
+
+def _natural_prefix(words: Sequence[Word]) -> Prefix | None:
+    """The program and its subcommand, or as many more words as it takes to name what runs."""
+    leading = takewhile(_is_plain, words[:_LONGEST_PREFIX])
+    texts = [word.text for word in leading]
+    start = 0
+    if texts and texts[0] in WRAPPERS:
+        named = next((n for n in range(1, len(texts)) if not runs_anything(texts[: n + 1])), 0)
+        start = next((n for n in range(1, named + 1) if texts[n][0].isalpha()), 0)
+        if not start:
+            return None
+    if not (length := _naming_length(texts[start:])):
+        return None
+    prefixes = (texts[:end] for end in range(start + length, len(texts) + 1))
+    return next((Prefix(tuple(each)) for each in prefixes if not runs_anything(each)), None)
+
+
+def _is_plain(word: Word) -> bool:
+    return word.is_literal and plain_words(f"x {word.text}") == ("x", word.text)
+
+
+def _naming_length(texts: list[str]) -> int:
+    """How many of the words say what is to be done. 0 if no prefix is to be offered."""
+    if not texts:
+        return 0
+    program, at = texts[0].rpartition("/")[2], 1
+    while texts[at:] and texts[at] in VALUED_OPTIONS.get(program, ()) and texts[at] != "-c":
+        at += 2
+    name = " ".join([program, *texts[at:]])
+    if _NEVER_OFFERED.match(name):
+        return 0
+    if READ_ONLY.get(program) == ANY:
+        return 1
+    needed = 2 if name.startswith(_GROUPS) else _WORDS_NEEDED.get(program, 0)
+    found = len(list(takewhile(_SUBCOMMAND.fullmatch, texts[at : at + max(needed, 1)])))
+    return 0 if found < needed else at + found if found else 1
+
+
+def _is_within(rule: Rule, other: Rule) -> bool:
+    if not (isinstance(rule.scope, Prefix) and isinstance(other.scope, Prefix)):
+        return False
+    return rule != other and rule.scope.typed[: len(other.scope.typed)] == other.scope.typed
+
+
+def _can_be_saved(rule: Rule) -> bool:
+    """Agents choose these names, and one must not come back from the file as another rule."""
+    try:
+        return parse_rule(str(rule)) == rule and not slip_in(rule)
+    except ValueError:
+        return False

@@ -1,0 +1,169 @@
+"""Looks through the ways of spelling a command, for the rules that ask and deny."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from monitor.policy.match import Match
+from monitor.policy.shell.lines import Command, read_line
+from monitor.policy.shell.programs import (
+    DURATION,
+    RUNNER,
+    RUNNING_SUBCOMMANDS,
+    SHELL,
+    VALUED_OPTIONS,
+    WRAPPERS,
+)
+from monitor.policy.shell.usage import only_looks
+from monitor.policy.shell.words import ANYTHING, Word, program_of
+
+_DEEPEST = 8  # wrappers and shells within each other
+_NAME = re.compile(r"[\w.+@:-]+")
+_GIT_RUNS = {"-c", "--config-env", "config", "foreach", "bisect", "filter-branch", "rebase"}
+_GIT_ALIAS = re.compile(r"(?:--config-env=)?(?:alias|include|includeif|help)\.", re.IGNORECASE)
+
+
+class Run(NamedTuple):
+    """A program that a command starts."""
+
+    program: str | None  # None if it could be any
+    arguments: Sequence[Word] = ()
+    mentions: frozenset[str] = frozenset()  # names among its arguments, any of which it may run
+
+
+def runs_of(command: Command) -> list[Run]:
+    return [run for each in (command, *command.inner) for run in _runs(each.words, 0)]
+
+
+def _runs(words: Sequence[Word], depth: int) -> Iterator[Run]:
+    if not words:
+        return
+    program, arguments = program_of(words[0]), words[1:]
+    if program is None or depth > _DEEPEST:
+        yield Run(None)
+        return
+    if program.startswith("git-"):  # as git keeps its own subcommands
+        yield Run("git", [Word(program.removeprefix("git-")), *arguments])
+    if program == "git" and any(_GIT_ALIAS.match(word.text) for word in arguments):
+        yield Run("git", [ANYTHING])
+    if only_looks(words):
+        yield Run(program, arguments)
+        return
+    yield Run(program, arguments, _mentions(program, arguments))
+    if program in WRAPPERS:
+        yield from _runs(_wrapped(program, arguments), depth + 1)
+    elif program == "eval":
+        yield from _runs_of_script(arguments, depth + 1)
+    elif SHELL.fullmatch(program):
+        first = next((at for at, word in enumerate(arguments) if word.text[:1] != "-"), None)
+        options = "".join(word.text for word in arguments[:first] if word.text[:2] != "--")
+        if first is None or "s" in options or not arguments[first].is_literal:
+            yield Run(None)  # its script comes from its input, or from a variable
+        elif "c" in options:
+            yield from _runs_of_script(arguments[first : first + 1], depth + 1)
+    elif program == "find":
+        starts = (at + 1 for at, word in enumerate(arguments) if word.text[:3] in ("-ex", "-ok"))
+        if start := next(starts, None):  # any later one is among its mentions
+            found = [ANYTHING if "{}" in word.text else word for word in arguments[start:]]
+            yield from _runs(found, depth + 1)
+
+
+def _wrapped(program: str, arguments: Sequence[Word]) -> Sequence[Word]:
+    valued = VALUED_OPTIONS.get(program, ())
+    for at, word in enumerate(arguments):
+        if not word.is_known or (program == "env" and re.match("-[a-z]*S|--s", word.text)):
+            return [ANYTHING]
+        is_value = at and arguments[at - 1].text in valued
+        if not (is_value or re.match(r"-|\w+=", word.text) or DURATION.fullmatch(word.text)):
+            if program != "xargs":
+                return arguments[at:]
+            replaces = any(re.match("-[a-z0]*[Ii]|--r", each.text) for each in arguments[:at])
+            rest = (
+                ANYTHING if replaces and not each.text.isalpha() else each for each in arguments
+            )
+            return [word, *list(rest)[at + 1 :], ANYTHING]
+    return []
+
+
+def _runs_of_script(words: Sequence[Word], depth: int) -> Iterator[Run]:
+    line = read_line(" ".join(word.text for word in words))
+    if not (line.is_sound and all(word.is_literal for word in words)):
+        yield Run(None)
+    for outer in line.commands:
+        for command in (outer, *outer.inner):
+            yield from _runs(command.words, depth)
+
+
+def _mentions(program: str, arguments: Sequence[Word]) -> frozenset[str]:
+    """Any program may be a wrapper. Some also run what they find inside an argument."""
+    texts = [word.text for word in arguments]
+    takes_code = RUNNER.fullmatch(program) or program in (*RUNNING_SUBCOMMANDS, "find")
+    if takes_code or (program == "git" and not _GIT_RUNS.isdisjoint(texts)):
+        texts += _NAME.findall(re.sub(r"['\"\\]", "", " ".join(texts)))
+    return frozenset((*texts, *(text.rpartition("/")[2] for text in texts)))
+
+
+class Wanted(NamedTuple):
+    """The command that a rule names. Its options count wherever they stand."""
+
+    program: str
+    operands: tuple[str, ...]
+    options: tuple[str, ...]
+
+    @classmethod
+    def named_by(cls, prefix: Sequence[str]) -> "Wanted":
+        program, *rest = prefix
+        operands = tuple(word for word in rest if not word.startswith("-"))
+        options = tuple(word for word in rest if word.startswith("-"))
+        return cls(program.rpartition("/")[2], operands, options)
+
+    def match(self, run: Run) -> Match:
+        if run.program is None:
+            return Match.UNSURE
+        match = Match.NO
+        if run.program == self.program and (match := self._match_operands(run.arguments)):
+            match = min([match, *(_match_option(each, run.arguments) for each in self.options)])
+        is_mentioned = self.program in run.mentions and run.mentions.issuperset(self.operands)
+        return match or (Match.UNSURE if is_mentioned else Match.NO)
+
+    def _match_operands(self, arguments: Sequence[Word]) -> Match:
+        valued = VALUED_OPTIONS.get(self.program, ())
+        due, match, previous = list(self.operands), Match.YES, ""
+        for word in arguments:
+            if not due:
+                break
+            if previous in valued and previous not in self.options and word.is_literal:
+                previous = ""
+                continue
+            if word.text == due[0]:
+                del due[0]
+            elif word.may_be(due[0]) or (previous in valued and not word.is_literal):
+                return Match.UNSURE
+            elif not word.text.startswith(("-", "+")):
+                may_be_a_value = previous.startswith("-") and "=" not in previous
+                may_come_later = "/" in due[0] or "." in due[0]  # a file, unlike a subcommand
+                if not (may_be_a_value or may_come_later):
+                    return Match.NO
+                match = Match.UNSURE
+            previous = word.text
+        return Match.NO if due else match
+
+
+def _match_option(option: str, arguments: Sequence[Word]) -> Match:
+    given = [word.text for word in arguments if word.text.startswith("-") and word.text.strip("-")]
+    letters = {letter for each in given if each[1] != "-" for letter in each[1:]}
+    names = [each[2:].partition("=")[0] for each in given if each[1] == "-"]
+    if option in given or any(each.startswith(f"{option}=") for each in given):
+        return Match.YES
+    # Which letter stands for which name differs by program. Most often it is the first.
+    initials = {letter.lower() for letter in letters}
+    if option.startswith("--"):
+        name = option[2:]
+        is_alike = name[:1] in initials or any(
+            name.startswith(each) or each.startswith(name) for each in names
+        )
+    elif letters.issuperset(option[1:]):
+        return Match.YES
+    else:
+        is_alike = set(option[1:].lower()) <= initials | {each[:1] for each in names}
+    return Match.UNSURE if is_alike or any(word.may_be(option) for word in arguments) else Match.NO
