@@ -1,13 +1,15 @@
 """Data goes to standard output and all else to standard error. Neither can control a terminal."""
 
-import json
+import os
 import sys
 import unicodedata
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import datetime
+from io import TextIOWrapper
+from typing import TextIO
 
-from monitor.text import one_line, visible, without_secrets
+from monitor.text import one_line, visible
 
 PROGRAM = "session-monitor"
 _WIDEST_PADDING = 48  # one long cell must not push every row's next column out of sight
@@ -28,18 +30,36 @@ def say(words: str) -> None:
             print(visible(words), file=sys.stderr, flush=True)
 
 
+@contextmanager
+def standard_output() -> Iterator[TextIO]:
+    """A closed pipe raises BrokenPipeError, which ends the command quietly."""
+    if not isinstance(sys.stdout, TextIOWrapper):
+        raise Failure("Standard output is closed: leave it open, or send it to /dev/null.")
+    try:
+        sys.stdout.reconfigure(encoding="utf-8")
+        yield sys.stdout
+        sys.stdout.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python's flush at exit would fail too
+        if isinstance(error, BrokenPipeError):
+            raise
+        raise Failure(f"Cannot write the output: {error.strerror}.") from None
+
+
 def show(text: str) -> None:
-    """To standard output. A closed pipe raises BrokenPipeError, which ends the command quietly."""
-    print(visible(text), flush=True)
+    with standard_output() as file:
+        file.write(f"{visible(text)}\n")
 
 
 def json_line(record: object) -> None:
-    print(without_secrets(json.dumps(record, separators=(",", ":"))), flush=True)
+    from monitor.protocol.wire import dumps  # with pydantic, which --help can do without
+
+    show(dumps(record, separators=(",", ":")))
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str | None]]) -> None:
     """A line to a row, and nothing at all if there are none. Put the longest column last."""
-    cells = [[one_line(cell or "-", 2000) for cell in row] for row in rows]
+    cells = [[one_line(cell or "-", exact=True) for cell in row] for row in rows]
     if not cells:
         return
     lines = [[heading.upper() for heading in headings], *cells]

@@ -4,7 +4,6 @@ import asyncio
 import logging
 import os
 import signal
-import sys
 import traceback
 from argparse import Namespace
 from pathlib import Path
@@ -30,7 +29,6 @@ def run(arguments: Namespace) -> int:
         say(str(error))
         return error.code if isinstance(error, Failure) else 1
     except BrokenPipeError:  # the reader, such as head, has all that it wants
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes at exit
         return 0
     except (Exception, asyncio.CancelledError) as error:
         log.error("Crashed", exc_info=error)

@@ -36,7 +36,7 @@ async def watch(
             if visit.draft.strip():
                 last_words.append(f"Your unsent message: {visit.draft.strip()}")
             last_words.append(_parting(visit, arguments))
-        with suppress(OSError):  # the terminal may have hung up
+        with suppress(OSError, Failure):  # the terminal may have hung up
             for line in last_words:
                 show(line)
 

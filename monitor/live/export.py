@@ -1,43 +1,70 @@
 """Copies a session from the service into a writer, a page at a time."""
 
 import re
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable
+from contextlib import closing
 from datetime import datetime
 from pathlib import Path
+from typing import TextIO
 
 from monitor.api.client import Client
-from monitor.api.pace import Priority
-from monitor.api.paging import Page
+from monitor.api.errors import ServiceError
 from monitor.live.context import Context
+from monitor.live.reading import Reading, list_threads, patiently
 from monitor.protocol.resources import ThreadInfo
-from monitor.records.export import FORMATS, Writer, whole_or_nothing
+from monitor.records.decisions import DecisionLog
+from monitor.records.export import FORMATS, whole_or_nothing
 from monitor.text import counted
 
 Progress = Callable[[int, int, int], None]  # threads done, threads in all, events written
 
 
-async def export(client: Client, session_id: str, writer: Writer, progress: Progress) -> int:
+class NotExported(ServiceError):
+    """Its text says why, and that no file was written."""
+
+
+async def export_to(
+    path: Path, client: Client, session_id: str, format: str, log: DecisionLog, progress: Progress
+) -> int:
+    try:
+        with whole_or_nothing(path) as file:
+            return await export(file, client, session_id, format, log, progress)
+    except BrokenPipeError:
+        raise
+    except (ServiceError, OSError) as error:
+        why = f"Cannot write {path}: {error.strerror}." if isinstance(error, OSError) else error
+        raise NotExported(f"No file was written. {why}") from None
+
+
+async def export(
+    file: TextIO, client: Client, session_id: str, format: str, log: DecisionLog, progress: Progress
+) -> int:
     """Returns how many events were written."""
-    session = await client.session(session_id)
-    pages = client.threads(session_id, Priority.BACKGROUND)
-    threads = [thread async for page in pages for thread in page.items]
-    children = [info.id for info in map(ThreadInfo.read, threads) if info and info.parent_thread_id]
+    session = await patiently(client, lambda: client.session(session_id))
+    sources: list[str | None] = [None]
+    listed, count = set[str](), 0
 
-    def history(thread_id: str | None) -> AsyncIterator[Page]:
-        if thread_id is None:
-            return client.history(session_id, Priority.BACKGROUND, order="asc")
-        return client.thread_history(session_id, thread_id, Priority.BACKGROUND)
+    async def add_new_threads() -> None:
+        for raw in await list_threads(client, session_id):
+            if (info := ThreadInfo.read(raw)) and info.id not in listed:
+                listed.add(info.id)
+                writer.thread(raw)
+                if info.parent_thread_id:
+                    sources.append(info.id)
 
-    writer.begin(session, threads)
-    count, sources = 0, [None, *children]
-    for done, thread_id in enumerate(sources):
-        writer.begin_thread(thread_id)
-        async for page in history(thread_id):
-            for event in page.items:
-                writer.event(event)
-            count += len(page.items)
-            progress(done + page.is_last, len(sources), count)
-    writer.end(count)
+    with closing(FORMATS[format].writer(file, session, log.of_session(session_id))) as writer:
+        await add_new_threads()
+        for done, thread_id in enumerate(sources):
+            writer.begin_thread(thread_id)
+            async for page in Reading(client, session_id, thread_id).new_pages():
+                for event in page:
+                    writer.event(event)
+                count += len(page)
+                progress(done, len(sources), count)
+            if thread_id == sources[-1]:  # children may have started meanwhile
+                await add_new_threads()
+            progress(done + 1, len(sources), count)
+        writer.end(count)
     return count
 
 
@@ -45,7 +72,7 @@ def how_far(done: int, total: int, events: int) -> str:
     return f"{done} of {counted(total, 'thread')}, {counted(events, 'event')}"
 
 
-def export_here(context: Context, format: str, now: float) -> None:
+def export_here(context: Context, log: DecisionLog, format: str, now: float) -> None:
     """Export the attached session in the background, to a new file in the current folder."""
     session_id, kind = context.session.id, FORMATS[format]
     stem = re.sub(r"[^\w-]", "_", session_id)
@@ -57,11 +84,7 @@ def export_here(context: Context, format: str, now: float) -> None:
     async def write() -> None:
         context.exports.append(path)
         try:
-            with whole_or_nothing(path) as file:
-                count = await export(context.client, session_id, kind.writer(file), progress)
-        except OSError as error:
-            context.tell(f"Cannot write {path} in this folder: {error.strerror}.", bad=True)
-        else:
+            count = await export_to(path, context.client, session_id, format, log, progress)
             context.tell(f"Exported {counted(count, 'event')} to {path}")
         finally:
             context.exports.remove(path)

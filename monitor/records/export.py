@@ -3,13 +3,14 @@
 import os
 import stat
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, TextIO
 
 from monitor.protocol.wire import Json, dumps
+from monitor.records.decisions import Decision
 from monitor.records.markdown import Markdown
 
 FORMAT = "session-monitor-export"
@@ -17,7 +18,7 @@ VERSION = 1
 
 
 class Writer(Protocol):
-    def begin(self, session: Json, threads: list[Any]) -> None: ...
+    def thread(self, raw: Any) -> None: ...
 
     def begin_thread(self, thread_id: str | None) -> None:
         """The events that follow are this child's or, for None, the primary's."""
@@ -26,27 +27,35 @@ class Writer(Protocol):
 
     def end(self, count: int) -> None: ...
 
+    def close(self) -> None: ...
+
+
+def event_record(thread_id: str | None, raw: Any) -> Json:
+    return {"record": "event", "thread_id": thread_id, "event": raw}
+
 
 class JsonLines:
     """Everything is escaped to ASCII: printing the file cannot control a terminal."""
 
-    def __init__(self, file: TextIO) -> None:
+    def __init__(self, file: TextIO, session: Json, _: Iterable[Decision]) -> None:
         self._file = file
         self._thread_id: str | None = None
-
-    def begin(self, session: Json, threads: list[Any]) -> None:
         self._write({"record": "header", "format": FORMAT, "version": VERSION, "session": session})
-        for thread in threads:
-            self._write({"record": "thread", "thread": thread})
+
+    def thread(self, raw: Any) -> None:
+        self._write({"record": "thread", "thread": raw})
 
     def begin_thread(self, thread_id: str | None) -> None:
         self._thread_id = thread_id
 
     def event(self, raw: Any) -> None:
-        self._write({"record": "event", "thread_id": self._thread_id, "event": raw})
+        self._write(event_record(self._thread_id, raw))
 
     def end(self, count: int) -> None:
         self._write({"record": "end", "events": count})
+
+    def close(self) -> None:
+        pass
 
     def _write(self, record: Json) -> None:
         self._file.write(dumps(record, separators=(",", ":")) + "\n")
@@ -55,7 +64,7 @@ class JsonLines:
 @dataclass(frozen=True)
 class Format:
     suffix: str
-    writer: Callable[[TextIO], Writer]
+    writer: Callable[[TextIO, Json, Iterable[Decision]], Writer]
 
 
 FORMATS = {"jsonl": Format(".jsonl", JsonLines), "markdown": Format(".md", Markdown)}

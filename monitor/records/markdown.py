@@ -1,153 +1,120 @@
-"""The Markdown export: a transcript for a person.
+"""The Markdown export: the session's answers, and then a transcript for a person.
 
 Whatever the service sent goes inside a code span or a fence that is longer than any run of
 backticks in it. There it cannot end its block, or become HTML, a link or an image.
 """
 
-import json
 import re
+import shutil
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
+from tempfile import TemporaryFile
 from typing import Any, TextIO
 
-from monitor.protocol import bodies
-from monitor.protocol.events import Event, parse_event
+from monitor.protocol.events import parse_event
 from monitor.protocol.money import dollars
-from monitor.protocol.resources import SessionInfo, ThreadInfo
-from monitor.protocol.wire import Json
-from monitor.state.threads import Threads
+from monitor.protocol.wire import Json, seconds
+from monitor.records.account import HEADINGS, Account, summary
+from monitor.records.decisions import Decision
+from monitor.records.narration import Narrator
 from monitor.text import counted, one_line, visible
+
+_INLINE = 120  # characters of text that stay on their heading's line
+_CELL = 200
 
 
 class Markdown:
-    def __init__(self, file: TextIO) -> None:
+    def __init__(self, file: TextIO, session: Json, logged: Iterable[Decision]) -> None:
         self._file = file
-        self._threads = Threads()
-        self._thread = self._threads.primary
-        self._calls: dict[str, str] = {}  # only those still unfinished, so memory stays flat
-        self._unanswered: dict[str, None] = {}
-        self._may_ask: set[str] = set()  # calls that ask only if an idle event lists them
+        self._account = Account(session, logged)
+        self._threads = self._account.session.threads
+        # The table that comes first is known last, and the transcript may not fit in memory.
+        self._transcript = TemporaryFile("w+", encoding="utf-8")  # noqa: SIM115
 
-    def begin(self, session: Json, threads: list[Any]) -> None:
-        for thread in filter(None, map(ThreadInfo.read, threads)):
-            self._threads.update(thread)
-        info = SessionInfo.read(session) or SessionInfo.model_validate({"id": "unknown"})
-        facts = [f"Session {_code(info.id)}", _code(info.status or "status unknown")]
-        if info.usage and info.usage.cents is not None:
-            facts.append(dollars(info.usage.cents))
-        self._write(f"# {_code(info.title or 'Untitled session')}", " · ".join(facts))
-        self._write("Times are UTC.")
+    def thread(self, raw: Any) -> None:
+        self._account.add_thread(raw)
 
     def begin_thread(self, thread_id: str | None) -> None:
-        self._end_thread()
         threads = self._threads
-        self._thread = threads.get_or_add(thread_id) if thread_id else threads.primary
-        self._write(f"## {self._name(self._thread.id)} · {_code(self._thread.id or 'primary')}")
+        self._source = thread = threads.get_or_add(thread_id) if thread_id else threads.primary
+        self._narrator = Narrator(threads, thread, _code, "**{}**".format)
+        name = self._narrator.name(thread.id)
+        self._transcript.write(f"\n## {name} · {_code(thread.id or 'primary')}\n\n")
 
     def event(self, raw: Any) -> None:
-        event = parse_event(raw)
-        if described := self._describe(event):
-            heading, text = described
-            when = "queued" if event.is_queued else "undated"
-            if event.at:
-                when = f"{datetime.fromtimestamp(event.at, UTC):%Y-%m-%d %H:%M:%S}"
-            self._write(f"**{when}** {heading}", *([_fenced(text)] if text else []))
+        self._account.add(self._source, event := parse_event(raw))
+        if told := self._narrator.tell(event):
+            heading, text = told
+            when = "queued" if event.is_queued else _when(event.at)
+            self._transcript.write(f"- {when} {heading}{_quotation(text) if text else ''}\n")
 
     def end(self, count: int) -> None:
-        self._end_thread()
-        self._write(f"*End of the export: {counted(count, 'event')}.*")
+        self._file.writelines(f"{line}\n" for line in self._head())
+        self._transcript.seek(0)
+        shutil.copyfileobj(self._transcript, self._file)
+        self._file.write(f"\n*End of the export: {counted(count, 'event')}.*\n")
 
-    def _describe(self, event: Event) -> tuple[str, str | None] | None:
-        body = event.body
-        match body:
-            case bodies.ToolUse():
-                return self._call(event, body)
-            case bodies.Confirmation():
-                self._unanswered.pop(body.call_id, None)
-                verdict = "**Allowed**" if body.result == "allow" else "**Denied**"
-                subject = self._subject(body.call_id)
-                if body.result != "allow" or event.thread_id:  # no result follows on this thread
-                    self._calls.pop(body.call_id, None)
-                return f"{verdict}: {subject}", body.deny_message
-            case bodies.ToolResult():
-                self._unanswered.pop(body.call_id, None)
-                subject = self._subject(body.call_id)
-                self._calls.pop(body.call_id, None)
-                self._may_ask.discard(body.call_id)
-                return f"{'**Failed**' if body.is_error else 'Result'}: {subject}", body.text
-            case bodies.Sent():
-                return f"To {self._name(body.peer)}", body.text
-            case bodies.Received():
-                return f"From {self._name(body.peer)}", body.text
-            case bodies.AgentMessage():
-                return self._name(self._thread.id), body.text
-            case bodies.Content():
-                return "User" if event.kind is bodies.UserMessage else "System", body.text
-            case bodies.Failure():
-                return f"**Error** {_code(event.retry_status or 'unknown')}", body.error.message
-            case bodies.ThreadCreated():
-                return f"Started {self._name(body.session_thread_id)}", None
-            case bodies.Evaluation():
-                return f"Outcome {_code(body.result or 'unknown')}", body.explanation
-            case bodies.OutcomeDefined():
-                return "Outcome defined", body.description
-            case bodies.Status() if event.listed:
-                self._unanswered |= {id_: None for id_ in event.listed if id_ in self._may_ask}
-                self._may_ask -= set(event.listed)
-            case bodies.Status() if event.stop_reason not in (None, "end_turn"):
-                return f"Stopped: {_code(event.stop_reason or '')}", None
-            case bodies.Workflow() | bodies.Malformed() | bodies.Unknown():
-                return _code(event.type or "malformed event"), _as_json(event, event.raw)
-            case bodies.Interrupt() | bodies.Compacted() | bodies.Updated():
-                return _code(event.type), None
-        return None
+    def close(self) -> None:
+        self._transcript.close()
 
-    def _call(self, event: Event, use: bodies.ToolUse) -> tuple[str, str]:
-        owner = self._name(event.thread_id or self._thread.id)
-        self._calls[event.id] = f"{owner}'s {_code(use.tool)} ({_code(event.id)})"
-        if event.permission == "ask":
-            self._unanswered[event.id] = None
-        elif event.permission is None and event.type != "agent.custom_tool_use":
-            self._may_ask.add(event.id)
-        what = {"ask": "**Asks**", "deny": "**Denied by policy**"}.get(
-            event.permission or "", "Call"
+    def _head(self) -> Iterable[str]:
+        account, session = self._account, self._account.session
+        info = session.info
+        facts = [f"Session {_code(session.id)}", _code((info and info.status) or "status unknown")]
+        if session.spent is not None:
+            facts.append(dollars(session.spent))
+        yield f"# {_code(session.title or 'Untitled session')}\n"
+        yield " · ".join([*facts, "times are UTC"])
+        yield from _table(
+            "Answers",
+            HEADINGS,
+            [
+                [_when(seconds(each.time)), *map(_cell, account.cells(each))]
+                for each in account.answers()
+            ],
         )
-        command = use.input.get("command") if use.input.keys() == {"command"} else None
-        text = command if isinstance(command, str) else _as_json(event, use.input)
-        return f"{what}: {self._subject(event.id)}", visible(text, exact=True)
-
-    def _end_thread(self) -> None:
-        for call_id in self._unanswered:
-            self._write(f"**Not answered**: {self._subject(call_id)}")
-        self._calls, self._unanswered, self._may_ask = {}, {}, set()
-
-    def _subject(self, call_id: str) -> str:
-        return self._calls.get(call_id) or _code(call_id)
-
-    def _name(self, thread_id: str | None) -> str:
-        thread = self._threads.get(thread_id)
-        return _code(self._threads.label(thread) if thread else thread_id or "another thread")
-
-    def _write(self, *paragraphs: str) -> None:
-        self._file.writelines(f"{paragraph}\n\n" for paragraph in paragraphs)
+        rows = []
+        for call, waits in account.unanswered():
+            agent = self._threads.label(session.approvals.thread_of(call))
+            standing = "**Still waits**" if waits else "Closed unanswered"
+            what = summary(call.use.tool, call.use.input)
+            rows.append([_when(call.event.at), _cell(agent), standing, _cell(what)])
+        yield from _table("Requests without an answer", ("Time", "Agent", "State", "Call"), rows)
 
 
-def _as_json(event: Event, value: Any) -> str:
-    if excess := event.excess:
-        return f"(This event is {excess}. The jsonl export has it.)"
-    return json.dumps(value, indent=2, ensure_ascii=False)
+def _table(title: str, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterable[str]:
+    if rows:
+        yield f"\n## {title}\n"
+        for row in (headings, ["---"] * len(headings), *rows):
+            yield f"| {' | '.join(row)} |"
 
 
-def _ticks(text: str, at_least: int) -> str:
-    return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", text))])
+def _cell(text: str) -> str:
+    # Renderers disagree on whether a pipe that follows two backslashes ends the cell.
+    line = one_line(text, _CELL, exact=True).replace("\\|", "\\¦")
+    return _span(line).replace("|", "\\|") if line else ""
+
+
+def _when(at: float | None) -> str:
+    return f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M:%S}" if at else "undated"
+
+
+def _quotation(text: str) -> str:
+    shown = visible(text).rstrip("\n")
+    if len(shown) <= _INLINE and shown == " ".join(shown.split()):
+        return f": {_code(shown)}"
+    fence = _ticks(shown, 3)
+    return f"\n{fence}text\n{shown}\n{fence}"
 
 
 def _code(text: str) -> str:
-    line = one_line(text, 1000) or "(blank)"
+    return _span(one_line(text, 1000) or "(blank)")
+
+
+def _span(line: str) -> str:
     ticks, space = _ticks(line, 1), " " * ("`" in line)
     return f"{ticks}{space}{line}{space}{ticks}"
 
 
-def _fenced(text: str) -> str:
-    shown = visible(text).rstrip("\n")
-    fence = _ticks(shown, 3)
-    return f"{fence}text\n{shown}\n{fence}"
+def _ticks(text: str, at_least: int) -> str:
+    return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", text))])

@@ -1,6 +1,8 @@
 """Exports, and the decision log."""
 
+import asyncio
 import io
+import json
 import stat
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +11,7 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
-from monitor.live.export import export
+from monitor.live.export import NotExported, export, export_to
 from monitor.records.decisions import DecisionLog
 from monitor.records.export import FORMATS, whole_or_nothing
 from monitor.records.replay import replay
@@ -22,7 +24,7 @@ SESSION = "sesn_019E3779B97F4A7C15F39CC1"
 
 async def exported(wiring, session, format, file=None):
     file = file or io.StringIO()
-    await export(wiring.client(), session.id, FORMATS[format].writer(file), lambda *_: None)
+    await export(file, wiring.client(), session.id, format, wiring.log, lambda *_: None)
     return file
 
 
@@ -56,7 +58,9 @@ async def test_a_replayed_export_is_the_live_session(service, wiring, tmp_path, 
 
 
 async def test_markdown_tells_each_approval_and_keeps_agents_text_as_text(service, wiring):
-    hostile = "```\n<script>x</script> ![a](http://x.test/a.png) `` \x1b[2J\n````\n# mine"
+    hostile = (
+        "| \\| <script>|```\n<script>x</script> ![a](http://x.test/a.png) `` \x1b[2J\n````\n# mine"
+    )
     session = service.session(hostile)
     child = session.spawn(hostile, hostile)
     child.says(hostile)
@@ -64,9 +68,9 @@ async def test_markdown_tells_each_approval_and_keeps_agents_text_as_text(servic
     child.asks("bash", command="make").answered_elsewhere("allow")
     child.asks("bash", command="left open")
     text = (await exported(wiring, session, "markdown")).getvalue()
-    html = MarkdownIt().render(text)
+    html = MarkdownIt().enable("table").render(text)
     assert not any(live in html for live in ("<script", "<img", "<a ", "<h1>mine", "\x1b"))
-    assert all(f"**{word}**" in text for word in ("Asks", "Denied", "Allowed", "Not answered"))
+    assert all(f"**{word}**" in text for word in ("Asks", "Denied", "Allowed", "Still waits"))
 
 
 async def test_markdown_tells_the_story_besides_the_calls(session, wiring):
@@ -89,10 +93,94 @@ async def test_markdown_tells_the_story_besides_the_calls(session, wiring):
         "Outcome `needs_revision`",
         "Two fail",
         '"colour": "teal"',
-        "Stopped: `budget_reached`",
+        "`Engineering Lead` stopped: `budget_reached`",
     ]
     places = [text.index(words) for words in told]
     assert places == sorted(places)
+
+
+async def markdown_of(wiring, session):
+    return (await exported(wiring, session, "markdown")).getvalue()
+
+
+async def test_markdown_tells_a_request_that_waits_from_one_that_was_closed(session, wiring):
+    stopped, finished = session.spawn("writer"), session.spawn("tester")
+    stopped.asks("bash", command="interrupted")
+    stopped.interrupted()
+    finished.asks("bash", command="terminated")
+    finished.terminates()
+    session.spawn("reviewer").asks("bash", command="open")
+    rows = [line for line in (await markdown_of(wiring, session)).splitlines() if "`bash " in line]
+    assert [row.split(" | ", 1)[1] for row in rows] == [
+        "`writer` | Closed unanswered | `bash interrupted` |",
+        "`tester` | Closed unanswered | `bash terminated` |",
+        "`reviewer` | **Still waits** | `bash open` |",
+    ]
+
+
+async def test_markdown_calls_no_denial_a_failure_and_names_who_stopped(session, wiring):
+    child = session.spawn("reviewer")
+    for thread in (session.primary, child):
+        thread.asks("bash", command="git push").answered_elsewhere("deny", "Not yet")
+    child.rests("retries_exhausted")
+    text = await markdown_of(wiring, session)
+    assert "Failed" not in text
+    assert text.count("`reviewer` stopped: `retries_exhausted`") == 2  # on both threads
+    child.uses("bash", command="make").returns("No rule", is_error=True)
+    assert "**Failed**: `No rule`" in await markdown_of(wiring, session)
+
+
+async def test_markdown_opens_with_the_answers_and_is_short(session, wiring):
+    child = session.spawn("reviewer")
+    for number in range(47):
+        call = child.asks("bash", command=f"make {number} | wc")
+        call.answered_elsewhere("allow")
+        call.returns("done")
+    text = await markdown_of(wiring, session)
+    head = MarkdownIt().enable("table").render(text.partition("\n## `")[0])
+    assert head.count("<code>elsewhere</code>") == 47
+    assert "<td><code>bash make 46 | wc</code></td>" in head
+    assert len(text.splitlines()) < 47 * 7
+
+
+async def test_a_child_that_starts_during_the_export_is_in_it(service, session, wiring):
+    first = session.spawn("reviewer")
+    release = service.faults.hold("read", f"{first.id}/events")
+    exporting = asyncio.create_task(exported(wiring, session, "jsonl"))
+    await until(lambda: service.received and first.id in service.received[-1].path)
+    late = session.spawn("writer")
+    release.set()
+    records = [json.loads(line) for line in (await exporting).getvalue().splitlines()]
+    assert [r["thread"]["id"] for r in records if "thread" in r] == list(session.threads)
+    assert [r["event"] for r in records if r.get("thread_id") == late.id] == late.events
+
+
+async def test_an_export_waits_out_a_rate_limit_and_repeats_nothing(service, session, wiring):
+    child, service.page_size, limited = session.spawn("reviewer"), 5, set()
+    for number in range(20):
+        session.primary.says(str(number))
+        child.says(str(number))
+
+    def progress(done, _, events):
+        if done not in limited and events > 12 + 25 * done:  # in the middle of each thread
+            limited.add(done)
+            service.faults.refuse(429, times=9, retry_after=0.001)
+
+    service.faults.refuse(429, times=5, retry_after=0.001)
+    await export(file := io.StringIO(), wiring.client(), session.id, "jsonl", wiring.log, progress)
+    events = [json.loads(line).get("event") for line in file.getvalue().splitlines()]
+    assert limited >= {0, 1}
+    assert list(filter(None, events)) == session.primary.events + child.events
+
+
+async def test_a_failure_says_that_no_file_was_written(service, session, wiring, tmp_path):
+    job = wiring.client(), session.id, "markdown", wiring.log, lambda *_: None
+    with pytest.raises(NotExported, match=r"No file was written\. Cannot write"):
+        await export_to(tmp_path / "missing" / "out", *job)
+    service.faults.refuse(403, path="/events")
+    with pytest.raises(NotExported, match=r"No file was written\. The service answered 403"):
+        await export_to(tmp_path / "out", *job)
+    assert list(tmp_path.iterdir()) == []
 
 
 @pytest.mark.parametrize("format", FORMATS)

@@ -271,7 +271,14 @@ class Main(View):
         self.app.list_sessions()
 
     def do_export_jsonl(self) -> None:
-        export_here(self.desk.acting.context, "jsonl", self.desk.now())
+        export_here(
+            self.desk.acting.context, self.desk.acting.service.decisions, "jsonl", self.desk.now()
+        )
 
     def do_export_markdown(self) -> None:
-        export_here(self.desk.acting.context, "markdown", self.desk.now())
+        export_here(
+            self.desk.acting.context,
+            self.desk.acting.service.decisions,
+            "markdown",
+            self.desk.now(),
+        )
