@@ -56,7 +56,7 @@ class Wiring:
 
     def client(self, credential=None, budget=None, **settings):
         credential = credential or Credential("ANTHROPIC_API_KEY", SecretStr(self.key))
-        settings = Settings(self.url, **{"first_pause": 0.01, "use_proxies": False} | settings)
+        settings = Settings(self.url, **{"first_pause": 0.01} | settings)
         budget = budget or ReadBudget(per_minute=600_000, burst=1000)
         self._clients.append(Client(Transport(credential, settings, budget)))
         return self._clients[-1]

@@ -28,6 +28,11 @@ class Client:
         self.settings = transport.settings
         self.speaks_earlier_dialect = False
 
+    @property
+    def refusal(self) -> str | None:
+        """Why the credential is refused and what to do, until a request succeeds again."""
+        return self._transport.refusal
+
     async def aclose(self) -> None:
         await self._transport.aclose()
 
@@ -59,8 +64,8 @@ class Client:
         try:
             return await self._transport.get(_path(session_id), {}, priority)
         except Refused as error:
-            # A proxy's 404 must not pass for the session having been deleted.
-            if error.status != 404 or not error.is_from_service:
+            # A proxy's 404, or a workspace's, must not pass for the session having been deleted.
+            if error.status != 404 or error.subject != "session":
                 raise
             raise NoSuchSession(
                 f"No session {visible(session_id)} in this workspace{error.reference}: "
@@ -69,10 +74,11 @@ class Client:
 
     async def threads(self, session_id: str, priority: Priority) -> AsyncIterator[Page]:
         try:
-            async for page in self._pages(_path(session_id, "threads"), {}, priority):
+            async for page in self._pages(_path(session_id, "threads"), {"limit": PAGE}, priority):
                 yield page
         except Refused as error:
-            if error.status != 404:  # the earliest sessions have no threads to list
+            # The earliest sessions have no threads to list.
+            if error.status != 404 or not error.is_from_service or error.subject == "workspace":
                 raise
 
     def history(
@@ -161,11 +167,11 @@ class Client:
     def _pages(
         self, path: str, params: Params, priority: Priority, cursor: str | None = None
     ) -> AsyncIterator[Page]:
-        async def fetch(page: str | None) -> Json:
-            paged = {**params, "page": page} if page else params
+        async def fetch(page: str | None, limit: int) -> Json:
+            paged = {**params, "limit": limit} | _given({"page": page})
             return await self._transport.get(path, paged, priority)
 
-        return walk(fetch, cursor)
+        return walk(fetch, params["limit"], cursor)
 
 
 def _given(fields: Json) -> Json:

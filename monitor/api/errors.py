@@ -1,16 +1,25 @@
 """What can go wrong with a request. Each error's text is a sentence for the operator."""
 
+import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
 import httpx
+from socksio import SOCKSError
 
 from monitor.protocol.wire import loads
 from monitor.text import one_line
 
 _RETRIED = (408, 409, 429)
+_BEFORE_SENDING = (
+    httpx.ConnectError,
+    httpx.ConnectTimeout,
+    httpx.PoolTimeout,
+    httpx.ProxyError,
+    SOCKSError,
+)
 
 
 class ServiceError(Exception):
@@ -23,13 +32,12 @@ class ServiceError(Exception):
 class Unreachable(ServiceError):
     retryable = True
 
-    def __init__(self, host: str, cause: httpx.RequestError) -> None:
+    def __init__(self, cause: Exception, sentence: Callable[[str], str]) -> None:
         self.timed_out = isinstance(cause, httpx.ReadTimeout)
-        self.may_have_acted = not isinstance(
-            cause, httpx.ConnectError | httpx.ConnectTimeout | httpx.PoolTimeout
-        )
-        why = one_line(str(cause)).rstrip(".") or ("no reply" if self.timed_out else "link lost")
-        super().__init__(f"Cannot reach {host} ({why}): check your network and ANTHROPIC_BASE_URL.")
+        self.may_have_acted = not isinstance(cause, _BEFORE_SENDING)
+        why = one_line(str(cause)).rstrip(".")
+        is_timeout = isinstance(cause, httpx.TimeoutException)
+        super().__init__(sentence(why or ("no reply" if is_timeout else "link lost")))
 
 
 class BadReply(ServiceError):
@@ -38,11 +46,27 @@ class BadReply(ServiceError):
     retryable = may_have_acted = True
 
 
+class TooLarge(ServiceError):
+    may_have_acted = True
+
+    def __init__(self, what: str, limit: int) -> None:
+        super().__init__(
+            f"The service sent {what} of more than {limit // 2**20} MiB, which was not read, so "
+            "the queue may be incomplete: look at the session in the Console."
+        )
+
+
 class Refused(ServiceError):
-    def __init__(self, response: httpx.Response, advice: str | None = None) -> None:
+    def __init__(self, response: httpx.Response, body: str, advice: str | None = None) -> None:
         self.status = status = response.status_code
-        self.is_from_service = error_message(response.text) is not None
-        self.words = _words(response)
+        message = error_message(body)
+        self.is_from_service = message is not None
+        self.words = _words(response, message)
+        # "Session not found in this workspace" is about the session.
+        named = re.search("workspace|session", (message or "").lower())
+        self.subject = named[0] if named else None
+        if self.subject == "workspace" and status in (400, 404):
+            advice = "name the right workspace with --workspace or ANTHROPIC_WORKSPACE_ID"
         request_id = response.headers.get("request-id")
         self.reference = f" (request {one_line(request_id)})" if request_id else ""
         told = response.headers.get("x-should-retry")
@@ -64,10 +88,10 @@ def error_message(text: str) -> str | None:
     return None
 
 
-def _words(response: httpx.Response) -> str:
+def _words(response: httpx.Response, message: str | None) -> str:
     if response.is_redirect:
         return "a redirect, which is never followed; set ANTHROPIC_BASE_URL to the final address"
-    return error_message(response.text) or f"{one_line(response.reason_phrase)}, from a proxy"
+    return message or f"{one_line(response.reason_phrase)}, from a proxy"
 
 
 def _retry_after(headers: httpx.Headers) -> float:

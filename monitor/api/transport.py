@@ -6,31 +6,33 @@ Every request leaves through `_exchange`, which is where --read-only is enforced
 import asyncio
 import json
 import logging
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import AsyncExitStack, aclosing, asynccontextmanager
-from dataclasses import dataclass
+import ssl
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
 import httpx
-from httpx_sse import EventSource
+from socksio import SOCKSError
 
 from monitor import __version__
+from monitor.api import bodies
 from monitor.api.credentials import Credential
-from monitor.api.errors import BadReply, Refused, ServiceError, Unreachable, error_message
+from monitor.api.errors import BadReply, Refused, ServiceError, TooLarge, Unreachable
 from monitor.api.pace import Priority, ReadBudget, backoff
+from monitor.api.route import DEFAULT_URL, Route
 from monitor.protocol.wire import Json, loads
-from monitor.text import one_line
 
 log = logging.getLogger(__name__)
-
-DEFAULT_URL = "https://api.anthropic.com"
 
 Params = Mapping[str, Any]
 
 T = TypeVar("T")
 
 _RETRIES = 3
+_TO_CONNECT = 8
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,10 @@ class Settings:
     url: str = DEFAULT_URL
     workspace: str | None = None
     read_only: bool = False
-    use_proxies: bool = True
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    route: Route = field(default_factory=Route)
     first_pause: float = 0.25
+    patience: float = 30  # for a reply, or for the next piece of one
     silence: float = 100  # keepalives come every 30 s, but 90 s without one has been seen
 
 
@@ -51,19 +55,22 @@ class Transport:
         self._credential = credential
         self._budget = budget or ReadBudget()
         self._refreshing = asyncio.Lock()
+        self.refusal: str | None = None
         headers = {
-            "anthropic-version": "2023-06-01",  # not the newest, but that of the captures
+            "anthropic-version": "2026-10-21",
             "user-agent": f"session-monitor/{__version__}",
+            **settings.headers,
+            "accept-encoding": "gzip",
         }
         if settings.workspace:
             headers["anthropic-workspace-id"] = settings.workspace
         self._http = httpx.AsyncClient(
-            base_url=_checked(settings.url),
+            base_url=settings.url,
             headers=headers,
-            timeout=httpx.Timeout(30, connect=8),
-            limits=httpx.Limits(max_connections=None),  # so that no POST waits behind streams
+            timeout=httpx.Timeout(settings.patience, connect=_TO_CONNECT),
             follow_redirects=False,  # the credential would go along
-            trust_env=settings.use_proxies,
+            transport=settings.route.open(),
+            trust_env=False,
         )
         self._host = self._http.base_url.netloc.decode()
 
@@ -91,7 +98,7 @@ class Transport:
             response = await self._retried(
                 lambda: stack.enter_async_context(self._exchange(request, priority))
             )
-            yield response.aiter_bytes()
+            yield await stack.enter_async_context(aclosing(bodies.pieces(response)))
 
     @asynccontextmanager
     async def stream(
@@ -103,12 +110,15 @@ class Transport:
             path,
             params=params,
             headers={"accept": "text/event-stream"},
-            timeout=httpx.Timeout(self.settings.silence, connect=8),
+            timeout=httpx.Timeout(self.settings.silence, connect=_TO_CONNECT),
         )
         async with self._exchange(request, priority) as response:
             if "text/event-stream" not in response.headers.get("content-type", ""):
                 raise self._bad_reply("a stream")
-            async with aclosing(_frames(response)) as frames:
+            async with (
+                aclosing(bodies.pieces(response)) as body,
+                aclosing(bodies.frames(body)) as frames,
+            ):
                 yield frames
 
     async def _retried(self, attempt: Callable[[], Awaitable[T]], *, acts: bool = False) -> T:
@@ -123,10 +133,11 @@ class Transport:
 
     async def _json(self, request: httpx.Request, priority: Priority | None) -> Json:
         async with self._exchange(request, priority) as response:
-            # A response is freed only by the cycle collector, so it must not keep the page.
-            content = b"".join([chunk async for chunk in response.aiter_bytes()])
+            text = await bodies.text_within(bodies.LIMIT, response)
+        if text is None:
+            raise TooLarge("a reply", bodies.LIMIT)
         try:
-            body = loads(content.decode(errors="replace"))
+            body = loads(text)
         except ValueError:
             raise self._bad_reply("JSON") from None
         if not isinstance(body, dict):
@@ -140,26 +151,43 @@ class Transport:
         if self.settings.read_only and request.method != "GET":
             raise ServiceError("Nothing is sent while --read-only is on.")
         try:
-            credential = self._credential
-            response = await self._send(request, priority)
-            if response.status_code == 401 and await self._renew(credential):
-                response = await self._send(request, priority)
-            if not response.is_success:
-                raise self._refusal(response)
-            async with aclosing(response):
+            async with aclosing(await self._accepted(request, priority)) as response:
                 yield response
-        except httpx.RequestError as error:
+        except (httpx.RequestError, SOCKSError, ssl.SSLError) as error:
             log.info("%s %s: %r", request.method, request.url.path, error)
-            raise Unreachable(self._host, error) from None
+            raise Unreachable(error, partial(self.settings.route.failure, self._host)) from None
+
+    async def _accepted(
+        self, request: httpx.Request, priority: Priority | None, *, may_renew: bool = True
+    ) -> httpx.Response:
+        credential = self._credential
+        try:
+            return await self._send(request, priority)
+        except Refused as error:
+            if error.status != 401:
+                raise
+            if not (may_renew and await self._renew(credential)):
+                self.refusal = str(error)
+                raise
+        return await self._accepted(request, priority, may_renew=False)
 
     async def _send(self, request: httpx.Request, priority: Priority | None) -> httpx.Response:
         if priority is not None:
             await self._budget.take(priority)
         request.headers.update(self._credential.headers)
-        response = await self._http.send(request, stream=True)
+        if betas := self.settings.headers.get("anthropic-beta"):
+            request.headers["anthropic-beta"] += f",{betas}"
+        try:
+            # httpx would wait for ever for a SOCKS proxy's greeting.
+            async with asyncio.timeout(2 * request.extensions["timeout"]["read"]):
+                response = await self._http.send(request, stream=True)
+        except TimeoutError:
+            raise httpx.ReadTimeout("") from None
         log.info("%s %s: %s", request.method, request.url.raw_path.decode(), response.status_code)
         if not response.is_success:
-            await response.aread()
+            async with aclosing(response):
+                raise await self._refused(response)
+        self.refusal = None
         return response
 
     async def _renew(self, refused: Credential) -> bool:
@@ -168,12 +196,16 @@ class Transport:
                 self._credential = await refused.refreshed()
         return self._credential.secret != refused.secret
 
-    def _refusal(self, response: httpx.Response) -> Refused:
+    async def _refused(self, response: httpx.Response) -> Refused:
         advice = {
             401: self._credential.advice,
             403: "check that the credential may use this workspace (--workspace)",
+            407: f"put the proxy's user and password in {self.settings.route.proxy_variable}",
         }
-        error = Refused(response, advice.get(response.status_code))
+        body = None
+        with suppress(BadReply):  # the status counts, even if the body cannot be read
+            body = await bodies.text_within(bodies.ERROR_LIMIT, response)
+        error = Refused(response, body or "", advice.get(response.status_code))
         if error.status == 429:
             self._budget.pause(error.retry_after or self.settings.first_pause)
         return error
@@ -182,26 +214,3 @@ class Transport:
         return BadReply(
             f"{self._host} did not answer with {expected}: check ANTHROPIC_BASE_URL and any proxy."
         )
-
-
-async def _frames(response: httpx.Response) -> AsyncGenerator[Any, None]:
-    async for sse in EventSource(response).aiter_sse():
-        if sse.event == "error":
-            why = error_message(sse.data) or one_line(sse.data)
-            raise BadReply(f"The service ended the stream: {why}")
-        if sse.event != "ping" and sse.data:
-            try:
-                frame = loads(sse.data)
-            except ValueError:
-                frame = sse.data  # it becomes a malformed entry
-            yield frame
-
-
-def _checked(url: str) -> httpx.URL:
-    try:
-        parsed = httpx.URL(url.strip().strip("'\"").rstrip("/").removesuffix("/v1"))
-    except httpx.InvalidURL:
-        parsed = httpx.URL()
-    if parsed.scheme not in ("http", "https") or not parsed.host or (parsed.port or 0) > 65535:
-        raise ServiceError(f"ANTHROPIC_BASE_URL is not a URL: set it to one like {DEFAULT_URL}.")
-    return parsed

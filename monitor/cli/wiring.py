@@ -6,16 +6,18 @@ from argparse import Namespace
 from platformdirs import user_state_path
 
 from monitor.api.client import Client
-from monitor.api.credentials import find_credential
-from monitor.api.transport import DEFAULT_URL, Settings, Transport
+from monitor.api.connect import connect
 from monitor.cli.output import PROGRAM
 from monitor.records.decisions import DecisionLog
 
 
 def client_for(arguments: Namespace) -> Client:
-    url = os.environ.get("ANTHROPIC_BASE_URL", "").strip() or DEFAULT_URL
-    settings = Settings(url, arguments.workspace, arguments.read_only)
-    return Client(Transport(find_credential(os.environ, arguments.profile), settings))
+    return connect(
+        os.environ,
+        profile=arguments.profile,
+        workspace=arguments.workspace,
+        read_only=arguments.read_only,
+    )
 
 
 def decision_log(arguments: Namespace) -> DecisionLog:

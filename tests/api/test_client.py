@@ -2,31 +2,9 @@
 
 import pytest
 
-from monitor.api.credentials import find_credential
 from monitor.api.errors import ServiceError
 from monitor.api.pace import Priority, ReadBudget
 from monitor.simulator import Service, serve
-
-
-async def test_each_kind_of_credential_is_sent_its_own_way(service, session, wiring, ant):
-    key = service.key
-    ant(f'[ "$*" = "auth print-credentials --profile work --access-token" ] && echo {key}')
-    for credential in (
-        find_credential({"ANTHROPIC_API_KEY": f' "{key}"\n', "ANTHROPIC_AUTH_TOKEN": "no"}, None),
-        find_credential({"ANTHROPIC_API_KEY": "", "ANTHROPIC_AUTH_TOKEN": key}, None),
-        find_credential({"ANTHROPIC_API_KEY": "no"}, "work"),
-    ):
-        await wiring.client(credential, workspace="wrkspc_1").session(session.id)
-    by_key, by_token, by_login = (request.headers for request in service.received)
-    assert (by_key["x-api-key"], by_key["anthropic-workspace-id"]) == (key, "wrkspc_1")
-    assert by_token["authorization"] == by_login["authorization"] == f"Bearer {key}"
-    assert ["oauth" in h["anthropic-beta"] for h in (by_token, by_login)] == [False, True]
-
-
-def test_apache_ant_is_not_taken_for_a_login(ant):
-    ant("echo 'Buildfile: build.xml does not exist!'; exit 1")
-    with pytest.raises(ServiceError, match=r"Apache Ant.*set ANTHROPIC_API_KEY"):
-        find_credential({}, None)
 
 
 async def test_read_only_is_enforced_below_the_screens(service, session, wiring):

@@ -106,7 +106,7 @@ async def test_an_ending_is_noticed_and_the_transcript_kept(session, wiring, end
 
 async def test_a_login_that_expires_is_refreshed(service, session, wiring, tmp_path, ant):
     token = tmp_path / "token"
-    ant(f"cat '{token}'")
+    ant(f"[ $1 = profile ] || echo ANTHROPIC_AUTH_TOKEN=$(cat '{token}')")
     token.write_text(service.key)
     live = await wiring.attach(session, credential=find_credential({}, None))
     service.keys = {"made-up-second-token"}

@@ -23,6 +23,6 @@ async def run(arguments: Namespace) -> None:
 
     async with demo() as show:
         credential = Credential("ANTHROPIC_API_KEY", SecretStr(show.key))
-        settings = Settings(show.url, read_only=arguments.read_only, use_proxies=False)
+        settings = Settings(show.url, read_only=arguments.read_only)
         async with aclosing(Client(Transport(credential, settings))) as client:
             await watch(client, show.session_id, arguments)

@@ -1,0 +1,31 @@
+"""Makes a client from the environment and the command line."""
+
+from collections.abc import Mapping
+
+from monitor.api.client import Client
+from monitor.api.credentials import find_credential
+from monitor.api.route import DEFAULT_URL, base_url, find_route
+from monitor.api.transport import Settings, Transport
+from monitor.api.variables import custom_headers, one_word, setting
+
+
+def connect(
+    environment: Mapping[str, str],
+    *,
+    profile: str | None = None,
+    workspace: str | None = None,
+    read_only: bool = False,
+) -> Client:
+    """Sends nothing, but may wait for `ant`. A setting that cannot be used is a ServiceError."""
+    credential = find_credential(environment, profile)
+    if credential.url:  # a login's token belongs to its own host
+        url = base_url(credential.url, "The profile's base_url")
+    else:
+        url = base_url(setting(environment, "ANTHROPIC_BASE_URL") or DEFAULT_URL)
+    workspace = (
+        one_word((workspace or "").strip(), "--workspace")
+        or one_word(credential.workspace, "The profile's workspace_id")
+        or one_word(setting(environment, "ANTHROPIC_WORKSPACE_ID"), "ANTHROPIC_WORKSPACE_ID")
+    )
+    headers, route = custom_headers(environment), find_route(url, environment)
+    return Client(Transport(credential, Settings(str(url), workspace, read_only, headers, route)))

@@ -1,0 +1,128 @@
+"""The way to the service: its address, the proxy if one applies, and whom to trust."""
+
+import os
+import re
+import ssl
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from ipaddress import ip_address, ip_network
+
+import httpx
+import truststore
+
+from monitor.api.errors import ServiceError
+from monitor.api.variables import setting
+from monitor.text import keep_secret, one_line
+
+DEFAULT_URL = "https://api.anthropic.com"
+
+_PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
+_HOST_AND_PORT = re.compile(r"(?:\[(.+)\]|([^:]+))(?::(\d+))?")
+
+
+@dataclass(frozen=True)
+class Route:
+    """By default straight there, trusting the system's store."""
+
+    proxy: httpx.URL | None = None
+    proxy_variable: str = ""
+    certificates: ssl.SSLContext | None = None
+
+    def open(self) -> httpx.AsyncHTTPTransport:
+        # The system's store is not read until the first handshake.
+        trust = self.certificates or truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        proxy = None
+        if self.proxy:
+            is_secure = self.proxy.scheme == "https"
+            proxy = httpx.Proxy(self.proxy, ssl_context=trust if is_secure else None)
+        unlimited = httpx.Limits(max_connections=None)  # so that no POST waits behind streams
+        return httpx.AsyncHTTPTransport(verify=trust, proxy=proxy, limits=unlimited)
+
+    def failure(self, host: str, why: str) -> str:
+        """A sentence for a link that failed, which names the setting that is most to blame."""
+        if self.proxy:
+            host += f" through the proxy at {self.proxy.netloc.decode()}"
+        if "certificate" in why.lower():
+            advice = "add its authority to the system's trust store, or name it in SSL_CERT_FILE"
+        elif self.proxy:
+            advice = f"check the proxy and {self.proxy_variable}"
+        else:
+            advice = "check your network and ANTHROPIC_BASE_URL"
+        return f"Cannot reach {host} ({why}): {advice}."
+
+
+def base_url(text: str, source: str = "ANTHROPIC_BASE_URL") -> httpx.URL:
+    if url := _parsed(text.rstrip("/").removesuffix("/v1"), ("http", "https")):
+        return url
+    raise ServiceError(f"{source} is not a URL: set it to one like {DEFAULT_URL}.")
+
+
+def find_route(url: httpx.URL, environment: Mapping[str, str]) -> Route:
+    """Only the settings that bear on this URL are read, so no other can stop the monitor."""
+    variable, named = _first_set(environment, f"{url.scheme}_proxy", "all_proxy")
+    exempt = _first_set(environment, "no_proxy")[1].lower().replace(",", " ").split()
+    proxy = None
+    if named and not any(_exempts(entry, url) for entry in exempt):
+        proxy = _proxy(variable, named)
+    is_secure = url.scheme == "https" or (proxy and proxy.scheme == "https")
+    return Route(proxy, variable, _certificates(environment) if is_secure else None)
+
+
+def _first_set(environment: Mapping[str, str], *names: str) -> tuple[str, str]:
+    for name in names:
+        for spelling in (name, name.upper()):
+            if value := setting(environment, spelling):
+                return spelling, value
+    return "", ""
+
+
+def _exempts(entry: str, url: httpx.URL) -> bool:
+    entry = entry.rpartition("://")[2].rstrip("/")
+    if parts := _HOST_AND_PORT.fullmatch(entry):  # a bare IPv6 address is not one
+        entry = parts[1] or parts[2]
+        if parts[3] and parts[3] != str(url.port or (443 if url.scheme == "https" else 80)):
+            return False
+    if entry == "*":
+        return True
+    try:
+        return ip_address(url.host) in ip_network(entry, strict=False)
+    except ValueError:
+        is_name = not url.host.replace(".", "").isdecimal()
+        return is_name and f".{url.host}".endswith(f".{entry.lstrip('*.')}")
+
+
+def _proxy(variable: str, named: str) -> httpx.URL:
+    # Desktops write socks:// for version 5.
+    spelt = re.sub("(?i)^socks://", "socks5://", named) if "://" in named else f"http://{named}"
+    if not (proxy := _parsed(spelt, _PROXY_SCHEMES)):
+        raise ServiceError(  # the value is not shown, since it can hold a password
+            f"{variable} is not a proxy that can be used: "
+            "set it to http://, https:// or socks5:// and HOST:PORT, or unset it."
+        )
+    keep_secret(proxy.password)
+    return proxy
+
+
+def _certificates(environment: Mapping[str, str]) -> ssl.SSLContext | None:
+    file, folder = setting(environment, "SSL_CERT_FILE"), setting(environment, "SSL_CERT_DIR")
+    if not (file or folder):
+        return None
+    try:
+        if not file and not any(map(os.path.isdir, folder.split(os.pathsep))):
+            raise NotADirectoryError(0, "No such folder")
+        return ssl.create_default_context(cafile=file or None, capath=folder or None)
+    except OSError as error:
+        why = "No PEM certificate in it" if isinstance(error, ssl.SSLError) else error.strerror
+        raise ServiceError(
+            f"{'SSL_CERT_FILE' if file else 'SSL_CERT_DIR'} names {one_line(file or folder, 4096)} "
+            f"({why}): correct it, or unset it to use the system's trust store."
+        ) from None
+
+
+def _parsed(text: str, schemes: tuple[str, ...]) -> httpx.URL | None:
+    with suppress(httpx.InvalidURL, UnicodeError):
+        url = httpx.URL(text)
+        if url.scheme in schemes and url.host and 0 <= (url.port or 0) <= 65535:
+            return url
+    return None
