@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from .http.server import serve
 from .service.service import Service
 from .service.sessions import Session
-from .story import neighbours
+from .story import errands, neighbours
 from .story.actors import Coordinator, Stage
 from .story.job import Job
-from .story.team import checkout_session
+from .story.team import POLICY, checkout_session
 
 _KEY = "sk-made-up-key-for-the-demo"
 _MINUTE = 60
@@ -25,12 +25,18 @@ class Demo:
     session_id: str
     service: Service
     finished: asyncio.Event  # set when the main job is over, or a script has failed
+    policy: str = POLICY  # as TOML
 
 
 @asynccontextmanager
-async def demo(speed: float = 1.0, clock: Callable[[], float] = time.time) -> AsyncIterator[Demo]:
-    """Play the demo. If a script fails, the session shows an error and leaving raises it."""
-    show = _Show(speed, clock)
+async def demo(
+    speed: float = 1.0, clock: Callable[[], float] = time.time, *, many: bool = False
+) -> AsyncIterator[Demo]:
+    """Play the demo. If a script fails, the session shows an error and leaving raises it.
+
+    With `many`, more sessions work and ask beside the main job.
+    """
+    show = _Show(speed, clock, many)
     async with serve(show.service) as url:
         playing = asyncio.create_task(show.play())
         try:
@@ -43,7 +49,7 @@ async def demo(speed: float = 1.0, clock: Callable[[], float] = time.time) -> As
 
 
 class _Show:
-    def __init__(self, speed: float, clock: Callable[[], float]) -> None:
+    def __init__(self, speed: float, clock: Callable[[], float], many: bool) -> None:
         self._speed = speed
         self._minutes_ago = 0
         self.service = Service(_KEY, lambda: clock() - self._minutes_ago * _MINUTE)
@@ -52,6 +58,7 @@ class _Show:
         self._notes = self._begun(310, neighbours.finished)
         self._triage = self._begun(95, neighbours.at_its_budget)
         self._upgrade = self._begun(12, neighbours.waiting)
+        self._errands = [(e, self._begun(1, e.begin)) for e in errands.UNDER_WAY if many]
         self.session = self._begun(0, checkout_session)
 
     async def play(self) -> None:
@@ -80,3 +87,12 @@ class _Show:
         tasks.create_task(neighbours.finish_upgrade(lead(self._upgrade), request))
         tasks.create_task(neighbours.finish_triage(lead(self._triage)))
         self.service.on_create = lead
+
+        async def come_late() -> None:
+            await asyncio.sleep(20 / self._speed)
+            await errands.LATECOMER.run(lead(errands.LATECOMER.begin(self.service)))
+
+        for errand, session in self._errands:
+            tasks.create_task(errand.run(lead(session)))
+        if self._errands:
+            tasks.create_task(come_late())

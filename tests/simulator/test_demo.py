@@ -10,14 +10,15 @@ from monitor.simulator import Answer, ToolResult
 from monitor.simulator.demo import demo
 from monitor.simulator.story import parts
 
+BETAS = ["managed-agents-2026-04-01"]
 PREVIEWS = ["agent.message", "agent.thinking"]
 
 
 @pytest.fixture
 def playing(monkeypatch):
     @asynccontextmanager
-    async def play(speed=400):
-        async with asyncio.timeout(15), demo(speed) as show:
+    async def play(speed=400, many=False):
+        async with asyncio.timeout(15), demo(speed, many=many) as show:
             for name in ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_PROFILE", "ANTHROPIC_CUSTOM_HEADERS"):
                 monkeypatch.delenv(name, raising=False)
             monkeypatch.setenv("ANTHROPIC_BASE_URL", show.url)
@@ -26,16 +27,16 @@ def playing(monkeypatch):
             async with anthropic.AsyncAnthropic(
                 api_key=show.key, base_url=show.url, max_retries=0, _strict_response_validation=True
             ) as client:
-                yield Operator(show, client.beta.sessions)
+                yield Operator(show, client.beta)
             assert show.service.mistakes == []
 
     return play
 
 
 class Operator:
-    def __init__(self, show, api):
+    def __init__(self, show, beta):
         self.show = show
-        self.api = api
+        self.beta, self.api = beta, beta.sessions
         self.session = show.service.sessions[show.session_id]
 
     async def sends(self, **event):
@@ -107,8 +108,16 @@ async def test_the_sdk_reads_everything_in_a_job_that_is_allowed(playing):
             ids = [e.id async for e in api.threads.events.list(thread.id, session_id=session.id)]
             assert ids == [event["id"] for event in session.threads[thread.id].events]
 
+        files = [file async for file in operator.beta.files.list(scope_id=session.id, betas=BETAS)]
+        assert [file.filename for file in files if file.downloadable] == ["report.md", "audit.csv"]
+        report = await operator.beta.files.download(files[0].id, betas=BETAS)
+        assert b"200 of 200" in await report.read()
+        service.add_vault("Shop")
+        for names in (operator.beta.agents, operator.beta.environments, operator.beta.vaults):
+            assert [listed async for listed in names.list()]
+
         assert len(session.answers) >= 15
-        assert 400 <= session.usage.cents < 500
+        assert 350 <= session.usage.cents < 500
         assert "200 of 200" in operator.last_words()
         assert "Denied" not in operator.last_words()
 
@@ -203,6 +212,23 @@ async def test_a_session_that_is_started_in_the_demo_replies(playing):
         await operator.sends(type="user.message", content=[{"type": "text", "text": "Hello"}])
         await eventually(lambda: operator.session.status == "idle")
         assert "> Hello" in operator.last_words()
+
+
+async def test_among_many_one_is_new_one_fails_and_the_others_finish(playing):
+    async with playing(speed=100, many=True) as operator:
+        sessions = operator.show.service.sessions
+        at_first = set(sessions)
+        others = [s for s in sessions.values() if s.status == "running" and s != operator.session]
+        await eventually(lambda: set(sessions) - at_first)
+        others += [sessions[id] for id in set(sessions) - at_first]
+        for operator.session in others:
+            lead = operator.session.primary
+            await operator.answers_all(
+                "allow", until=lambda lead=lead: lead.stop_reason not in (None, "requires_action")
+            )
+            assert operator.session.answers
+        endings = sorted(session.primary.stop_reason for session in others)
+        assert endings == ["end_turn"] * 4 + ["retries_exhausted"]
 
 
 async def test_a_script_that_fails_is_shown_and_raised(playing, monkeypatch):

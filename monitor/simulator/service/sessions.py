@@ -161,15 +161,15 @@ class Session(Standing):
     def starts_grading(self) -> Thread:
         """The grader's thread is announced, and then says nothing of its status."""
         self._grader = self._create(inline(define_agent("grader", tools=[])))
-        self._grader.set_status("running")
+        self._grader.tells_status = False
+        self._grader.works()
         self._outcome().begin_grading()
         return self._grader
 
     def ends_grading(self, result: str = "satisfied", explanation: str = "It is done.") -> None:
         self._outcome().end_grading(result, explanation)
-        if self._grader:
-            self._grader.set_status("idle")
-        self.settle()
+        if self._grader and self._grader.status != "terminated":
+            self._grader.rests()
 
     def _outcome(self) -> Outcome:
         if self.outcome is None:

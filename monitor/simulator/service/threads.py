@@ -33,6 +33,7 @@ class Thread:
         self.address = self.id if primary else None  # the `session_thread_id` of its answers
         self.name: str = agent.get("name", ADVISOR_NAME)
         self.status = "idle"
+        self.tells_status = True
         self.stop_reason: str | None = None
         self.created_at = self.updated_at = platform.clock.now()
         self.archived_at: int | None = None
@@ -279,6 +280,8 @@ class Thread:
 
     def _become(self, status: str, kind: str, **fields: object) -> None:
         self.set_status(status)
+        if not self.tells_status:
+            return
         record = self.feed.compose(kind, session_thread_id=self.id, agent_name=self.name, **fields)
         self.feed.publish(record)
         if self is not self.primary:

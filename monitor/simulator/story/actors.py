@@ -55,7 +55,7 @@ class Actor:
         except Stopped:
             self.stage.stopped.append(self.thread)
             return None
-        self._deliver(report)
+        self._hand_in(report)
         return report
 
     async def pause(self, seconds: float) -> None:
@@ -85,6 +85,11 @@ class Actor:
         call = self.thread.uses(tool, input=input_keys)
         await self.pause(seconds)
         call.returns(output)
+
+    async def deliver(self, filename: str, content: str) -> None:
+        path = f"/mnt/session/outputs/{filename}"
+        await self.use("write", "Written.", seconds=0.3, file_path=path, content=content)
+        self.stage.session.delivers(filename, content.encode())
 
     async def ask(
         self,
@@ -127,7 +132,7 @@ class Actor:
             raise Stopped
         return call.outcome
 
-    def _deliver(self, report: str) -> None:
+    def _hand_in(self, report: str) -> None:
         if self.thread.agent["type"] == "advisor":
             self.thread.advises(report)
             return

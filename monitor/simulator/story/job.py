@@ -62,6 +62,7 @@ class Job:
                 lead.say(f"## Findings\n\n{found}\n\nI'll ask the advisor where the fix belongs.")
             )
             advice = self._stage.cast(self._session.advisor(), parts.advise)
+            await lead.attempt(lead.use("read", shop.RESERVE, file_path=shop.RESERVE_PATH))
         await advice
 
     async def _fix(self) -> str | None:
@@ -112,25 +113,39 @@ class Job:
         lead = self._lead
         async with lead.turn():
             await lead.attempt(self._commit())
+            await lead.attempt(self._write_up(ci))
+            self._session.starts_grading()
+            await self._stage.pause(3)
             if self._fixed:
-                self._session.evaluates("satisfied", "The race is fixed and has a test.")
+                self._session.ends_grading("satisfied", "The race is fixed and has a test.")
             else:
-                self._session.evaluates("failed", "The race in reserve() is still there.")
+                self._session.ends_grading("failed", "The race in reserve() is still there.")
             await lead.attempt(lead.say(self._summary(ci)))
             lead.news = "The job is over, and the branch is `fix/flaky-checkout`."
 
     async def _commit(self) -> None:
         lead = self._lead
-        await lead.say("Everyone is done. I'll read the result myself before I sum up.")
-        code = shop.RESERVE.replace(shop.RACY, shop.ATOMIC) if self._fixed else shop.RESERVE
-        await lead.use("read", code, file_path=shop.RESERVE_PATH)
-        await lead.think(4)
-        if self._fixed:
-            await lead.ask(
-                "bash",
-                "[fix/flaky-checkout 5be21d4] Reserve stock atomically\n 2 files changed",
-                command="git add checkout tests && git commit -m 'Reserve stock atomically'",
-            )
+        if not self._fixed:
+            return
+        await lead.say("Everyone is done. I'll note the rule in the code, and commit.")
+        await lead.ask(
+            "edit",
+            "Replaced 1 occurrence.",
+            file_path=shop.RESERVE_PATH,
+            old_string="until it is paid for.",
+            new_string="until it is paid for. Check and take in one statement.",
+        )
+        if await lead.ask(
+            "bash",
+            "[fix/flaky-checkout 5be21d4] Reserve stock atomically\n 2 files changed",
+            command="git add checkout tests \\\n  && git commit -m 'Reserve stock atomically'",
+        ):
+            await lead.ask("bash", "Pushed.", command="git push origin fix/flaky-checkout")
+
+    async def _write_up(self, ci: str | None) -> None:
+        audits = "".join(f"{package},none\n" for package in shop.AUDITS)
+        await self._lead.deliver("audit.csv", f"package,races\ncheckout,one\n{audits}")
+        await self._lead.deliver("report.md", f"# Flaky checkout tests\n\n{self._summary(ci)}\n")
 
     def _summary(self, ci: str | None) -> str:
         fix = "One conditional decrement" if self._fixed else "**Not applied**"

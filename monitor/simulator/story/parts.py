@@ -14,7 +14,7 @@ async def review_code(reviewer: Actor) -> str:
         command="pytest tests/checkout/test_reserve.py --count 20 -q",
     )
     await reviewer.use("read", shop.RESERVE, file_path=shop.RESERVE_PATH)
-    await reviewer.use("grep", shop.CALLERS, pattern=r"reserve\(", path="checkout")
+    await reviewer.use("grep", shop.CALLERS, pattern=r"reserve\(", path=f"{shop.ROOT}/checkout")
     await reviewer.think(5)
     await reviewer.say(
         "This is a **real race**, not a bad test. `reserve()` reads the stock, awaits, and "
@@ -27,10 +27,11 @@ async def review_code(reviewer: Actor) -> str:
 
 async def review_tests(reviewer: Actor) -> str:
     await reviewer.say("Flaky tests often begin with one commit, so I'll see what changed lately.")
-    dated = await reviewer.ask("bash", shop.GIT_LOG, command="git log --oneline -3 -- '*checkout*'")
-    await reviewer.use("glob", shop.TEST_FILES, pattern="tests/checkout/*.py")
-    await reviewer.use("grep", shop.SLEEPS, pattern=r"sleep\(", path="tests/checkout")
-    await reviewer.use("read", shop.FIXTURES, file_path="tests/checkout/conftest.py")
+    command = f"cd {shop.ROOT} && git log --oneline -3 | head"
+    dated = await reviewer.ask("bash", shop.GIT_LOG, command=command)
+    await reviewer.use("glob", shop.TEST_FILES, pattern="*.py", path=shop.TESTS)
+    await reviewer.use("grep", shop.SLEEPS, pattern=r"sleep\(", path=shop.TESTS)
+    await reviewer.use("read", shop.FIXTURES, file_path=f"{shop.TESTS}/conftest.py")
     await reviewer.think(2)
     await reviewer.say(
         "Two things make the suite fragile:\n\n"
@@ -86,13 +87,16 @@ async def write_fix(writer: Actor) -> bool:
         old_string=shop.RACY,
         new_string=shop.ATOMIC,
     )
+    await writer.use(
+        "write", "Wrote 5 lines.", seconds=0.3, file_path=f"{shop.ROOT}/run.sh", content=shop.SCRIPT
+    )
     await writer.ask(
         "bash",
         "61 passed in 9.87s" if fixed else shop.FLAKY_RUN,
         seconds=4,
         fails=not fixed,
         reason_code="indeterminate",
-        command="docker compose up -d postgres \\\n  && pytest tests/checkout -q --maxfail 5",
+        command="bash run.sh",
     )
     return fixed
 
@@ -113,7 +117,9 @@ async def run_ci(writer: Actor, fixed: bool) -> str:
 async def audit(auditor: Actor, package: str) -> str:
     command, output = shop.AUDITS[package]
     await auditor.ask("bash", output, seconds=2, command=command)
-    await auditor.use("grep", "No matches.", pattern=r"await db\.\w+\.set\(", path=package)
+    await auditor.use(
+        "grep", "No matches.", pattern=r"await db\.\w+\.set\(", path=f"{shop.ROOT}/{package}"
+    )
     await auditor.say(f"No read-then-write in `{package}`.")
     return package
 

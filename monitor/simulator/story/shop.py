@@ -1,7 +1,9 @@
 """The made-up repository: what its files hold and what its commands print."""
 
-RESERVE_PATH = "/workspace/shop/checkout/reserve.py"
-TEST_PATH = "/workspace/shop/tests/checkout/test_reserve_race.py"
+ROOT = "/workspace/shop"
+TESTS = f"{ROOT}/tests/checkout"
+RESERVE_PATH = f"{ROOT}/checkout/reserve.py"
+TEST_PATH = f"{TESTS}/test_reserve_race.py"
 
 RACY = """\
     stock = await db.stock.get(sku)
@@ -52,6 +54,14 @@ async def test_the_last_item_is_sold_once(stock):
     buyers = [reserve("MUG-01", 1) for _ in range(20)]
     results = await asyncio.gather(*buyers, return_exceptions=True)
     assert sum(not isinstance(r, OutOfStock) for r in results) == 1
+"""
+
+SCRIPT = """\
+#!/bin/bash
+set -e
+rm -rf /workspace/shop/var/test-db
+docker compose up -d postgres
+pytest tests/checkout -q --maxfail 5
 """
 
 TEST_FILES = """\
@@ -111,7 +121,7 @@ Under Read Committed, an UPDATE that meets a row locked by another transaction w
 and then checks its WHERE clause again against the new version of the row.
 """
 
-_CLEAN_TREE = ("git status --short", "?? tests/checkout/test_reserve_race.py")
+_CLEAN_TREE = (f"cd {ROOT} && git status --short", "?? tests/checkout/test_reserve_race.py")
 
 # For each package, the command that its auditor asks to run and what that prints.
 AUDITS = {
@@ -120,10 +130,10 @@ AUDITS = {
     "coupons": ("pytest tests/coupons -q", "9 passed in 1.31s"),
     "gifts": _CLEAN_TREE,
     "inventory": ("pytest tests/inventory -q", "22 passed in 3.02s"),
-    "invoices": ("git diff --stat main -- invoices", ""),
+    "invoices": (f"ls {ROOT}/invoices | wc -l", "6"),
     "payments": ("rm -rf .pytest_cache build/ var/test-db", ""),
     "refunds": ("pytest tests/refunds -q", "14 passed in 2.10s"),
     "search": _CLEAN_TREE,
     "shipping": ("pytest tests/shipping -q", "17 passed in 1.88s"),
-    "tax": ("git diff --stat main -- tax", ""),
+    "tax": (f"grep -rn await {ROOT}/tax | head -20", ""),
 }

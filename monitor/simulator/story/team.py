@@ -1,10 +1,17 @@
-"""The agents of the demo, and the session that they work in."""
+"""The agents of the demo, the session that they work in, and the policy that they meet."""
 
 from ..service.agents import define_agent, permission, toolset
 from ..service.service import Service
 from ..service.sessions import Session
 from ..service.stamps import spell
 from ..service.wire import Json
+
+POLICY = """\
+version = 1
+
+allow = ["bash:@read-only", "bash:ruff check", "mcp:github/get_*"]
+deny = [{ rule = "bash:git push", reason = "Leave pushing to me." }]
+"""
 
 _GITHUB = {"type": "url", "name": "github", "url": "https://mcp.example.com/github"}
 _GITHUB_TOOLS = {
@@ -34,7 +41,7 @@ LEAD = define_agent(
         "You lead a small engineering team. Split the work, delegate it, and check what comes "
         "back. Ask the advisor before you settle on a design. Never push to main."
     ),
-    tools=[toolset(bash="always_ask", edit="always_ask", write="always_ask")],
+    tools=[toolset(bash="always_ask", edit="always_ask")],
     skills=[{"type": "custom", "skill_id": "skill_01ShopConventions", "version": "4"}],
 )
 REVIEWER = define_agent(
@@ -69,6 +76,7 @@ def checkout_session(service: Service) -> Session:
     session.roster.workflows = True
     session.vault_ids = ["vlt_01ShopEngineering"]
     session.resources = _resources(spell(session.created_at))
+    session.is_given("ci-failures.log")
     return session
 
 
