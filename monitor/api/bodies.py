@@ -58,7 +58,7 @@ async def frames(body: AsyncIterator[bytes]) -> AsyncGenerator[Any, None]:
         unfinished += rest
         for line in lines:
             if line.startswith(b"data:"):
-                data += memoryview(line)[5:]
+                data += line[5:]
                 data += b"\n"
             elif line.startswith(b"event:"):
                 name = line[6:].strip()

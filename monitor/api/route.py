@@ -3,6 +3,7 @@
 import os
 import re
 import ssl
+import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -107,7 +108,9 @@ def _proxy(variable: str, named: str) -> httpx.URL:
 def _certificates(environment: Mapping[str, str]) -> ssl.SSLContext | None:
     file, folder = setting(environment, "SSL_CERT_FILE"), setting(environment, "SSL_CERT_DIR")
     if not (file or folder):
-        return None
+        # On Linux the store is OpenSSL's, which truststore would read again for each connection.
+        has_bundle = sys.platform == "linux" and ssl.get_default_verify_paths().cafile
+        return ssl.create_default_context() if has_bundle else None
     try:
         if not file and not any(map(os.path.isdir, folder.split(os.pathsep))):
             raise NotADirectoryError(0, "No such folder")

@@ -6,9 +6,14 @@ from contextlib import asynccontextmanager
 import anthropic
 import pytest
 
+from monitor.policy.policy import Allow, Ask, Deny, Policy
+from monitor.protocol.events import parse_event
+from monitor.records.policy_file import PolicyFile
 from monitor.simulator import Answer, ToolResult
 from monitor.simulator.demo import demo
 from monitor.simulator.story import parts
+from monitor.state.calls import Call
+from monitor.state.session import Session
 
 BETAS = ["managed-agents-2026-04-01"]
 PREVIEWS = ["agent.message", "agent.thinking"]
@@ -240,3 +245,18 @@ async def test_a_script_that_fails_is_shown_and_raised(playing, monkeypatch):
         async with playing() as operator:
             await operator.show.finished.wait()
     assert "no such line" in str(operator.session.primary.events)
+
+
+async def test_the_demos_policy_allows_denies_and_asks(playing, tmp_path):
+    async with playing() as operator:
+        await operator.answers_all("allow")
+    (tmp_path / "policy.toml").write_text(operator.show.policy)
+    policy = Policy(PolicyFile(tmp_path / "policy.toml").read())
+    decisions = {}
+    for call in operator.session.calls.values():
+        if command := call.event["input"].get("command"):
+            request = Call(parse_event(call.event), Session("sesn_1").primary)
+            decisions[command] = type(policy.decide(request, call.thread.name))
+    assert decisions["cd /workspace/shop && git log --oneline -3 | head"] is Allow
+    assert decisions["git push origin fix/flaky-checkout"] is Deny
+    assert decisions["bash run.sh"] is next(iter(decisions.values())) is Ask

@@ -400,3 +400,22 @@ async def test_sessions_are_listed_either_way_and_by_time(http, service, session
     oldest, newest = await listed(http, every, order="asc", limit=1)
     assert [oldest["id"], newest["id"]] == [session.id, newer.id]
     assert await listed(http, every, **{"created_at[gt]": oldest["created_at"]}) == [newest]
+
+
+async def test_a_child_can_fail_for_good_and_an_error_can_name_its_server(http, session):
+    child = session.spawn("reviewer")
+    child.fails("No connection", "exhausted", server="github")
+    child.terminates()
+    error, idle, terminated = (await listed(http, f"threads/{child.id}/events"))[-3:]
+    assert error["error"]["mcp_server_name"] == "github"
+    assert idle["stop_reason"] == {"type": "retries_exhausted"}
+    assert terminated["type"] == "session.thread_status_terminated"
+
+
+async def test_a_row_shows_a_short_turn_even_where_updated_at_does_not(http, service, session):
+    service.moves_updated_at = False
+    before = (await http.get(itself(http))).json()
+    session.primary.says("Done")
+    session.primary.rests()
+    after = (await http.get(itself(http))).json()
+    assert {key for key in after if after[key] != before[key]} == {"usage"}
