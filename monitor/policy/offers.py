@@ -11,7 +11,7 @@ from monitor.policy.paths import PathPattern, Place
 from monitor.policy.policy import Allow, Policy
 from monitor.policy.rules import Rule, canonical, parse_rule, slip_in
 from monitor.policy.scopes import Exact, NamePattern, Prefix, ReadOnly, Scope
-from monitor.policy.shell.programs import VALUED_OPTIONS, WRAPPERS, runs_anything
+from monitor.policy.shell.programs import RUNNING_SUBCOMMANDS, VALUED_OPTIONS, runs_anything
 from monitor.policy.shell.read_only import ANY, READ_ONLY
 from monitor.policy.shell.usage import only_looks
 from monitor.policy.shell.words import Word, plain_words
@@ -19,11 +19,12 @@ from monitor.state.calls import Call
 
 _MOST_RULES = 8  # in one offer: more would not be read
 _LONGEST_PREFIX = 7
-_SUBCOMMAND = re.compile(r"[a-z][a-z_-]*")
+_SUBCOMMAND = re.compile(r"[a-z][a-z_:-]*|--version|--help")
 # With further arguments these can destroy, send or run anything, so the operator must type them.
 _NEVER_OFFERED = re.compile(
-    r"(?:rm|mv|dd|find|fd|chmod|chown|kill|pkill|killall|shred|truncate|rsync|scp|curl|wget|nc"
-    r"|printf|test|wait|sed|[gmn]?awk|gh api|git (?:config|submodule foreach|bisect run)"
+    r"(?:rm|mv|cp|ln|tee|dd|find|fd|chmod|chown|kill|pkill|killall|shred|truncate|rsync"
+    r"|scp|curl|wget|nc|printf|test|wait|sed|[gmn]?awk|gh api"
+    r"|git (?:config|submodule foreach|bisect run)"
     r"|(?:mise|asdf|direnv|rbenv|pyenv|nix) (?:exec|x|run -c|shell|develop))(?: |$)"
 )
 # How many words it takes to say what these will do.
@@ -90,22 +91,24 @@ def _narrowest(action: Action, uses_read_only: bool) -> Scope | None:
 
 def _natural_prefix(words: Sequence[Word]) -> Prefix | None:
     """The program and its subcommand, or as many more words as it takes to name what runs."""
-    leading = takewhile(_is_plain, words[:_LONGEST_PREFIX])
-    texts = [word.text for word in leading]
-    start = 0
-    if texts and texts[0] in WRAPPERS:
-        named = next((n for n in range(1, len(texts)) if not runs_anything(texts[: n + 1])), 0)
-        start = next((n for n in range(1, named + 1) if texts[n][0].isalpha()), 0)
-        if not start:
-            return None
-    if not (length := _naming_length(texts[start:])):
+    texts = [word.text for word in takewhile(_is_plain, words[:_LONGEST_PREFIX])]
+    # In `timeout 60 uv run git push`, it is the last program that has to be named in full.
+    names = [re.sub("=.*", "=", text) for text in texts]  # `env A=/bin/x` does not run x
+    start = next((at for at in range(len(texts)) if not runs_anything(names[: at + 1])), None)
+    if start is None:
         return None
-    prefixes = (texts[:end] for end in range(start + length, len(texts) + 1))
-    return next((Prefix(tuple(each)) for each in prefixes if not runs_anything(each)), None)
+    for at, text in enumerate(texts[:start]):
+        if (running := RUNNING_SUBCOMMANDS.get(text)) and texts[at + 1] not in running:
+            start = at  # `npm test` names no other program
+            break
+    length = _naming_length(texts[start:])
+    return Prefix(tuple(texts[: start + length])) if length else None
 
 
 def _is_plain(word: Word) -> bool:
-    return word.is_literal and plain_words(f"x {word.text}") == ("x", word.text)
+    if not word.is_literal or re.match(r"[./]*/(?:dev|proc)/", word.text):
+        return False  # `bash /dev/stdin` names no script
+    return plain_words(f"x {word.text}") == ("x", word.text)
 
 
 def _naming_length(texts: list[str]) -> int:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
 LONGEST = 50_000  # characters
+_MOST_BRANCHES = 2_000  # pipes and parentheses: the grammar's time grows with their square
 
 _GROUPS = {"program", "list", "pipeline", "redirected_statement", "command"}
 _GROUPS |= {"file_redirect", "heredoc_redirect"}
@@ -61,7 +62,9 @@ class Line(NamedTuple):
 
 
 def read_line(text: str) -> Line:
-    return _read(text) if len(text) <= LONGEST else Line([], is_sound=False)
+    if len(text) > LONGEST or sum(map(text.count, "|()")) > _MOST_BRANCHES:
+        return Line([], is_sound=False)
+    return _read(text)
 
 
 def words_in(text: str) -> list[str]:
@@ -183,7 +186,9 @@ class _Reader:
 
     def _extend(self, command: Command, node: Node, typed: str, *, is_apart: bool) -> None:
         kind = node.type
-        follows_word = not is_apart and self._previous in _WHOLE | {"heredoc_start"}
+        follows_word = not is_apart and (
+            self._previous in _WHOLE or self._previous == "heredoc_start"
+        )
         if kind == "file_descriptor":
             self._require(not follows_word and self.text[node.end_byte : node.end_byte + 1] in "<>")
             if typed not in ("1", "2"):
@@ -202,7 +207,7 @@ class _Reader:
             command.doubt("sets a variable")
             self._search(command, node)
         elif kind in _WHOLE or kind == "variable_name":
-            self._require(not follows_word)
+            self._require(not follows_word and not typed[:1].isspace())
             self._add_word(command, node, typed)
         elif kind in ("export", "declare", "typeset", "readonly", "local", "unset"):
             command.words.append(Word(kind))
@@ -216,6 +221,7 @@ class _Reader:
             command.doubt("has a word that is not known until it runs")
             self._search(command, node)
         elif document_in(typed) is not None:
+            self._require(not self._document)
             command.inner.append(Command(node.start_byte, [Word("cat")]))
         if self._previous in _REDIRECTIONS:
             _redirect(command, self._previous, word)

@@ -97,7 +97,13 @@ def runs_anything(prefix: Sequence[str]) -> bool:
             del rest[0]
         if program == "timeout" and rest and DURATION.fullmatch(rest[0]):
             del rest[0]
+        while program == "env" and rest and "=" in rest[0] and not _is_a_name(rest[0]):
+            del rest[0]
         if not rest or program in _TAKE_AN_OPERAND_FIRST:
             return True
-        if not (_NAME.fullmatch(rest[0]) or _NAME.fullmatch(rest[0].rpartition("/")[2])):
+        if not _is_a_name(rest[0]):
             return True
+
+
+def _is_a_name(word: str) -> bool:
+    return bool(_NAME.fullmatch(word) or _NAME.fullmatch(word.rpartition("/")[2]))

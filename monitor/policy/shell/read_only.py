@@ -4,6 +4,7 @@ Whatever is not listed is not allowed, so an option that a program gains later i
 
     -x --long    takes no value, or one that is joined on with =
     -x= --long=  takes a value, joined on or as the next word
+    -x==         takes the next word as its value, and stands by itself
     -NUMBER      a count, as in `git log -5`
 """
 
@@ -22,7 +23,8 @@ BARE = Usage("", most_operands=0)
 
 def _sed_part(delimiter: str) -> str:
     # Seds disagree on whether a delimiter within brackets ends the pattern, so none may be there.
-    return rf"(?:[^{delimiter}\\\[\n]|\\[ -~]|\[\^?+[^\]\[{delimiter}\\\n]++\])*+[{delimiter}]"
+    brackets = rf"\[\^?+(?:[^\]\[{delimiter}\\\n]|\[:[a-z]++:\])++\]"
+    return rf"(?:[^{delimiter}\\\[\n]|\\[ -~]|{brackets})*+[{delimiter}]"
 
 
 # Printing, skipping and substituting. Not w, r or e, as commands or after s.
@@ -72,7 +74,9 @@ READ_ONLY: dict[str, Usage] = {
     "hexdump": Usage("-C -c -v -n= -s="),
     "xxd": Usage("-l= -s= -c= -g=", most_operands=1),  # a second is written
     "base64": Usage("-d -w= --decode", most_operands=1),
-    "tree": Usage("-a -d -f -i -h -s -p -D -F -C -L= -I= -P= --dirsfirst --noreport --gitignore"),
+    "tree": Usage(
+        "-a -d -f -i -h -s -p -D -F -C -L== -I== -P== --dirsfirst --noreport --gitignore"
+    ),
     "diff": Usage("""
         -u -c -r -q -s -y -w -b -B -i -a -N -p -U= -C= -W= -x= --unified --brief --recursive
         --side-by-side --suppress-common-lines --exclude= --color
@@ -105,11 +109,12 @@ READ_ONLY: dict[str, Usage] = {
         "-c -d -u -i --count --repeated --unique", most_operands=1
     ),  # a second is written
     "sed": Usage("-n -E -r --quiet", first_operand=_SED_SCRIPT),
-    "awk": Usage("-F=", first_operand=_AWK_SCRIPT),
+    "awk": Usage("-F=", most_operands=1, first_operand=_AWK_SCRIPT),  # to gawk, /inet/… is a host
     "jq": Usage("""
         -r -c -s -n -e -j -a -S -R -M -C --raw-output --compact-output --slurp --null-input
         --exit-status --sort-keys --raw-input --tab --indent= --arg= --argjson=
     """),
+    "gofmt": Usage("-l -d -s -e"),
     # The machine
     **dict.fromkeys(("whoami", "id", "uname", "nproc", "uptime", "free", "sleep"), ANY),
     "hostname": BARE,

@@ -20,7 +20,9 @@ from monitor.policy.shell.words import ANYTHING, Word, program_of
 _DEEPEST = 8  # wrappers and shells within each other
 _NAME = re.compile(r"[\w.+@:-]+")
 _GIT_RUNS = {"-c", "--config-env", "config", "foreach", "bisect", "filter-branch", "rebase"}
-_GIT_ALIAS = re.compile(r"(?:--config-env=)?(?:alias|include|includeif|help)\.", re.IGNORECASE)
+_GIT_ALIAS = re.compile(
+    r"(?:(?:^| )-c|config(?:-env| \S+)?)[ =](?:alias|include\w*|help)\.", re.IGNORECASE
+)
 
 
 class Run(NamedTuple):
@@ -44,7 +46,7 @@ def _runs(words: Sequence[Word], depth: int) -> Iterator[Run]:
         return
     if program.startswith("git-"):  # as git keeps its own subcommands
         yield Run("git", [Word(program.removeprefix("git-")), *arguments])
-    if program == "git" and any(_GIT_ALIAS.match(word.text) for word in arguments):
+    if program == "git" and _GIT_ALIAS.search(" ".join(word.text for word in arguments)):
         yield Run("git", [ANYTHING])
     if only_looks(words):
         yield Run(program, arguments)
@@ -122,9 +124,14 @@ class Wanted(NamedTuple):
             return Match.UNSURE
         match = Match.NO
         if run.program == self.program and (match := self._match_operands(run.arguments)):
-            match = min([match, *(_match_option(each, run.arguments) for each in self.options)])
-        is_mentioned = self.program in run.mentions and run.mentions.issuperset(self.operands)
-        return match or (Match.UNSURE if is_mentioned else Match.NO)
+            match = min(match, self._match_options(run.arguments))
+        if not match and run.mentions.issuperset((self.program, *self.operands)):
+            mentioned = [*run.arguments, *map(Word, run.mentions)]
+            return min(Match.UNSURE, self._match_options(mentioned))
+        return match
+
+    def _match_options(self, arguments: Sequence[Word]) -> Match:
+        return min((_match_option(each, arguments) for each in self.options), default=Match.YES)
 
     def _match_operands(self, arguments: Sequence[Word]) -> Match:
         valued = VALUED_OPTIONS.get(self.program, ())
@@ -132,12 +139,12 @@ class Wanted(NamedTuple):
         for word in arguments:
             if not due:
                 break
-            if previous in valued and previous not in self.options and word.is_literal:
+            if previous in valued and previous not in self.options and word.is_single:
                 previous = ""
                 continue
             if word.text == due[0]:
                 del due[0]
-            elif word.may_be(due[0]) or (previous in valued and not word.is_literal):
+            elif word.may_be(due[0]) or (previous in valued and not word.is_single):
                 return Match.UNSURE
             elif not word.text.startswith(("-", "+")):
                 may_be_a_value = previous.startswith("-") and "=" not in previous

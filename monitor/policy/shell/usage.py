@@ -11,14 +11,14 @@ from monitor.policy.shell.words import Word
 _LONGEST_NAME = max(len(name.split()) for name in READ_ONLY)
 _USAGES = {tuple(name.split()): usage for name, usage in READ_ONLY.items()}
 _PROGRAMS = {name[0] for name in _USAGES}
-_CHECKS_SIGNATURES = re.compile(r"%[-+ ]?G|%\(\*?signature")  # in a format, these make git run gpg
+_CHECKS_SIGNATURES = re.compile(r"%[-+ ]?G|(?:%\(|--sort[= ])\S{0,20}signature")  # by running gpg
 
 
 def only_looks(words: Sequence[Word]) -> bool:
     if not words or words[0].text not in _PROGRAMS or changes_the_shell(words):
         return False
     if words[0].text == "git":
-        if any(_CHECKS_SIGNATURES.search(word.text) for word in words):
+        if _CHECKS_SIGNATURES.search(" ".join(word.text for word in words)):
             return False
         words = _without_git_options(words)
     for length in range(_LONGEST_NAME, 0, -1):
@@ -31,17 +31,13 @@ def only_looks(words: Sequence[Word]) -> bool:
 def _without_git_options(words: Sequence[Word]) -> Sequence[Word]:
     at = 1
     while at < len(words) - 1:
-        if words[at].text == "-C" and _is_one_word(words[at + 1]):
+        if words[at].text == "-C" and words[at + 1].is_single:
             at += 2
         elif words[at].text in GIT_OPTIONS:
             at += 1
         else:
             break
     return [words[0], *words[at:]]
-
-
-def _is_one_word(word: Word) -> bool:
-    return word.is_literal or (word.is_known and not re.search(r"[*?\[]", word.text))
 
 
 def _fits(arguments: Sequence[Word], usage: Usage) -> bool:
@@ -55,12 +51,14 @@ def _fits(arguments: Sequence[Word], usage: Usage) -> bool:
     for word in arguments:
         if word.stem is not None and word.stem[:1] in ("", "-"):
             return False  # a file can be named like an option
-        if is_value and not _is_one_word(word):
+        if is_value and not word.is_single:
             return False
-        if is_value and re.fullmatch(r"[^-].*|-\d*[kMG]?|", word.text, re.DOTALL):
+        if is_value and re.fullmatch(r"[^-].*|-\d+[kMG]?|-|", word.text, re.DOTALL):
             is_value = False
         elif word.text == "-" or not word.text.startswith("-"):
             operands.append(word)
+        elif operands and usage.most_operands is not None:
+            return False  # `xxd in -l5` writes a file named -l5
         elif is_value or (takes_value := _takes_next_word(word.text, usage.options)) is None:
             return False
         else:
@@ -70,7 +68,7 @@ def _fits(arguments: Sequence[Word], usage: Usage) -> bool:
 
 def _operands_fit(operands: list[Word], usage: Usage) -> bool:
     most = usage.most_operands
-    if most is not None and (len(operands) > most or not all(map(_is_one_word, operands))):
+    if most is not None and (len(operands) > most or not all(word.is_single for word in operands)):
         return False
     if usage.first_operand and operands:
         first = operands[0]
@@ -91,7 +89,7 @@ def _takes_next_word(option: str, listed: str) -> bool | None:
         if letter == "-" or f"-{letter}" not in valued:
             return None
         if valued[f"-{letter}"]:
-            return at == len(option)
+            return at == len(option) if f"-{letter}==" not in listed.split() else None
     return False
 
 

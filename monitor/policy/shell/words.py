@@ -13,6 +13,11 @@ class Word(NamedTuple):
     def is_literal(self) -> bool:
         return self.stem is None
 
+    @property
+    def is_single(self) -> bool:
+        """Whether it stays one word, as `~/src` does and `*.py` may not."""
+        return self.is_literal or (self.is_known and not re.search(r"[*?\[]", self.text))
+
     def may_be(self, text: str) -> bool:
         return text == self.text or (self.stem is not None and text.startswith(self.stem))
 

@@ -1,0 +1,101 @@
+"""Reads the text of a policy file. It is taken whole or not at all."""
+
+import re
+import tomllib
+from difflib import get_close_matches
+from typing import Any
+
+from monitor.policy.rules import EFFECTS, Effect, Rule, parse_rule, slip_in
+
+VERSION = 1
+
+# Enough of TOML to say on which line a key or a rule stands, which tomllib does not.
+_TOKEN = re.compile(
+    r'#.*|"""(?:\\[\s\S]|[^\\])*?"{3,5}|\'\'\'[\s\S]*?\'{3,5}'
+    r"""|"(?:\\.|[^"\\])*+"|'[^']*+'|[\w-]+|\n"""
+)
+
+
+class Mistake(Exception):
+    def __init__(self, line: int | None, problem: str) -> None:
+        self.line, self.problem = line, problem
+
+
+def rules_in(text: str, name: str) -> list[Rule]:
+    """In the order written, each with `name:line` for its source. Raises Mistake."""
+    return _Reading(name, text).rules()
+
+
+class _Reading:
+    def __init__(self, name: str, text: str) -> None:
+        self._name = name
+        try:
+            self._document = tomllib.loads(text)
+        except (ValueError, RecursionError) as error:
+            found = re.fullmatch(r"(.*) \(at (?:line (\d+).*|end of document)\)", str(error))
+            line = int(found[2] or text.rstrip().count("\n") + 1) if found else None
+            raise Mistake(
+                line,
+                f"it is not valid TOML ({found[1] if found else error}); "
+                'a list is written allow = ["read", "bash:pytest"], and each key only once',
+            ) from None
+        self._tokens: list[tuple[str, int]] = []
+        line = 1
+        for token in _TOKEN.findall(text):
+            if token[0] in "\"'":
+                self._tokens.append((tomllib.loads(f"text = {token}")["text"], line))
+            elif token[0] not in "#\n":
+                self._tokens.append((token, line))
+            line += token.count("\n")
+        self._at = 0
+
+    def rules(self) -> list[Rule]:
+        version = self._document.get("version", VERSION)
+        if type(version) is int and version > VERSION:
+            raise self._error("version", f"version {version} needs a newer session-monitor")
+        if type(version) is not int or version != VERSION:
+            raise self._error("version", f"write version = {VERSION}")
+        self._check_keys(self._document, ("version", *EFFECTS))
+        rules = []
+        for effect in (effect for key in self._document for effect in EFFECTS if effect == key):
+            self._at = 0
+            self._line_of(effect)
+            if not isinstance(entries := self._document[effect], list):
+                raise self._error(None, f'write {effect} as a list: {effect} = ["…", "…"]')
+            rules += [self._rule(entry, effect) for entry in entries]
+        return rules
+
+    def _rule(self, entry: object, effect: Effect) -> Rule:
+        fields = entry if isinstance(entry, dict) else {"rule": entry}
+        self._check_keys(fields, ("rule", "reason"))
+        typed, reason = fields.get("rule"), fields.get("reason", "")
+        if not (isinstance(typed, str) and isinstance(reason, str)):
+            problem = f'write each of {effect} as "RULE" or {{ rule = "RULE", reason = "WHY" }}'
+            raise self._error(typed if isinstance(typed, str) else str(entry), problem)
+        line = self._line_of(typed)
+        try:
+            source = f"{self._name}:{line}"
+            rule = parse_rule(typed, effect, reason=reason.strip() or None, source=source)
+        except ValueError as error:
+            raise Mistake(line, f"'{typed}': {error}") from None
+        if slip := slip_in(rule):
+            raise Mistake(line, slip)
+        return rule
+
+    def _check_keys(self, table: dict[str, Any], known: tuple[str, ...]) -> None:
+        for key in table:
+            if key not in known:
+                close = get_close_matches(key.lower(), known, 1)
+                advice = f"did you mean '{close[0]}'?" if close else f"use {', '.join(known)}"
+                raise self._error(key, f"'{key}' is not a key here; {advice}")
+
+    def _line_of(self, text: str | None) -> int:
+        """Where it next stands or, failing that, where the last thing found does."""
+        for at in range(self._at, len(self._tokens)):
+            if self._tokens[at][0] == text:
+                self._at = at + 1
+                break
+        return self._tokens[max(0, self._at - 1)][1]
+
+    def _error(self, near: str | None, problem: str) -> Mistake:
+        return Mistake(self._line_of(near), problem)
