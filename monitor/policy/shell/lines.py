@@ -10,16 +10,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from monitor.policy.shell.grammar import parse
 from monitor.policy.shell.words import ANYTHING, Word, document_in, plain_words, read_word
 
 if TYPE_CHECKING:
-    from tree_sitter import Language, Node
+    from tree_sitter import Node
 
 LONGEST = 50_000  # characters
-_MOST_BRANCHES = 2_000  # pipes and parentheses: the grammar's time grows with their square
 
 _GROUPS = {"program", "list", "pipeline", "redirected_statement", "command"}
 _GROUPS |= {"file_redirect", "heredoc_redirect"}
@@ -62,9 +62,7 @@ class Line(NamedTuple):
 
 
 def read_line(text: str) -> Line:
-    if len(text) > LONGEST or sum(map(text.count, "|()")) > _MOST_BRANCHES:
-        return Line([], is_sound=False)
-    return _read(text)
+    return _read(text) if len(text) <= LONGEST else Line([], is_sound=False)
 
 
 def words_in(text: str) -> list[str]:
@@ -82,10 +80,8 @@ def words_in(text: str) -> list[str]:
 def _read(text: str) -> Line:
     if plain := plain_words(text):
         return Line([Command(words=list(map(read_word, plain)), is_plain=True)])
-    from tree_sitter import Parser
-
-    # With one byte for each character, the grammar's positions are those of the text.
-    root = Parser(_grammar()).parse(text.encode("ascii", "replace")).root_node
+    if not (root := parse(text)):
+        return Line([], is_sound=False)
     reader = _Reader(text, root, 0)
     is_sound = reader.is_sound and not text[reader.at :].strip(" \t\n")
     due = reader.substitutions
@@ -96,14 +92,6 @@ def _read(text: str) -> Line:
         due += [(outer, deeper) for _, deeper in inner.substitutions]
         is_sound = is_sound and inner.is_sound
     return Line(reader.commands, is_sound and not root.has_error and not _CONTROL.search(text))
-
-
-@cache
-def _grammar() -> Language:
-    import tree_sitter_bash
-    from tree_sitter import Language
-
-    return Language(tree_sitter_bash.language())
 
 
 def _leaves(parent: Node, whole: set[str]) -> Iterator[tuple[Node, bool]]:
