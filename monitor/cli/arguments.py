@@ -65,8 +65,9 @@ def parse(argv: Sequence[str]) -> Namespace:
         parser.error(f"there is no flag {extra[0]} here")
     if extra:
         parser.error(f"'{' '.join(extra)}' is left over: put quotes round a value that has spaces")
-    if arguments.read_only and arguments.rules:
-        parser.error("--allow sends answers, which --read-only forbids: leave one out")
+    for rule in arguments.rules:
+        if arguments.read_only and rule.effect != "ask":
+            parser.error(f"--{rule.effect} sends answers, which --read-only forbids: leave one out")
     return arguments
 
 

@@ -2,6 +2,7 @@
 
 import re
 from argparse import Action, ArgumentError, ArgumentParser, ArgumentTypeError, Namespace
+from functools import partial
 from typing import Any
 
 from monitor.cli import values
@@ -45,9 +46,20 @@ def screen(parser: ArgumentParser, *, may_be_read_only: bool = True) -> None:
 
 
 def rules(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("rules").add_argument
-    about = "allow without asking, as in read, 'bash:git status' or reviewer=read; repeatable"
-    add("--allow", metavar="RULE", type=values.rule, action="append", dest="rules", help=about)
+    """Gives the parsed `arguments.rules`, and `arguments.policy` and `arguments.no_policy`."""
+    group = parser.add_argument_group("rules", "Each flag for a rule can be repeated.")
+    for effect, about in (
+        ("allow", "allow without asking, as in read, 'bash:git status' or reviewer=read"),
+        ("ask", "leave to a person, whatever allows it"),
+        ("deny", "deny without asking, whatever else matches"),
+    ):
+        rule = partial(values.rule, effect=effect)
+        group.add_argument(
+            f"--{effect}", metavar="RULE", type=rule, action="append", dest="rules", help=about
+        )
+    either = group.add_mutually_exclusive_group().add_argument
+    either("--policy", metavar="FILE", type=values.file, help="read this in place of policy.toml")
+    either("--no-policy", action="store_true", help="read no policy file")
     parser.set_defaults(rules=[])
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 if TYPE_CHECKING:
-    from monitor.policy.rules import Rule
+    from monitor.policy.rules import Effect, Rule
 
 _WRAPPING = " \t\r\n\xa0\u200b\ufeff'\"`‘’“”<>"
 
@@ -44,11 +44,11 @@ def file(typed: str) -> Path:
     return Path(os.path.expanduser(typed))
 
 
-def rule(typed: str) -> "Rule":
+def rule(typed: str, effect: "Effect") -> "Rule":
     from monitor.policy.rules import parse_rule  # with pydantic, which --help can do without
 
     try:
-        return parse_rule(typed)
+        return parse_rule(typed, effect, source=f"--{effect}")
     except ValueError as error:
         raise ArgumentTypeError(f"'{typed}' is not a rule: {error}") from None
 

@@ -36,6 +36,15 @@ def test_attach_needs_no_name(argv, session):
     assert (arguments.command, arguments.session) == ("attach", session)
 
 
+def test_rules_of_every_effect_are_gathered():
+    rules = parse(["--deny", "bash:git push", "demo", "--allow", "read", "--ask", "edit"]).rules
+    assert [(rule.effect, str(rule), rule.source) for rule in rules] == [
+        ("deny", "bash:git push", "--deny"),
+        ("allow", "read", "--allow"),
+        ("ask", "edit", "--ask"),
+    ]
+
+
 def test_flags_can_come_before_the_command():
     arguments = parse(["-o", "start", "--profile", "demo", "export", "sesn_1"])
     assert (arguments.command, arguments.profile) == ("export", "demo")
@@ -50,6 +59,8 @@ def test_flags_can_come_before_the_command():
         (["--allow", "bash"], "no rule allows all of bash"),
         (["--allow", "bash:git", "status", "sesn_1"], "quote"),
         (["--allow", "read", "--read-only"], "leave one out"),
+        (["--deny", "read", "--read-only"], "--deny sends answers"),
+        (["--policy", "p.toml", "--no-policy"], "not allowed with"),
         (["--notify-command", "no-such-program"], "a program that can be run"),
         (["--notify-command", "cat > log"], "no shell runs it"),
         (["--workspace", "a\r\nb: c"], "a character that no id has"),
