@@ -44,13 +44,13 @@ class Parser(ArgumentParser):
 def parsers() -> tuple[Parser, dict[str, Parser]]:
     """The program's parser, and those of its commands by name."""
     program = Parser(prog=PROGRAM, description=_ABOUT, epilog=_MORE)
-    program.set_defaults(screen=False, read_only=False, rules=[], log_file=None)
+    program.set_defaults(program=program, screen=False, read_only=False, rules=[], log_file=None)
     named = program.add_subparsers(dest="command", title="commands", metavar="COMMAND")
     for found in iter_modules(commands.__path__):
         command = import_module(f"{commands.__name__}.{found.name}")
         about = command.__doc__ or ""
         parser = named.add_parser(found.name, help=about.partition("\n")[0], description=about)
-        parser.set_defaults(run=command.run)
+        parser.set_defaults(run=command.run, parser=parser)
         command.configure(parser)
     return program, named.choices
 

@@ -3,9 +3,15 @@
 import re
 from argparse import Action, ArgumentError, ArgumentParser, ArgumentTypeError, Namespace
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from monitor.cli import values
+
+_EFFECTS: dict[Literal["allow", "ask", "deny"], str] = {
+    "allow": "allow without asking, as in read, 'bash:git status' or reviewer=read",
+    "ask": "leave to a person, whatever allows it",
+    "deny": "deny without asking, whatever else matches",
+}
 
 
 class _Sessions(Action):
@@ -48,12 +54,8 @@ def screen(parser: ArgumentParser, *, may_be_read_only: bool = True) -> None:
 def rules(parser: ArgumentParser) -> None:
     """Gives the parsed `arguments.rules`, and `arguments.policy` and `arguments.no_policy`."""
     group = parser.add_argument_group("rules", "Each flag for a rule can be repeated.")
-    for effect, about in (
-        ("allow", "allow without asking, as in read, 'bash:git status' or reviewer=read"),
-        ("ask", "leave to a person, whatever allows it"),
-        ("deny", "deny without asking, whatever else matches"),
-    ):
-        rule = partial(values.rule, effect=effect)
+    for effect, about in _EFFECTS.items():
+        rule = partial(values.rule, effect)
         group.add_argument(
             f"--{effect}", metavar="RULE", type=rule, action="append", dest="rules", help=about
         )
@@ -67,6 +69,12 @@ def notify(parser: ArgumentParser) -> None:
     about = "run CMD, with JSON on its standard input, when something needs you"
     add = parser.add_argument
     add("--notify-command", metavar="CMD", type=values.program, default=[], help=about)
+
+
+def agent(parser: ArgumentParser) -> None:
+    """For `monitor.live.names.resolve`."""
+    about = "only the sessions that this agent coordinates"
+    parser.add_argument("--agent", metavar="NAME_OR_ID", type=values.unwrapped, help=about)
 
 
 def json(parser: ArgumentParser) -> None:

@@ -23,11 +23,11 @@ class Failure(Exception):
         self.code = code
 
 
-def say(words: str) -> None:
+def say(words: str, end: str = "\n") -> None:
     """To standard error."""
     with suppress(OSError):  # the terminal may have hung up
         if sys.stderr:  # where it is closed, print would turn to standard output
-            print(visible(words), file=sys.stderr, flush=True)
+            print(visible(words), end=end, file=sys.stderr, flush=True)
 
 
 @contextmanager
@@ -57,10 +57,12 @@ def json_line(record: object) -> None:
     show(dumps(record, separators=(",", ":")))
 
 
-def table(headings: Sequence[str], rows: Iterable[Sequence[str | None]]) -> None:
-    """A line to a row, and nothing at all if there are none. Put the longest column last."""
+def table(headings: Sequence[str], rows: Iterable[Sequence[str | None]], if_none: str = "") -> None:
+    """A line to a row, or `if_none` on standard error. Put the longest column last."""
     cells = [[one_line(cell or "-", exact=True) for cell in row] for row in rows]
     if not cells:
+        if if_none:
+            say(if_none)
         return
     lines = [[heading.upper() for heading in headings], *cells]
     widths = [min(max(map(_width, column)), _WIDEST_PADDING) for column in zip(*lines, strict=True)]
@@ -71,6 +73,15 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str | None]]) -> None
 
 def local_time(at: float | None) -> str:
     return f"{datetime.fromtimestamp(at):%Y-%m-%d %H:%M:%S}" if at else ""
+
+
+def size(count: int | None) -> str:
+    if count is None:
+        return ""
+    for unit, bytes_in_one in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if count >= bytes_in_one:
+            return f"{count / bytes_in_one:.1f} {unit}"
+    return f"{count} B"
 
 
 def _width(text: str) -> int:

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
+from monitor.protocol.money import parse_cents
+
 if TYPE_CHECKING:
     from monitor.policy.rules import Effect, Rule
 
@@ -36,15 +38,28 @@ def unwrapped(typed: str) -> str:
     return value
 
 
-def file(typed: str) -> Path:
+def folder(typed: str) -> Path:
     if not typed.strip():
         raise ArgumentTypeError("it is empty")
-    if typed.endswith("/"):
-        raise ArgumentTypeError(f"'{typed}' names a folder: name a file")
     return Path(os.path.expanduser(typed))
 
 
-def rule(typed: str, effect: "Effect") -> "Rule":
+def file(typed: str) -> Path:
+    if typed.endswith("/"):
+        raise ArgumentTypeError(f"'{typed}' names a folder: name a file")
+    return folder(typed)
+
+
+def cents(typed: str) -> int:
+    try:
+        if amount := parse_cents(typed):
+            return amount
+    except ValueError as error:
+        raise ArgumentTypeError(f"cannot use '{typed}'. {error}") from None
+    raise ArgumentTypeError("with nothing to spend it could do nothing: give at least 0.01")
+
+
+def rule(effect: "Effect", typed: str) -> "Rule":
     from monitor.policy.rules import parse_rule  # with pydantic, which --help can do without
 
     try:

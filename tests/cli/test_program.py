@@ -6,19 +6,13 @@ import os
 import re
 import signal
 import sys
-from asyncio.subprocess import PIPE
 
 import pytest
 
 from monitor.simulator import Answer
+from tests.piped import piped
 from tests.terminal import PROGRAM, Terminal
 from tests.wiring import until
-
-
-async def piped(*arguments):
-    process = await asyncio.create_subprocess_exec(PROGRAM, *arguments, stdout=PIPE, stderr=PIPE)
-    out, err = await process.communicate()
-    return process.returncode, out.decode(), err.decode()
 
 
 async def press_until(terminal, key, condition):
@@ -141,6 +135,7 @@ async def test_start_sends_its_message_only_once_the_stream_is_open(service, wir
         session.on_message = lambda _: session.primary.drafts().write("On it")
 
     service.on_create = begin
+    service.add_vault("GitHub", id="v1")
     with Terminal(PROGRAM, *START, "--vault", "v1", "--title", "Job", "Go") as terminal:
         await terminal.shows("On it")
         terminal.process.terminate()
@@ -160,10 +155,10 @@ async def test_creating_is_not_retried_after_a_lost_reply(service, wiring):
 
 
 async def test_a_refusal_to_create_is_in_the_services_words(wiring):
-    with Terminal(PROGRAM, *START, "--agent", "agent_nobody") as terminal:
+    with Terminal(PROGRAM, *START, "--agent", "agent_01NobodyNobodyNobodyNob") as terminal:
         status, [line] = await terminal.ends()
     assert status == 1
-    assert "agent_nobody" in line
+    assert "agent_01NobodyNobodyNobodyNob" in line
 
 
 async def test_an_export_goes_to_standard_output_and_replays(session, wiring, tmp_path):

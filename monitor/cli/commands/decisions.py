@@ -1,0 +1,31 @@
+"""Print each answer in a session, and who or what gave it."""
+
+from argparse import ArgumentParser, Namespace
+from contextlib import aclosing
+
+from monitor.cli import options
+from monitor.cli.output import json_line, local_time, table
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.session(parser)
+    options.json(parser)
+    options.account(parser)
+
+
+async def run(arguments: Namespace) -> None:
+    from monitor.cli.wiring import client_for, decision_log
+    from monitor.live.account import read_account
+    from monitor.protocol.wire import seconds
+    from monitor.records.account import HEADINGS
+
+    async with aclosing(client_for(arguments)) as client:
+        account = await read_account(client, arguments.session, decision_log(arguments))
+    if arguments.json:
+        for answer in account.answers():
+            json_line(dict(answer))
+    else:
+        rows = (
+            [local_time(seconds(each.time)), *account.cells(each)] for each in account.answers()
+        )
+        table(HEADINGS, rows, "Nothing has been answered in this session.")

@@ -1,0 +1,63 @@
+"""List the sessions that are not archived, newest first."""
+
+from argparse import ArgumentParser, Namespace
+from contextlib import aclosing
+from typing import TYPE_CHECKING, Any
+
+from monitor.cli import options
+from monitor.cli.output import json_line, local_time, table
+from monitor.protocol.money import dollars
+
+if TYPE_CHECKING:
+    from monitor.protocol.resources import SessionInfo
+
+_HEADINGS = ("session", "status", "created", "cost", "agent", "title")
+_STATUSES = ("running", "idle", "rescheduling", "terminated")
+
+
+def configure(parser: ArgumentParser) -> None:
+    about = "only those with this status; repeatable"
+    parser.add_argument("--status", type=str.lower, choices=_STATUSES, action="append", help=about)
+    options.agent(parser)
+    options.json(parser)
+    options.account(parser)
+
+
+async def run(arguments: Namespace) -> None:
+    from monitor.cli.wiring import client_for
+    from monitor.live.names import resolve
+    from monitor.protocol.resources import SessionInfo
+
+    rows = {}  # by id, since a list that shifts can repeat a session
+    async with aclosing(client_for(arguments)) as client:
+        agent_id = arguments.agent and await resolve(client, "agent", arguments.agent)
+        async for page in client.sessions(statuses=arguments.status or (), agent_id=agent_id):
+            for info in filter(None, map(SessionInfo.read, page.items)):
+                record = _record(info)
+                if arguments.json and info.id not in rows:
+                    json_line(record)
+                created, agent = local_time(info.created_at), record["agent"]
+                rows[info.id] = [info.id, info.status, created, _cost(record), agent, info.title]
+    if not arguments.json:
+        table(_HEADINGS, rows.values(), "No sessions.")
+
+
+def _record(info: "SessionInfo") -> dict[str, Any]:
+    from monitor.protocol.wire import timestamp
+
+    cap = info.budget.max_list_cost if info.budget else None
+    return {
+        "session": info.id,
+        "title": info.title,
+        "status": info.status,
+        "agent": info.agent and info.agent.name,
+        "agent_id": info.agent and info.agent.id,
+        "cost_cents": info.usage and info.usage.cents,
+        "budget_cents": cap and cap.cents,
+        "created": info.created_at and timestamp(info.created_at),
+    }
+
+
+def _cost(record: dict[str, Any]) -> str:
+    spent, cap = record["cost_cents"], record["budget_cents"]
+    return ("-" if spent is None else dollars(spent)) + (f"/{dollars(cap)}" if cap else "")

@@ -1,0 +1,60 @@
+"""List the files that a session delivered, or save them."""
+
+from argparse import ArgumentParser, Namespace
+from contextlib import aclosing
+from pathlib import Path
+
+from monitor.cli import options, values
+from monitor.cli.output import json_line, local_time, say, show, size, table
+from monitor.cli.progress import progress_bar
+
+_NONE = "The session has delivered no files. One is listed some seconds after it is written."
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.session(parser)
+    about = "save them all in DIR, over nothing that is there"
+    parser.add_argument("-o", "--output", metavar="DIR", type=values.folder, help=about)
+    options.json(parser)
+    options.account(parser)
+
+
+async def run(arguments: Namespace) -> int:
+    from monitor.cli.wiring import client_for
+    from monitor.live.outputs import NotSaved, Output, list_outputs, safe_name, save
+    from monitor.protocol.wire import timestamp
+
+    async def saved(output: Output) -> Path:
+        name, total = safe_name(output.filename), output.size_bytes
+        with progress_bar() as advance:
+            return await save(
+                client,
+                output,
+                arguments.output,
+                lambda done: advance(done, total, f"{name}: {size(done)} of {size(total)}"),
+            )
+
+    failures = 0
+    async with aclosing(client_for(arguments)) as client:
+        await client.session(arguments.session)  # a mistyped id has no files either
+        outputs = await list_outputs(client, arguments.session)
+        if not (arguments.json or (arguments.output and outputs)):
+            rows = (
+                [o.id, local_time(o.created_at), size(o.size_bytes), o.filename] for o in outputs
+            )
+            table(("file", "created", "size", "name"), rows, _NONE)
+            return 0
+        for output in outputs:
+            try:
+                path = await saved(output) if arguments.output else None
+            except NotSaved as error:
+                say(str(error))
+                failures += 1
+                continue
+            if arguments.json:
+                created = output.created_at and timestamp(output.created_at)
+                fields = output.model_dump(include={"id", "filename", "mime_type", "size_bytes"})
+                json_line(fields | {"created_at": created, "path": path and str(path)})
+            else:
+                show(str(path))
+    return 1 if failures else 0
