@@ -1,5 +1,6 @@
 """Reads the text of a policy file. It is taken whole or not at all."""
 
+import json
 import re
 import tomllib
 from difflib import get_close_matches
@@ -24,6 +25,14 @@ class Mistake(Exception):
 def rules_in(text: str, name: str) -> list[Rule]:
     """In the order written, each with `name:line` for its source. Raises Mistake."""
     return _Reading(name, text).rules()
+
+
+def quoted(text: str) -> str:
+    """As a TOML string in which nothing is hidden from whoever reviews the file."""
+    if '"' in text and "'" not in text and text.isprintable():
+        return f"'{text}'"
+    escaped = json.dumps(text, ensure_ascii=False)
+    return "".join(each if each.isprintable() else f"\\U{ord(each):08X}" for each in escaped)
 
 
 class _Reading:

@@ -1,7 +1,6 @@
 """The policy file. It is taken whole or not at all, and changed without losing a comment."""
 
 import fcntl
-import json
 import os
 import shutil
 import tempfile
@@ -13,7 +12,7 @@ from typing import Any
 
 from platformdirs import user_config_path
 
-from monitor.policy.document import Mistake, rules_in
+from monitor.policy.document import Mistake, quoted, rules_in
 from monitor.policy.rules import Rule
 from monitor.text import without_secrets
 
@@ -90,16 +89,14 @@ class PolicyFile:
                 if rule in present:
                     continue
                 entries = document.setdefault(rule.effect, tomlkit.array())
-                is_tables = isinstance(entries, tomlkit.items.AoT)
-                entry: Any = _quoted(str(rule))
-                if rule.reason or is_tables:
-                    table = tomlkit.table() if is_tables else tomlkit.inline_table()
-                    table.update(
-                        {"rule": entry} | ({"reason": _quoted(rule.reason)} if rule.reason else {})
-                    )
-                    entry = table
-                entries.append(entry)
-                if not is_tables and "\n" not in entries.as_string():
+                fields = [f"rule = {quoted(str(rule))}"]
+                fields += [f"reason = {quoted(rule.reason)}"] if rule.reason else []
+                if isinstance(entries, tomlkit.items.AoT):  # written as [[deny]]
+                    entries.append(tomlkit.parse("".join(f"{field}\n" for field in fields)))
+                    continue
+                entry = f"{{ {', '.join(fields)} }}" if rule.reason else quoted(str(rule))
+                entries.append(tomlkit.value(entry))
+                if "\n" not in entries.as_string():
                     entries.multiline(True)
 
         self._change(append)
@@ -156,16 +153,6 @@ class PolicyFile:
         except (OSError, ValueError) as error:
             why = getattr(error, "strerror", error)
             raise PolicyError(self.path, None, f"not saved: {why}") from None
-
-
-def _quoted(text: str) -> Any:
-    """As a TOML string in which nothing is hidden from whoever reviews the file."""
-    import tomlkit
-
-    if '"' in text and "'" not in text and text.isprintable():
-        return tomlkit.string(text, literal=True)
-    escaped = json.dumps(text, ensure_ascii=False)
-    return tomlkit.value("".join(c if c.isprintable() else f"\\U{ord(c):08X}" for c in escaped))
 
 
 @contextmanager

@@ -1,0 +1,34 @@
+"""Start a policy file, try it, or get rules suggested. None of these sends anything."""
+
+from argparse import ArgumentParser, Namespace
+
+from monitor.cli import options, values
+
+
+def configure(parser: ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
+
+    def action(name: str, about: str) -> ArgumentParser:
+        return actions.add_parser(name, help=about, description=about)
+
+    init = action("init", "Write a commented starter file, unless there is one.")
+    suggest = action("suggest", "Propose rules from what you have often allowed and never denied.")
+    for each in (init, suggest):
+        each.add_argument("--policy", metavar="FILE", type=values.file, help="not policy.toml")
+        each.set_defaults(no_policy=False)
+
+    check = action("check", "Say what the policy would do, and by which rule.")
+    judged = check.add_mutually_exclusive_group(required=True).add_argument
+    judged("--command", metavar="LINE", dest="line", help="a line of bash, which is not run")
+    about = "what replay reads; every tool call in it is judged"
+    judged("files", metavar="FILE", type=values.file, nargs="*", default=[], help=about)
+    check.add_argument("--agent", metavar="NAME", help="judge as if this agent had asked")
+    options.rules(check)
+    options.json(check)
+
+
+async def run(arguments: Namespace) -> None:
+    from monitor.cli import policies
+
+    actions = {"init": policies.init, "check": policies.check, "suggest": policies.suggest}
+    actions[arguments.action](arguments)

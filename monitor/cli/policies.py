@@ -1,0 +1,165 @@
+"""What `policy init`, `policy check` and `policy suggest` do."""
+
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from monitor.cli.output import PROGRAM, Failure, json_line, say, show, table
+from monitor.cli.wiring import decision_log
+from monitor.policy.document import quoted
+from monitor.policy.policy import Decision, Policy
+from monitor.policy.rules import EFFECTS, canonical, slip_in
+from monitor.policy.suggestions import REPEATEDLY, Answered, suggestions
+from monitor.protocol.events import parse_event
+from monitor.protocol.wire import Json, loads
+from monitor.records import decisions
+from monitor.records.policy_file import PolicyError, PolicyFile, default_path
+from monitor.records.replay import Unreadable, replay
+from monitor.state.calls import Call
+from monitor.state.threads import Thread
+from monitor.text import counted, one_line
+
+
+def init(arguments: Namespace) -> None:
+    path = arguments.policy or default_path()
+    try:
+        PolicyFile(path).create()
+    except OSError as error:
+        if path.exists():
+            raise Failure(f"{path} is already there, and is left as it is: edit it.") from None
+        raise Failure(f"Cannot write {path}: {error.strerror}.") from None
+    say(f"Wrote {path}. It allows nothing until you take the # from a rule, or add one.")
+
+
+def check(arguments: Namespace) -> None:
+    policy = _policy(arguments)
+    if arguments.files:
+        calls = list(_saved_calls(arguments.files))
+    else:
+        calls = [Answered(_call("bash", {"command": arguments.line}), None)]
+    judged = [(call, policy.decide(call, arguments.agent or agent)) for call, agent in calls]
+    if arguments.json:
+        for call, decision in judged:
+            json_line(
+                {
+                    "call": call.id if arguments.files else None,
+                    "tool": call.use.tool,
+                    "decision": _effect(decision),
+                    "rules": list(map(str, decision.rules)),
+                    "reason": decision.reason,
+                }
+            )
+    elif arguments.files:
+        rows = [(c.id, _effect(d), c.use.tool, _subject(c), _why(d)) for c, d in judged]
+        table(("call", "decision", "tool", "input", "why"), rows)
+        counts = Counter(_effect(decision) for _, decision in judged)
+        tally = ", ".join(f"{counts[effect]:,} {effect}" for effect in EFFECTS)
+        say(f"{counted(len(judged), 'call')}: {tally}.")
+    else:
+        _explain(policy, *judged[0], arguments.agent)
+
+
+def suggest(arguments: Namespace) -> None:
+    policy, path = _policy(arguments), decision_log(arguments).path
+    allowed: dict[tuple[str, str], Answered] = {}
+    denied = []
+    for each in _decisions(path):
+        call = _call(each.tool, each.input)
+        if each.result == "allow" and each.by in ("key", "command"):
+            allowed[each.session, each.call] = Answered(call, each.agent)
+        elif each.result == "deny" and each.by != "timeout":
+            denied.append(call)
+    if not (found := suggestions(allowed.values(), denied, policy)):
+        say(
+            f"Nothing to suggest from the {counted(len(allowed), 'call')} that you allowed in "
+            f"{path}. A rule needs {REPEATEDLY} that the policy does not cover, and no denial."
+        )
+        return
+    say(f"Add those that you want to `allow` in {arguments.policy or default_path()}:")
+    for rule, count in found:
+        show(f"  {quoted(str(rule))},  # allowed {count:,} times")
+
+
+def _policy(arguments: Namespace) -> Policy:
+    file = PolicyFile(arguments.policy or default_path())
+    is_read = arguments.policy or (not arguments.no_policy and file.stamp())
+    try:
+        rules = (*(file.read() if is_read else ()), *arguments.rules)
+    except PolicyError as error:
+        raise Failure(str(error)) from None
+    for slip in filter(None, map(slip_in, arguments.rules)):
+        say(slip)
+    if arguments.action == "check" and not (rules or is_read or arguments.no_policy):
+        say(f"There is no {file.path}, so every call is asked. `{PROGRAM} policy init` writes one.")
+    return Policy(rules)
+
+
+def _call(tool: str, input: Json) -> Call:
+    kind, _, name = tool.partition(":")
+    event = {"id": "call", "type": "agent.tool_use", "name": tool, "input": input}
+    if kind == "mcp":
+        server, _, name = name.partition("/")
+        event |= {"type": "agent.mcp_tool_use", "mcp_server_name": server, "name": name}
+    elif kind == "custom":
+        event |= {"type": "agent.custom_tool_use", "name": name}
+    return Call(parse_event(event), Thread(""))
+
+
+def _saved_calls(paths: Sequence[Path]) -> Iterator[Answered]:
+    try:
+        saved = replay(paths)
+    except Unreadable as error:
+        raise Failure(str(error)) from None
+    for problem in saved.problems:
+        say(problem)
+    together = saved.session.approvals
+    for call in together.calls.values():
+        yield Answered(call, together.thread_of(call).agent_name)
+    # Files that were not saved from one session may use the same id for different calls.
+    for path in paths if len(paths) > 1 else ():
+        with suppress(Unreadable):
+            apart = replay([path]).session.approvals
+            for call in apart.calls.values():
+                if canonical(call.use) != canonical(together.calls.get(call.id, call).use):
+                    yield Answered(call, apart.thread_of(call).agent_name)
+
+
+def _decisions(path: Path) -> Iterator[decisions.Decision]:
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            for number, line in enumerate(file, 1):
+                try:
+                    if line.strip():
+                        yield decisions.Decision.model_validate(loads(line))
+                except ValueError:
+                    say(f"{path}: line {number} is damaged, and is left out.")
+    except FileNotFoundError:
+        return
+    except OSError as error:
+        raise Failure(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def _explain(policy: Policy, call: Call, decision: Decision, agent: str | None) -> None:
+    show(f"{_effect(decision)}: {_why(decision)}")
+    if len(rows := policy.rows(call, agent)) > 1:
+        for row in rows:
+            mark = row.caught_by.effect if row.caught_by else "covered" if row.is_covered else "new"
+            text = one_line(row.text.rstrip(), len(row.text), exact=True)
+            show(f"  {mark if row.starts_command else '':8}{text}")
+
+
+def _effect(decision: Decision) -> str:
+    return type(decision).__name__.lower()
+
+
+def _why(decision: Decision) -> str:
+    rules = ", ".join(f"{one_line(str(rule), 80)} ({rule.source})" for rule in decision.rules)
+    return ": ".join(filter(None, (rules, decision.reason)))
+
+
+def _subject(call: Call) -> str:
+    given = call.use.input
+    main = (given.get(key) for key in ("command", "file_path", "url", "query", "pattern"))
+    return one_line(next((text for text in main if isinstance(text, str)), canonical(call.use)), 47)

@@ -1,0 +1,96 @@
+"""How much a policy spares the operator on real calls, and how quickly it decides."""
+
+import statistics
+import time
+
+from monitor.policy.offers import offers
+from monitor.policy.policy import Allow, Policy
+from monitor.policy.scopes import Prefix
+from monitor.policy.shell.lines import read_line
+from tests.conftest import RECORDINGS
+from tests.policy.calls import call, decided, policy_of, real_calls
+from tests.policy.test_read_only import DOING_MORE
+
+READ_ONLY = policy_of("bash:@read-only")
+
+
+def spared_while_learning(requests):
+    """The operator keeps the narrowest offer of prefixes. The call that taught it was asked."""
+    learnt, spared = READ_ONLY, 0
+    for request in requests:
+        if isinstance(learnt.decide(request, None), Allow):
+            spared += 1
+            continue
+        offered = offers(request, None, learnt)
+        prefixes = (rules for rules in offered if all(type(r.scope) is Prefix for r in rules))
+        learnt = Policy(learnt.rules + next(prefixes, ()))
+    return spared
+
+
+def thousand_rules():
+    """Most are about the programs that the calls run, so that they cannot simply be passed over."""
+    programs = ("git", "go", "npm", "grep", "make")
+    return policy_of(
+        "bash:@read-only",
+        *(f"bash:{programs[n % 5]} job-{n}" for n in range(599)),
+        *(f"write:/workspace/part-{n}/**" for n in range(100)),
+        ask=[f"bash:{programs[n % 5]} ask-{n}" for n in range(100)],
+        deny=[f"bash:{programs[n % 5]} deny-{n} --force" for n in range(200)],
+    )
+
+
+def milliseconds(rules, command):
+    """With a call and a text that no cache has seen."""
+    request = call(command=command)
+    began = time.perf_counter()
+    rules.decide(request, "reviewer")
+    return (time.perf_counter() - began) * 1000
+
+
+async def policy(stage, report, rounds):
+    rules, piece = thousand_rules(), "git log -5 'a b' && "
+    for number in range(rounds):
+        for name, pieces in (("short", 200), ("long", 2000)):
+            text = f"{piece * pieces}ls {number}"
+            report.add(name, milliseconds(rules, text) * 1000 / len(text))
+    report.row(
+        "Deciding a line ten times as long, a character", "long", " µs", "short", at_most=1.5
+    )
+
+    lines = DOING_MORE.strip().splitlines()
+    report.add("more", sum(decided(READ_ONLY, line) == "allow" for line in lines))
+    report.row(
+        f"Allowed by `@read-only`, of {len(lines)} commands that do more than look", "more", ""
+    )
+
+    if not (projects := real_calls(RECORDINGS.parent / "commands")):
+        print("| Policy on real calls | skipped: they are not in ../shared/commands | | | |")
+        return
+    requests = [request for each in projects.values() for request in each]
+    looking = [request for request in requests if decided(READ_ONLY, request) == "allow"]
+    report.add("alone", 100 * len(looking) / len(requests))
+    report.row("Real bash calls that `@read-only` allows", "alone", "%", at_least=35)
+    report.add("learnt", 100 * sum(map(spared_while_learning, projects.values())) / len(requests))
+    report.row("With the prefixes that `s` offers too", "learnt", "%", at_least=85)
+
+    commands = list(dict.fromkeys(request.use.input["command"] for request in requests))
+    for _ in range(rounds):
+        report.add("decide", statistics.median(milliseconds(rules, each) for each in commands))
+    report.row("Deciding a real call under 1,000 rules", "decide", " ms", at_most=1)
+
+
+def shapes():
+    """Each program and set of options that `@read-only` allows among the real calls, to review."""
+    found = set()
+    for requests in real_calls(RECORDINGS.parent / "commands").values():
+        for request in (each for each in requests if decided(READ_ONLY, each) == "allow"):
+            for command in read_line(request.use.input["command"]).commands:
+                program, *rest = (word.text for word in command.words)
+                named = [word for word in rest if word[:1].isalpha()][: program == "git"]
+                options = {w.partition("=")[0].rstrip("0123456789") for w in rest if w[:1] == "-"}
+                found.add(" ".join([program, *named, *sorted(options)]))
+    return sorted(found)
+
+
+if __name__ == "__main__":
+    print(*shapes(), sep="\n")

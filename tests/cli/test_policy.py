@@ -1,0 +1,124 @@
+"""policy init, check and suggest, with no credential and no service."""
+
+import json
+import subprocess
+from itertools import count
+from pathlib import Path
+
+import pytest
+from platformdirs import user_state_path
+
+from monitor.records.decisions import Decision, DecisionLog
+from monitor.records.policy_file import PolicyFile, default_path
+from tests.terminal import PROGRAM
+
+V1 = Path(__file__).parents[1] / "fixtures" / "policy-v1.toml"
+
+
+@pytest.fixture
+def policy(monkeypatch, tmp_path):
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+
+    def run(*arguments):
+        command = [PROGRAM, "policy", *arguments]
+        ran = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
+        return ran.returncode, ran.stdout, ran.stderr
+
+    return run
+
+
+def test_init_writes_a_starter_and_never_overwrites(policy):
+    code, _, said = policy("init")
+    assert (code, PolicyFile(default_path()).read()) == (0, ())
+    assert str(default_path()) in said
+    default_path().write_text("mine")
+    code, _, said = policy("init")
+    assert (code, default_path().read_text()) == (1, "mine")
+    assert "already there" in said
+
+
+def test_check_explains_a_line(policy):
+    line = "cd shop && make '\x1b[2J' | tail -5; git push"
+    assert policy("check", "--policy", V1, "--command", line)[:2] == (
+        0,
+        "deny: bash:git push (policy-v1.toml:19): Leave pushing to me.\n"
+        "  covered cd shop &&\n"
+        "  new     make '‹ESC›[2J' |\n"
+        "  covered tail -5;\n"
+        "  deny    git push\n",
+    )
+
+
+def test_check_reads_only_the_policy_that_it_is_told_to(policy, tmp_path):
+    def decision(*flags):
+        return json.loads(policy("check", "--json", "--command", "pytest", *flags)[1])["decision"]
+
+    (tmp_path / "policy.toml").write_bytes(V1.read_bytes())
+    assert decision() == "ask"
+    default_path().parent.mkdir(parents=True)
+    default_path().write_bytes(V1.read_bytes())
+    assert [decision(), decision("--no-policy")] == ["allow", "ask"]
+    assert decision("--deny", "intern=bash", "--agent", "intern") == "deny"
+
+
+def test_check_refuses_a_broken_or_absent_file(policy, tmp_path):
+    (tmp_path / "p.toml").write_text('version = 1\ndenny = ["read"]')
+    for name, why in [("p.toml", "p.toml:2: 'denny'"), ("none.toml", "no such file")]:
+        code, out, said = policy("check", "--policy", name, "--command", "ls")
+        assert (code, out) == (1, "")
+        assert why in said
+
+
+def test_check_judges_every_call_of_saved_files(policy, tmp_path):
+    def save(name, *calls):
+        events = (
+            {"id": f"c{number}", "type": "agent.tool_use", "name": tool, "input": input}
+            for number, (tool, input) in enumerate(calls)
+        )
+        (tmp_path / name).write_text("\n".join(map(json.dumps, events)))
+
+    save("a.jsonl", ("bash", {"command": "ls | wc"}), ("edit", {"file_path": "/w/.github/a"}))
+    save("b.jsonl", ("bash", {"command": "git push"}))
+    _, out, _ = policy("check", "--policy", V1, "--json", "a.jsonl", "b.jsonl")
+    lines = [json.loads(line) for line in out.splitlines()]
+    assert list(lines[0]) == ["call", "tool", "decision", "rules", "reason"]
+    assert [tuple(line.values()) for line in lines] == [
+        ("c0", "bash", "allow", ["bash:@read-only"], None),
+        ("c1", "edit", "ask", ["edit:**/.github/**"], "the rule edit:**/.github/** asks"),
+        ("c0", "bash", "deny", ["bash:git push"], "Leave pushing to me."),
+    ]
+    _, out, said = policy("check", "--policy", V1, "a.jsonl")
+    assert "bash:@read-only (policy-v1.toml:5)" in out
+    assert said == "2 calls: 1 allow, 1 ask, 0 deny.\n"
+
+
+def test_suggest_proposes_what_a_person_kept_allowing_and_never_denied(policy):
+    log, ids = DecisionLog(user_state_path("session-monitor") / "decisions.jsonl"), count()
+
+    def answered(times, tool="bash", result="allow", by="key", call=None, **input):
+        for _ in range(times):
+            fields = dict.fromkeys(("thread", "agent", "reason", "rule", "taken", "error"))
+            fields |= {"time": "", "session": "s", "call": call or f"c{next(ids)}", "by": by}
+            log.append(Decision(tool=tool, input=input, result=result, **fields))
+
+    assert policy("suggest")[:2] == (0, "")
+    answered(4, command="cd a && go test ./... | tail")
+    answered(1, command="git log")
+    answered(1, command="go test .", result="deny", by="timeout")
+    answered(3, tool="mcp:github/get_issue")
+    for name in "abc":
+        answered(1, tool="edit", file_path=f"/w/{name}")
+    answered(2, command="npm test")
+    answered(9, command="cargo build", by="rule")
+    answered(9, command="cargo fmt", call="sent-again")
+    answered(9, command="rm -r build")
+    answered(9, command="git push")
+    answered(1, command="cd a && git -C . push --force", result="deny")
+    assert policy("suggest")[1].splitlines() == [
+        '  "bash:@read-only",  # allowed 5 times',
+        '  "bash:go test",  # allowed 4 times',
+        '  "mcp:github/get_issue",  # allowed 3 times',
+        '  "edit:/w/**",  # allowed 3 times',
+    ]
+    assert not default_path().exists()
+    assert policy("suggest", "--policy", V1)[1].count("\n") == 2
