@@ -7,6 +7,7 @@ from monitor.policy.hosts import Address, address_of
 from monitor.policy.paths import Place, place_of
 from monitor.policy.shell.lines import Command, Line, read_line
 from monitor.policy.shell.respellings import Run, runs_of
+from monitor.policy.shell.usage import only_looks
 from monitor.policy.shell.words import ANYTHING
 from monitor.protocol.bodies import ToolUse
 
@@ -90,6 +91,7 @@ def actions_of_command(command: Command) -> list[Action]:
             Action(tool, place_of(path.text if path.is_literal else None))
             for each in (command, *command.inner)
             for tool, path in each.redirections
+            if tool == "write" or not only_looks(each.words)  # `wc < a` is no more than `wc a`
         ),
     ]
 

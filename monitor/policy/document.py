@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+import unicodedata
 from difflib import get_close_matches
 from typing import Any
 
@@ -35,19 +36,24 @@ def quoted(text: str) -> str:
     return "".join(each if each.isprintable() else f"\\U{ord(each):08X}" for each in escaped)
 
 
+def _not_toml(text: str, complaint: str) -> Mistake:
+    advice = 'a list is written allow = ["read", "bash:pytest"], and each key only once'
+    if not (found := re.fullmatch(r"(.*) \(at (?:line (\d+), column (\d+)|end.*)\)", complaint)):
+        return Mistake(None, f"it is not valid TOML ({complaint})")
+    lines = text.rstrip(" \r\n").split("\n")
+    line = min(int(found[2] or len(lines)), len(lines))
+    if found[3] and not (character := lines[line - 1][int(found[3]) - 1 :][:1]).isascii():
+        advice = f"retype the {unicodedata.name(character, 'character').lower()} in plain ASCII"
+    return Mistake(line, f"it is not valid TOML ({found[1]}); {advice}")
+
+
 class _Reading:
     def __init__(self, name: str, text: str) -> None:
         self._name = name
         try:
             self._document = tomllib.loads(text)
         except (ValueError, RecursionError) as error:
-            found = re.fullmatch(r"(.*) \(at (?:line (\d+).*|end of document)\)", str(error))
-            line = int(found[2] or text.rstrip().count("\n") + 1) if found else None
-            raise Mistake(
-                line,
-                f"it is not valid TOML ({found[1] if found else error}); "
-                'a list is written allow = ["read", "bash:pytest"], and each key only once',
-            ) from None
+            raise _not_toml(text, str(error)) from None
         self._tokens: list[tuple[str, int]] = []
         line = 1
         for token in _TOKEN.findall(text):

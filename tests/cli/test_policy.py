@@ -38,12 +38,12 @@ def test_init_writes_a_starter_and_never_overwrites(policy):
 
 
 def test_check_explains_a_line(policy):
-    line = "cd shop && make '\x1b[2J' | tail -5; git push"
+    line = "cd shop && make '\u202e' | tail -5; git push"
     assert policy("check", "--policy", V1, "--command", line)[:2] == (
         0,
         "deny: bash:git push (policy-v1.toml:19): Leave pushing to me.\n"
         "  covered cd shop &&\n"
-        "  new     make '‹ESC›[2J' |\n"
+        "  new     make '‹U+202E›' |\n"
         "  covered tail -5;\n"
         "  deny    git push\n",
     )

@@ -2,10 +2,13 @@
 
 import random
 import shlex
+import shutil
 import subprocess
+from itertools import product
 
 import pytest
 
+from monitor.policy.shell.read_only import READ_ONLY
 from tests.policy.calls import decided, policy_of
 
 POLICY = policy_of("bash:@read-only")
@@ -20,6 +23,7 @@ sed -n '1,40p;/^def /,$p' a.py | sed -E 's/[[:space:]]+/ /g' | awk -F: '{print $
 grep -rn "a\|b$" --include=*.go . 2>/dev/null | sort -t: -k2 -rn | uniq -c | wc -l
 rg -n -C3 -g '*.py' x src/*; tree -L 2 -I node_modules; jq -r '.a | length' a.json
 test -f a && printf '%s\n' yes || command -v make; date +%F; ls *
+awk 'NR>=10 && NR<=20' a.py; wc -l < a.py
 """
 DOING_MORE = r"""
 find . -delete
@@ -64,6 +68,7 @@ tree -o f
 tree -Lo 2 f
 rg --pre sh x
 rg -z x
+fd -x ls
 rg x *
 file -C
 diff -l a b
@@ -145,3 +150,29 @@ def test_sed_agrees_that_its_allowed_scripts_only_print():
     allowed = [s for s in suspect if decided(POLICY, f"sed {shlex.quote(s)}") == "allow"]
     assert len(allowed) > 10
     assert list(filter(is_refused, allowed)) == []
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="git is the judge")
+def test_git_agrees_that_no_listed_option_lets_a_name_create_something(tmp_path):
+    """An option wrongly listed as taking a value would hide the name in `git branch -x NAME`."""
+
+    def git(*words):
+        subprocess.run(["git", *words], cwd=tmp_path, capture_output=True)
+
+    def contents():
+        return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+    git("init", "--template=")
+    git("-c", "user.name=a", "-c", "user.email=a@a.test", "commit", "--allow-empty", "-m", "a")
+    before = contents()
+    tails = [("new",), ("HEAD", "new"), ("a.b", "c"), ("delete", "HEAD@{0}")]
+    for name, usage in READ_ONLY.items():
+        if name.startswith(("git branch", "git tag", "git config", "git remote", "git reflog")):
+            options = [each.rstrip("=") for each in usage.options.split()[:20]]
+            for option, tail in product(options, tails + [("expire",)] * ("reflog" in name)):
+                words = [*name.split(), option, *tail]
+                if decided(POLICY, shlex.join(words)) == "allow":
+                    git(*words[1:])
+                    assert contents() == before, words
+    git("branch", "--color", "new")
+    assert contents() != before

@@ -56,7 +56,14 @@ def test_a_line_is_allowed_when_every_command_is(line):
         ),
         *(
             f"ls {to}"
-            for to in ("> a", "> /etc/a", "> /tmp/../a", "> /tmp/*", "< /etc/a", "3>/tmp/a")
+            for to in (
+                "> a",
+                "> /etc/a",
+                "> /tmp/../a",
+                "> /tmp/*",
+                "< /dev/tcp/a.test/80",
+                "3>/tmp/a",
+            )
         ),
         *("A=1 ls", "A=1; ls", "(ls)", "{ ls; }", "! ls", "ls() { ls; }", "if ls; then ls; fi"),
         *("for PATH in a; do ls; done", "ls <<EOF\n$(make)\nEOF", "ls <<< a", "ls {PATH}>/tmp/a"),
@@ -67,6 +74,12 @@ def test_a_line_is_allowed_when_every_command_is(line):
 )
 def test_all_else_goes_to_the_person(line):
     assert decided(POLICY, line) == "ask"
+
+
+def test_input_from_a_file_is_a_read_unless_the_command_only_looks():
+    policy = policy_of("bash:psql", "bash:wc", "read:/w/**")
+    lines = ["psql < /w/a", "psql < /etc/a", "wc < /etc/a"]
+    assert [decided(policy, line) for line in lines] == ["allow", "ask", "allow"]
 
 
 def test_a_redirection_to_a_device_is_not_a_write():

@@ -15,6 +15,7 @@ class Usage(NamedTuple):
     options: str | None = None  # None if it has no option that does more than look
     most_operands: int | None = None
     first_operand: str = ""  # a pattern for it, where it is a script or a format
+    later_operands: str = ".*"
 
 
 ANY = Usage()
@@ -99,8 +100,9 @@ READ_ONLY: dict[str, Usage] = {
         --max-count= --max-depth= --max-columns= --context= --after-context= --before-context=
         --color= --replace=
     """),
+    "fd": Usage("-H -I -i -s -a -e= -t= -d= -E= --hidden --no-ignore --extension= --type="),
     # Filters
-    **dict.fromkeys(("cut", "tr", "paste", "comm", "rev", "fold", "column", "seq"), ANY),
+    **dict.fromkeys(("cut", "tr", "tac", "paste", "comm", "rev", "fold", "column", "seq"), ANY),
     "sort": Usage("""
         -b -d -f -g -h -n -r -s -u -V -z -k= -t= --numeric-sort --human-numeric-sort --reverse
         --unique --version-sort --ignore-case --stable --key= --field-separator=
@@ -109,7 +111,8 @@ READ_ONLY: dict[str, Usage] = {
         "-c -d -u -i --count --repeated --unique", most_operands=1
     ),  # a second is written
     "sed": Usage("-n -E -r --quiet", first_operand=_SED_SCRIPT),
-    "awk": Usage("-F=", most_operands=1, first_operand=_AWK_SCRIPT),  # to gawk, /inet/… is a host
+    # To gawk, a file named /inet/… is a connection.
+    "awk": Usage("-F=", first_operand=_AWK_SCRIPT, later_operands="(?!/inet).*"),
     "jq": Usage("""
         -r -c -s -n -e -j -a -S -R -M -C --raw-output --compact-output --slurp --null-input
         --exit-status --sort-keys --raw-input --tab --indent= --arg= --argjson=
@@ -117,6 +120,7 @@ READ_ONLY: dict[str, Usage] = {
     "gofmt": Usage("-l -d -s -e"),
     # The machine
     **dict.fromkeys(("whoami", "id", "uname", "nproc", "uptime", "free", "sleep"), ANY),
+    "pgrep": Usage("-f -l -a -x"),
     "hostname": BARE,
     "date": Usage("-u -R --utc --iso-8601", most_operands=1, first_operand=r"\+.*"),
     "ps": Usage("-e -f -A -a -x -w -p= -o= -u= --sort="),

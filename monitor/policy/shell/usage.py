@@ -71,8 +71,12 @@ def _operands_fit(operands: list[Word], usage: Usage) -> bool:
     if most is not None and (len(operands) > most or not all(word.is_single for word in operands)):
         return False
     if usage.first_operand and operands:
-        first = operands[0]
-        return first.is_literal and bool(re.fullmatch(usage.first_operand, first.text, re.ASCII))
+        first, *later = operands
+        return bool(
+            first.is_literal
+            and re.fullmatch(usage.first_operand, first.text, re.ASCII)
+            and all(re.fullmatch(usage.later_operands, word.text) for word in later)
+        )
     return True
 
 
