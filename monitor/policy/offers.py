@@ -12,7 +12,7 @@ from monitor.policy.policy import Allow, Policy
 from monitor.policy.rules import Rule, canonical, parse_rule, slip_in
 from monitor.policy.scopes import Exact, NamePattern, Prefix, ReadOnly, Scope
 from monitor.policy.shell.programs import RUNNING_SUBCOMMANDS, VALUED_OPTIONS, runs_anything
-from monitor.policy.shell.read_only import ANY, READ_ONLY
+from monitor.policy.shell.read_only import READ_ONLY
 from monitor.policy.shell.usage import only_looks
 from monitor.policy.shell.words import Word, plain_words
 from monitor.state.calls import Call
@@ -33,6 +33,7 @@ _WORDS_NEEDED = {
     **dict.fromkeys(("npm", "pnpm", "yarn", "uv", "docker", "kubectl"), 1),
     **dict.fromkeys(("gh", "aws", "az", "gcloud"), 2),
 }
+_TAKE_NO_SUBCOMMAND = ("mkdir", "rmdir", "touch", "pytest", "mypy")
 _GROUPS = ("git submodule", "git bisect", "git remote", "git worktree", "docker compose")
 
 
@@ -125,7 +126,7 @@ def _naming_length(texts: list[str]) -> int:
     name = " ".join([program, *texts[at:]])
     if _NEVER_OFFERED.match(name):
         return 0
-    if READ_ONLY.get(program) == ANY:
+    if program in READ_ONLY or program in _TAKE_NO_SUBCOMMAND:
         return 1
     needed = 2 if name.startswith(_GROUPS) else _WORDS_NEEDED.get(program, 0)
     found = len(list(takewhile(_SUBCOMMAND.fullmatch, texts[at : at + max(needed, 1)])))

@@ -30,8 +30,10 @@ def test_offers_run_from_narrow_to_wide():
 
 
 def test_only_what_the_policy_lacks_is_offered():
-    line = "cd a && pytest -q > /tmp/out; pytest tests | tail"
-    assert offered(line, policy_of("bash:@read-only"))[1:] == ["bash:pytest + write:/tmp/out"]
+    line = "cd a && mix -q > /tmp/out; mix test | tail; mkdir b"
+    assert offered(line, policy_of("bash:@read-only"))[1:] == [
+        "bash:mix + write:/tmp/out + bash:mkdir"
+    ]
 
 
 @pytest.mark.parametrize(
