@@ -1,10 +1,11 @@
 """Data goes to standard output and all else to standard error. Neither can control a terminal."""
 
 import os
+import stat
 import sys
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
 from datetime import datetime
 from io import TextIOWrapper
 from typing import TextIO
@@ -44,6 +45,31 @@ def standard_output() -> Iterator[TextIO]:
         if isinstance(error, BrokenPipeError):
             raise
         raise Failure(f"Cannot write the output: {error.strerror}.") from None
+
+
+@asynccontextmanager
+async def while_it_is_read() -> AsyncIterator[None]:
+    """Notices a closed pipe at once, for a command whose next line may be hours away."""
+    import asyncio  # which --help can do without
+
+    loop = asyncio.get_running_loop()
+
+    def give_up() -> None:
+        loop.remove_reader(1)
+        patience.reschedule(0)
+
+    try:
+        async with asyncio.timeout(None) as patience:
+            # On other systems, a pipe with something in it can seem ready at either end.
+            if sys.platform == "linux" and sys.stdout and stat.S_ISFIFO(os.fstat(1).st_mode):
+                loop.add_reader(1, give_up)  # the writing end is ready only once it is broken
+            yield
+    except TimeoutError:
+        if patience.expired():
+            raise BrokenPipeError from None
+        raise
+    finally:
+        loop.remove_reader(1)
 
 
 def show(text: str) -> None:

@@ -38,7 +38,7 @@ def unwrapped(typed: str) -> str:
     return value
 
 
-def folder(typed: str) -> Path:
+def _path(typed: str) -> Path:
     if not typed.strip():
         raise ArgumentTypeError("it is empty")
     return Path(os.path.expanduser(typed))
@@ -47,7 +47,13 @@ def folder(typed: str) -> Path:
 def file(typed: str) -> Path:
     if typed.endswith("/"):
         raise ArgumentTypeError(f"'{typed}' names a folder: name a file")
-    return folder(typed)
+    return _path(typed)
+
+
+def folder(typed: str) -> Path:
+    if os.path.isfile(path := _path(typed)):
+        raise ArgumentTypeError(f"'{typed}' names a file: name a folder")
+    return path
 
 
 def cents(typed: str) -> int:

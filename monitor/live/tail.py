@@ -71,12 +71,11 @@ class Tail:
             listening = asyncio.create_task(self._listen(frames))
             try:
                 # A stream can stay open and silent, even once its session is gone.
-                while not (self._ending or listening.done()):
+                while not self._ending:
                     await asyncio.wait([listening], timeout=self._check_every)
-                    if listening.done():
-                        listening.result()
-                    if self.session.ended or not listening.done():
-                        await self._catch_up()
+                    if listening.done() and not self.session.ended:
+                        return listening.result()
+                    await self._catch_up()
             finally:
                 listening.cancel()
                 await asyncio.gather(listening, return_exceptions=True)

@@ -72,6 +72,7 @@ def test_flags_can_come_before_the_command():
         (["start", "--budget", "0"], "at least 0.01"),
         (["start", "--message-file", "absent.txt"], "cannot read absent.txt"),
         (["list", "--status", "busy"], "running"),
+        (["outputs", "sesn_1", "-o", __file__], "name a folder"),
         (["ls"], "did you mean 'list'"),
         (["replay"], "FILE"),
         (["export", "sesn_1", "--no-popup"], "no flag --no-popup here. See session-monitor export"),

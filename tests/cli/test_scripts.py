@@ -1,8 +1,10 @@
 """The commands that only read, as a script runs them."""
 
+import asyncio
 import json
 import os
 import signal
+import sys
 
 import pytest
 
@@ -91,6 +93,18 @@ async def test_tail_prints_at_once_and_stops_on_a_signal(session, wiring, ending
     assert (process.returncode, err) == (128 + ending, b"")
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere it ends at its next line")
+async def test_tail_ends_with_its_reader_though_nothing_more_happens(session, wiring):
+    session.primary.says("hello")
+    reading, writing = os.pipe()
+    process = await spawn("tail", session.id, stdout=writing)
+    os.close(writing)
+    assert b"hello" in await asyncio.to_thread(os.read, reading, 1000)
+    os.close(reading)
+    await until(lambda: process.returncode is not None)
+    assert (process.returncode, await process.stderr.read()) == (0, b"")
+
+
 async def test_tail_of_a_thread_can_be_replayed(session, wiring, tmp_path):
     session.spawn("reviewer")
     second = session.spawn("reviewer")
@@ -127,3 +141,13 @@ async def test_outputs_saves_the_rest_when_one_download_breaks(service, session,
     assert (status, out) == (1, f"{tmp_path}/new/report.md\n")
     assert err.startswith("broken.txt was not saved.")
     assert os.listdir(tmp_path / "new") == ["report.md"]
+
+
+async def test_outputs_saves_everything_though_nobody_reads_the_names(session, wiring, tmp_path):
+    for name in "abc":
+        session.delivers(name, b"x")
+    reading, writing = os.pipe()
+    os.close(reading)
+    status, _, _ = await piped("outputs", session.id, "-o", tmp_path / "new", stdout=writing)
+    os.close(writing)
+    assert (status, sorted(os.listdir(tmp_path / "new"))) == (0, ["a", "b", "c"])

@@ -90,6 +90,24 @@ async def test_a_silent_stream_loses_nothing(service, session, wiring):
         await until(lambda: taken == session.primary.events)
 
 
+async def test_a_failure_to_pass_an_event_on_is_never_swallowed(service, session, wiring):
+    def take(_):
+        failed.append(True)
+        raise BrokenPipeError
+
+    tail, failed = Tail(wiring.client(), session.id, check_every=0.02), []
+    await tail.find(None)
+    following = asyncio.create_task(tail.follow(take, wiring.tell))
+    await until(lambda: sum(each.path.endswith("/events") for each in service.received) > 1)
+    release = service.faults.hold("read")
+    await until(lambda: service.received[-1].status is None)  # in the middle of a check
+    session.primary.emit({"type": "agent.hologram"})
+    await until(lambda: failed)
+    release.set()
+    await until(following.done)
+    assert isinstance(following.exception(), BrokenPipeError)
+
+
 async def test_a_revoked_key_ends_it(service, session, wiring):
     async with tailing(wiring, session, check_every=0.02) as (_, following):
         await until(lambda: session.primary.watchers)

@@ -1,7 +1,7 @@
 """List the files that a session delivered, or save them."""
 
 from argparse import ArgumentParser, Namespace
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from pathlib import Path
 
 from monitor.cli import options, values
@@ -34,6 +34,13 @@ async def run(arguments: Namespace) -> int:
                 lambda done: advance(done, total, f"{name}: {size(done)} of {size(total)}"),
             )
 
+    def report(output: Output, path: Path | None) -> None:
+        if not arguments.json:
+            return show(str(path))
+        created = output.created_at and timestamp(output.created_at)
+        fields = output.model_dump(include={"id", "filename", "mime_type", "size_bytes"})
+        return json_line(fields | {"created_at": created, "path": path and str(path)})
+
     failures = 0
     async with aclosing(client_for(arguments)) as client:
         await client.session(arguments.session)  # a mistyped id has no files either
@@ -46,15 +53,9 @@ async def run(arguments: Namespace) -> int:
             return 0
         for output in outputs:
             try:
-                path = await saved(output) if arguments.output else None
+                with suppress(BrokenPipeError):  # the files are wanted, even if their names are not
+                    report(output, await saved(output) if arguments.output else None)
             except NotSaved as error:
                 say(str(error))
                 failures += 1
-                continue
-            if arguments.json:
-                created = output.created_at and timestamp(output.created_at)
-                fields = output.model_dump(include={"id", "filename", "mime_type", "size_bytes"})
-                json_line(fields | {"created_at": created, "path": path and str(path)})
-            else:
-                show(str(path))
     return 1 if failures else 0

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from contextlib import aclosing
 
 from monitor.cli import options, values
-from monitor.cli.output import json_line, local_time, say, show
+from monitor.cli.output import json_line, local_time, say, show, while_it_is_read
 from monitor.text import counted, one_line, visible
 
 _ENDS = 4  # lines shown from each end of a long result
@@ -36,7 +36,7 @@ async def run(arguments: Namespace) -> None:
             # Indented, so that no line of an agent's can pass for an entry.
             show("\n    ".join([f"{local_time(event.at) or 'undated'}  {heading}", *body]))
 
-    async with aclosing(client_for(arguments)) as client:
+    async with aclosing(client_for(arguments)) as client, while_it_is_read():
         tail = Tail(client, arguments.session)
         await tail.find(arguments.thread)
         narrator = Narrator(tail.session.threads, tail.thread, one_line, str)
