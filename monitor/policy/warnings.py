@@ -5,12 +5,11 @@ These are patterns, and a command can be written to avoid them: having no warnin
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from typing import Any
 
 from monitor.policy.shell.lines import LONGEST, read_line
 from monitor.protocol.bodies import ToolUse
-from monitor.protocol.events import Event
+from monitor.protocol.events import Event, remembered
 from monitor.state.calls import Call, use_of
 
 _TEXT_KEYS = ("content", "old_string", "new_string")  # a file's text runs nothing and opens nothing
@@ -46,7 +45,7 @@ def warnings(call: Call) -> list[str]:
     return _of_event(call.event)
 
 
-@lru_cache(maxsize=1024)  # by event: a call would keep its whole session alive
+@remembered(1024)
 def _of_event(event: Event) -> list[str]:
     return warnings_in(use_of(event))
 

@@ -5,36 +5,114 @@ Parsing never fails. What does not validate becomes an event with a Malformed bo
 
 import hashlib
 import marshal
-import sys
+import weakref
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import lru_cache
+from operator import attrgetter
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from pydantic import ValidationError
 
 from monitor.protocol import bodies
 from monitor.protocol.bodies import BODIES, CALL_TYPES, Body, Malformed, Unknown
-from monitor.protocol.wire import MAX_BYTES, MAX_DEPTH, depth_of, dumps, pruned, seconds
+from monitor.protocol.wire import MAX_BYTES, MAX_DEPTH, Json, depth_of, dumps, pruned, seconds
+
+FAILING_STOPS = ("retries_exhausted", "refusal")
 
 _MADE_UP_ID = "no-id-"
 
 Kind = type[Body]
+T = TypeVar("T")
 
 
-@dataclass(slots=True, eq=False)
-class Event:
-    id: str
+class Shelf(Protocol):
+    """Where events keep their times and their packed bodies."""
+
+    @property
+    def times(self) -> Sequence[int]:
+        """In nanoseconds, and 0 for an event that has none."""
+
+    def size(self, index: int) -> int: ...
+
+    def packed(self, index: int) -> bytes: ...
+
+
+@dataclass(slots=True)
+class _OwnShelf:
+    times: tuple[int]
+    _packed: bytes
+
+    def size(self, index: int) -> int:
+        return len(self._packed)
+
+    def packed(self, index: int) -> bytes:
+        return self._packed
+
+
+class _Facts(NamedTuple):
+    """Most events agree in all of these with many others, and share one copy."""
+
     type: str
     kind: Kind
-    at: float | None
-    packed: bytes  # marshal is a third of a model's size, and keeps lone surrogates
-    thread_id: str | None = None  # the thread that it names
-    call_id: str | None = None  # the call that it answers or reports on
-    permission: str | None = None  # of a call: allow, ask or deny
-    answer: str | None = None  # of a confirmation: allow or deny
-    is_error: bool = False  # of a result
-    retry_status: str | None = None  # of an error
-    stop_reason: str | None = None  # of an idle event
-    listed: tuple[str, ...] = ()  # the calls that an idle event waits for
+    thread_id: str | None
+    excess: str | None
+    permission: str | None = None
+    answer: str | None = None
+    is_error: bool = False
+    retry_status: str | None = None
+    stop_reason: str | None = None
+    listed: tuple[str, ...] = ()
+
+
+_shared_facts = lru_cache(maxsize=4096)(_Facts)
+
+
+def _fact(name: str) -> Any:
+    return property(attrgetter(f"_facts.{name}"))
+
+
+class Event:
+    __slots__ = ("__weakref__", "_facts", "_index", "call_id", "id", "shelf")
+
+    type: str = _fact("type")
+    kind: Kind = _fact("kind")
+    thread_id: str | None = _fact("thread_id")  # the thread that it names
+    excess: str | None = _fact("excess")  # how it passes the limits on one event, if it does
+    permission: str | None = _fact("permission")  # of a call: allow, ask or deny
+    answer: str | None = _fact("answer")  # of a confirmation: allow or deny
+    is_error: bool = _fact("is_error")  # of a result
+    retry_status: str | None = _fact("retry_status")  # of an error
+    stop_reason: str | None = _fact("stop_reason")  # of an idle event
+    listed: tuple[str, ...] = _fact("listed")  # the calls that an idle event waits for
+
+    def __init__(self, id_: str, call_id: str | None, facts: _Facts, shelf: Shelf) -> None:
+        self.id = id_
+        self.call_id = call_id  # the call that it answers or reports on
+        self._facts = facts
+        self.shelf, self._index = shelf, 0
+
+    def move_to(self, shelf: Shelf, index: int) -> None:
+        self.shelf, self._index = shelf, index
+
+    @property
+    def at(self) -> float | None:
+        return self.shelf.times[self._index] / 10**9 or None
+
+    @property
+    def nanoseconds(self) -> int:
+        """`at`, exactly, or 0."""
+        return self.shelf.times[self._index]
+
+    @property
+    def size(self) -> int:
+        """In bytes, packed: about that of its JSON."""
+        return self.shelf.size(self._index)
+
+    @property
+    def packed(self) -> bytes:
+        """marshal is a third of a model's size, and keeps lone surrogates."""
+        return self.shelf.packed(self._index)
 
     @property
     def raw(self) -> Any:
@@ -42,7 +120,7 @@ class Event:
 
     @property
     def body(self) -> Body:
-        return _validated(self.type, self.raw)
+        return _body_of(self)
 
     @property
     def status(self) -> str:
@@ -52,20 +130,46 @@ class Event:
     @property
     def is_queued(self) -> bool:
         """A client sent it, and it will come again once the service has processed it."""
-        return self.at is None and self.type.startswith("user.") and self.has_id
+        return not self.nanoseconds and self.type.startswith("user.") and self.has_id
+
+    @property
+    def is_trouble(self) -> bool:
+        """An error, a failed call, a denial, or a stop for one of those."""
+        facts = self._facts
+        return (
+            facts.is_error
+            or "deny" in (facts.permission, facts.answer)
+            or facts.stop_reason in FAILING_STOPS
+            or facts.kind in (bodies.Failure, Malformed)
+        )
 
     @property
     def has_id(self) -> bool:
         return not self.id.startswith(_MADE_UP_ID)
 
-    @property
-    def excess(self) -> str | None:
-        """How it passes the limits on one event, if it does."""
-        if len(self.packed) > MAX_BYTES:
-            return f"larger than {MAX_BYTES // 2**20} MiB"
-        if depth_of(self.raw) > MAX_DEPTH:
-            return f"nested more than {MAX_DEPTH} deep"
-        return None
+
+Store = Callable[[Event], None]  # moves an event to a shelf of its choosing
+
+
+def in_memory(event: Event) -> None:
+    """The store that needs no file, and frees each body with its event."""
+    if not isinstance(event.shelf, _OwnShelf):
+        event.move_to(_OwnShelf((event.nanoseconds,), event.packed), 0)
+
+
+def remembered(count: int) -> Callable[[Callable[[Event], T]], Callable[[Event], T]]:
+    """`lru_cache` for a function of an event, which keeps neither it nor its file alive."""
+
+    def decorate(work_out: Callable[[Event], T]) -> Callable[[Event], T]:
+        cached = lru_cache(count)(lambda weak: work_out(weak()))
+        return lambda event: cached(weakref.ref(event))
+
+    return decorate
+
+
+@remembered(4)  # drawing one entry asks several times, and a body can be megabytes long
+def _body_of(event: Event) -> Body:
+    return _validated(event.type, event.raw)
 
 
 @dataclass(slots=True)
@@ -106,48 +210,42 @@ def parse_event(raw: Any) -> Event:
     except ValueError:  # it is nested too deeply
         return parse_event(pruned(raw))
     fields = raw if isinstance(raw, dict) else {}
-    type_ = sys.intern(_text(fields.get("type")) or "")
+    type_ = _text(fields.get("type")) or ""
     body = _validated(type_, raw)
-    event = Event(
+    call_id, particulars = _particulars(type_, fields, body)
+    thread_id, excess = _text(fields.get("session_thread_id")), _excess(raw, len(packed))
+    at = seconds(fields.get("processed_at"))
+    return Event(
         _text(fields.get("id")) or _id_from_content(raw),
-        type_,
-        type(body),
-        seconds(fields.get("processed_at")),
-        packed,
-        _text(fields.get("session_thread_id")),
+        call_id,
+        _shared_facts(type_, type(body), thread_id, excess, **particulars),
+        _OwnShelf((round(at * 1e6) * 1000 if at else 0,), packed),
     )
+
+
+def _particulars(type_: str, fields: Json, body: Any) -> tuple[str | None, Json]:
+    """The call that it is about, and the facts that only its kind has."""
     # Read from the raw fields, so that a malformed call still blocks its thread.
     if type_ in CALL_TYPES and (permission := fields.get("evaluated_permission")) is not None:
-        event.permission = permission if permission in ("allow", "deny") else "ask"
-    elif note := _NOTES.get(event.kind):
-        note(event, body)
-    return event
+        return None, {"permission": permission if permission in ("allow", "deny") else "ask"}
+    match type(body):
+        case bodies.ToolResult:
+            return body.call_id, {"is_error": bool(body.is_error)}
+        case bodies.Confirmation:
+            return body.call_id, {"answer": body.result}
+        case bodies.SessionStatus | bodies.ThreadStatus if reason := body.stop_reason:
+            return None, {"stop_reason": reason.type, "listed": tuple(reason.event_ids or ())}
+        case bodies.Failure if retry := body.error.retry_status:
+            return None, {"retry_status": retry.type}
+    return None, {}
 
 
-def _note_result(event: Event, body: bodies.ToolResult) -> None:
-    event.call_id, event.is_error = body.call_id, bool(body.is_error)
-
-
-def _note_answer(event: Event, body: bodies.Confirmation) -> None:
-    event.call_id, event.answer = body.call_id, body.result
-
-
-def _note_status(event: Event, body: bodies.Status) -> None:
-    if reason := body.stop_reason:
-        event.stop_reason, event.listed = reason.type, tuple(reason.event_ids or ())
-
-
-def _note_failure(event: Event, body: bodies.Failure) -> None:
-    event.retry_status = body.error.retry_status.type if body.error.retry_status else None
-
-
-_NOTES: dict[Kind, Any] = {
-    bodies.ToolResult: _note_result,
-    bodies.Confirmation: _note_answer,
-    bodies.SessionStatus: _note_status,
-    bodies.ThreadStatus: _note_status,
-    bodies.Failure: _note_failure,
-}
+def _excess(raw: Any, size: int) -> str | None:
+    if size > MAX_BYTES:
+        return f"larger than {MAX_BYTES // 2**20} MiB"
+    if size > 4 * MAX_DEPTH and depth_of(raw) > MAX_DEPTH:  # no level packs into fewer bytes
+        return f"nested more than {MAX_DEPTH} deep"
+    return None
 
 
 def _validated(type_: str, raw: Any) -> Body:

@@ -16,7 +16,7 @@ MAX_DEPTH = 256
 _KEPT_DEPTH = MAX_DEPTH + 8  # enough for the event to be still past the limit
 _NOT_KEPT = "(nested too deeply to keep)"
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[\]{}]')
-_YEAR_3000 = 32_503_680_000
+_YEAR_2500 = 16_725_225_600  # in nanoseconds, it still fits 64 bits
 
 
 class Model(BaseModel):
@@ -84,7 +84,7 @@ def seconds(timestamp: Any) -> float | None:
     except (TypeError, ValueError):
         return None
     at = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    return at if 0 < at < _YEAR_3000 else None
+    return at if 0 < at < _YEAR_2500 else None
 
 
 def timestamp(at: float) -> str:

@@ -1,9 +1,9 @@
-"""Reads saved files into the same state as a live session."""
+"""Reads saved files into the same state as a live session, a short step at a time."""
 
+import io
 import json
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any
@@ -13,103 +13,156 @@ from monitor.protocol.events import Event, Frame, parse_event, parse_frame
 from monitor.protocol.resources import SessionInfo, ThreadInfo
 from monitor.records.export import FORMAT, VERSION
 from monitor.records.scan import Damage, scan
+from monitor.records.store import DiskStore
 from monitor.state.order import Run
 from monitor.state.session import Session
 from monitor.state.threads import Thread
 
+_HEAD = 2000  # frames: enough to tell which way a file runs, and whose stream it is
+_STEP = 200
+_MOST_PROBLEMS = 500
 _ONLY_ON_THE_PRIMARY = (bodies.SessionStatus, bodies.ThreadCreated, bodies.UserMessage)
 
 
 class Unreadable(Exception):
-    pass
+    """Its message is a sentence for the operator."""
 
 
-@dataclass
 class Replay:
-    session: Session
-    problems: list[str] = field(default_factory=list)
+    """Reads the head of each file, and raises Unreadable if there is nothing to show.
+
+    Until `progress` is None, a call that seems to wait may be closed by a line still to come.
+    """
+
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self.session = Session(paths[0].name, DiskStore())
+        self.problems: list[str] = []
+        self.progress: float | None = 0.0
+        self._files = [_File(path, self.session, self.problems) for path in paths]
+        empty = [file for file in self._files if not file.has_events]
+        if len(empty) == len(paths) or (empty := [f for f in empty if not f.has_details]):
+            hint = f" ({empty[0].first_problem})" if empty[0].first_problem else ""
+            raise Unreadable(
+                f"{empty[0].path} holds no events{hint}: replay takes an export, events as JSON, "
+                "or a captured stream."
+            )
+        self._steps = self._load()
+        if not all(path.is_file() for path in paths):
+            self.finish()  # a step would hold the screen for as long as a pipe's writer liked
+
+    def load(self) -> Iterator[None]:
+        """Each step takes a few milliseconds. Raises Unreadable if the rest of a file is."""
+        return self._steps
+
+    def finish(self) -> None:
+        for _ in self._steps:
+            pass
+
+    def _load(self) -> Iterator[None]:
+        size = sum(file.size for file in self._files) or 1
+        for file in self._files:
+            for _ in file.load():
+                self.progress = min(sum(each.position for each in self._files) / size, 1)
+                yield
+        for thread in self.session.threads.all:
+            thread.transcript.complete = True
+        self.progress = None
+        self.session.changes.announce()
 
 
 def replay(paths: Sequence[Path]) -> Replay:
-    """Raises Unreadable, with a sentence for the operator, if there is nothing to show."""
-    files = [_File(path) for path in paths]
-    ids = sorted({info.id for file in files for info in file.sessions})
-    if len(ids) > 1:
-        raise Unreadable(f"These files hold different sessions ({', '.join(ids)}): replay one.")
-    empty = [file for file in files if not file.has_events]
-    if len(empty) == len(files) or (empty := [f for f in empty if not (f.sessions or f.threads)]):
-        hint = f" ({empty[0].problems[0].partition(': ')[2]})" if empty[0].problems else ""
-        raise Unreadable(
-            f"{empty[0].path} holds no events{hint}: replay takes an export, events as JSON, "
-            "or a captured stream."
-        )
-    session = Session(ids[0] if ids else paths[0].name)
-    for file in files:
-        for info in file.sessions:
-            session.update(info)
-        for thread in file.threads:
-            session.threads.update(thread)
-    for file in files:
-        for thread_id, events in file.exported.items():
-            source = session.threads.get_or_add(thread_id) if thread_id else session.primary
-            _add(session, source, events)
-        if file.frames:
-            _add(session, _source_of(file.frames, session), _oldest_first(file.frames))
-    for each in session.threads.all:
-        each.transcript.complete = True
-    return Replay(session, [problem for file in files for problem in file.problems])
+    (saved := Replay(paths)).finish()
+    return saved
 
 
 class _File:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.sessions: list[SessionInfo] = []
-        self.threads: list[ThreadInfo] = []
-        self.exported: defaultdict[str | None, list[Frame]] = defaultdict(list)
-        self.frames: list[Frame] = []  # of a thread that the file does not name
-        self.problems: list[str] = []
-        self._lacks_its_end = False
-        for value in scan(self._text()):
-            self._take(value)
-        if self._lacks_its_end:
-            self.problems.append(f"{path}: the export stops before its end")
+    def __init__(self, path: Path, session: Session, problems: list[str]) -> None:
+        self.path, self._session, self._problems = path, session, problems
+        self.size = self.position = 0
+        self.has_events = self.has_details = self._lacks_its_end = False
+        self.first_problem: str | None = None
+        self._unreported = 0
+        # What is read and has not yet entered the session.
+        self._exported: defaultdict[str | None, list[Frame]] = defaultdict(list)
+        self._bare: list[Frame] = []  # of a thread that the file does not name
+        self._steps = self._read()
+        for _ in self._steps:
+            held = len(self._bare) + sum(map(len, self._exported.values()))
+            if self.has_events and held >= _HEAD:
+                break
 
-    @property
-    def has_events(self) -> bool:
-        frames = (self.frames, *self.exported.values())
-        return any(isinstance(f, Event) and "." in f.type for each in frames for f in each)
+    def load(self) -> Iterator[None]:
+        session, runs = self._session, defaultdict[Thread, Run](Run)
+        source, run = _source_of(self._bare, session), Run(_is_newest_first(self._bare))
+        while True:
+            while self._exported:
+                frames = self._exported.pop(thread_id := next(iter(self._exported)))
+                thread = session.threads.child(thread_id) if thread_id else session.primary
+                yield from _add(session, thread, frames, runs[thread])
+            frames, self._bare = self._bare, []
+            yield from _add(session, source, frames, run)
+            yield
+            if not next(self._steps, False):
+                break
+        source.transcript.stall_previews()
 
-    def _text(self) -> str:
+    def _read(self) -> Iterator[bool]:
         try:
-            data = self.path.read_bytes()
-            text = data.decode(json.detect_encoding(data), errors="surrogateescape")
+            with self.path.open("rb") as file:
+                self.size = self.path.stat().st_size
+                encoding = json.detect_encoding(file.peek(4)[:4])
+                with io.TextIOWrapper(file, encoding, errors="surrogateescape") as text:
+                    for value in scan(text):
+                        if value is None:
+                            self.position = file.tell() if self.size else 0
+                            yield True
+                        else:
+                            self._take(value)
         except OSError as error:
             raise Unreadable(f"Cannot read {self.path}: {error.strerror}.") from None
         except UnicodeError:
             raise Unreadable(f"{self.path} is not text: save it as UTF-8.") from None
-        return text.replace("\r\n", "\n").replace("\r", "\n")
+        if self._unreported:
+            self._problems.append(f"{self.path}: {self._unreported:,} more lines are damaged")
+        if self._lacks_its_end:
+            self._report("the export stops before its end")
+        self.position = self.size
+        yield True
 
     def _take(self, value: Any) -> None:
         match value:
-            case Damage(line, why):
-                self.problems.append(f"{self.path}: line {line} {why}")
+            case {"id": _, "type": str(type_)} if "." in type_:
+                self._hold(self._bare, parse_frame(value))
+            case {"record": "event", "thread_id": str() | None as thread_id, "event": event}:
+                self._hold(self._exported[thread_id], parse_event(event))
             case {"record": "header", "format": str(name)} if name == FORMAT:
                 self._take_header(value)
-            case {"record": "event", "thread_id": str() | None as thread_id, "event": event}:
-                self.exported[thread_id].append(parse_event(event))
             case {"record": "end"}:
                 self._lacks_its_end = False
             case {"record": "thread", "thread": thread} | ({"type": "session_thread"} as thread):
-                self.threads += filter(None, [ThreadInfo.read(thread)])
+                if info := ThreadInfo.read(thread):
+                    self.has_details = True
+                    self._session.threads.update(info)
             case {"type": "session"}:
-                self.sessions += filter(None, [SessionInfo.read(value)])
-            case {"data": list(items)} if "type" not in value:
+                self._take_session(value)
+            case {"data": list(items)} if "." not in str(value.get("type")):
                 for item in items:
                     self._take(item)
             case {"type": "error", "error": _} if "id" not in value:
-                self.problems.append(f"{self.path}: it holds an error reply from the service")
+                self._report("it holds an error reply from the service")
+            case Damage() if len(self._problems) >= _MOST_PROBLEMS:
+                self._unreported += 1
+            case Damage(line, why):
+                self._report(f"line {line} {why}")
             case _:
-                self.frames += filter(None, [parse_frame(value)])
+                self._hold(self._bare, parse_frame(value))
+
+    def _hold(self, frames: list[Frame], frame: Frame | None) -> None:
+        if isinstance(frame, Event):
+            self.has_events = self.has_events or "." in frame.type
+            self._session.store(frame)
+        if frame:
+            frames.append(frame)
 
     def _take_header(self, header: dict[str, Any]) -> None:
         if (version := header.get("version")) != VERSION:
@@ -118,18 +171,31 @@ class _File:
                 f"version {VERSION}: upgrade it."
             )
         self._lacks_its_end = True
-        self.sessions += filter(None, [SessionInfo.read(header.get("session"))])
+        self._take_session(header.get("session"))
+
+    def _take_session(self, value: Any) -> None:
+        if info := SessionInfo.read(value):
+            if (known := self._session.info) and known.id != info.id:
+                ids = ", ".join(sorted((known.id, info.id)))
+                raise Unreadable(f"These files hold different sessions ({ids}): replay one.")
+            self.has_details, self._session.id = True, info.id
+            self._session.update(info)
+
+    def _report(self, problem: str) -> None:
+        self.first_problem = self.first_problem or problem
+        self._problems.append(f"{self.path}: {problem}")
 
 
-def _add(session: Session, thread: Thread, frames: list[Frame]) -> None:
-    run = Run()
-    for are_events, stretch in groupby(frames, lambda frame: isinstance(frame, Event)):
-        if are_events:
-            session.add(thread, [frame for frame in stretch if isinstance(frame, Event)], run)
-        else:
-            for frame in stretch:
-                session.add_frame(thread, frame, run)
-    thread.transcript.stall_previews()
+def _add(session: Session, thread: Thread, frames: list[Frame], run: Run) -> Iterator[None]:
+    for start in range(0, len(frames), _STEP):
+        step = frames[start : start + _STEP]
+        for are_events, stretch in groupby(step, lambda frame: isinstance(frame, Event)):
+            if are_events:
+                session.add(thread, [frame for frame in stretch if isinstance(frame, Event)], run)
+            else:
+                for frame in stretch:
+                    session.add_frame(thread, frame, run)
+        yield
 
 
 def _source_of(frames: list[Frame], session: Session) -> Thread:
@@ -145,8 +211,7 @@ def _source_of(frames: list[Frame], session: Session) -> Thread:
     return session.threads.child(named.pop() or "")
 
 
-def _oldest_first(frames: list[Frame]) -> list[Frame]:
-    """History can be listed newest first. A little running backwards is normal, and not that."""
+def _is_newest_first(frames: list[Frame]) -> bool:
+    """History can be listed that way. A little running backwards is normal, and not that."""
     times = [frame.at for frame in frames if isinstance(frame, Event) and frame.at]
-    rises = sum((later > earlier) - (later < earlier) for earlier, later in pairwise(times))
-    return frames[::-1] if rises < 0 else frames
+    return sum((later > earlier) - (later < earlier) for earlier, later in pairwise(times)) < 0

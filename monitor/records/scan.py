@@ -1,104 +1,148 @@
-"""Finds the JSON values in a saved file, however it was laid out, and goes on past damage.
+"""Finds the JSON objects in a saved file, holding little of it at once, and goes on past damage.
 
 One value to a line, an array, a page and an SSE capture differ only in what stands between the
-values, so one reader steps over all of that.
+values, so one reader steps over all of that and leaves the values to `json`.
 """
 
 import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TextIO
 
-from monitor.protocol.wire import loads
+from monitor.protocol.wire import MAX_BYTES, Json, loads
 
+_STRIDE = 2**16  # characters, or about a hundred events
+_FIELD = r'"\w++"\s*+:\s*+(?:"[^"\n]*+"|\w++)[\s,]*+'
 _BETWEEN = re.compile(
-    r"""(?:
-        [\s\ufeff,\[\]]++                             # blanks, and an array's punctuation
-      | (?:event|id|retry|):[^\n]*+ | data:           # SSE fields and comments
-      | \{\s*+(?:"\w++"\s*+:\s*+(?:"[^"\n]*+"|\w++)\s*+,\s*+)*"data"\s*+:\s*+\[   # a page opens
-      | (?:"\w++"\s*+:\s*+(?:"[^"\n]*+"|\w++)[\s,]*+)*+\}                         # and closes
-    )*+""",
-    re.VERBOSE,
+    rf"[\s\ufeff,]++|[\[\]]"  # an array's punctuation
+    rf"|data:|(?:event|id|retry|):.*+\n?"  # SSE fields and comments
+    rf"|(?:{_FIELD})*+\}}"  # the end of a page
 )
-_NEXT_DATA_LINE = re.compile(r"\ndata: ?")
-_NEXT_ITEM = re.compile(r"\}, ?(?=\{)")
+_PAGE_START = re.compile(rf'\{{\s*+(?:{_FIELD})*"data"\s*+:\s*+(?=\[)')
+_NEXT_LINE = re.compile(r"(?=\n)")
+_NEXT_ITEM = re.compile(r"(?=\n)|\}(?=, ?\{)")
 _DECODER = json.JSONDecoder()
 
 
-@dataclass(frozen=True)
-class Damage:
+@dataclass
+class Damage(Exception):
     line: int
     why: str
 
 
-def scan(text: str) -> Iterator[Any]:
-    """Yields each JSON object, and a Damage for each place where one should have been."""
-    position, line, counted_to, damaged, reported = 0, 1, 0, False, 0
-    while (position := _after_filler(text, position)) < len(text):
-        line_end = end if (end := text.find("\n", position)) >= 0 else len(text)
-        try:
-            value, position = _value_at(text, position, line_end)
-        except ValueError as error:
-            line, counted_to = line + text.count("\n", counted_to, position), position
-            # The further lines of an event that is spread over several are not damage of their own.
-            if line != reported and not (damaged and text.endswith(("  ", "\t"), 0, position)):
-                reported = line
-                yield Damage(line, _why(text, position, error))
-            position, damaged = _next_try(text, position, line_end), True
+def scan(file: TextIO) -> Iterator[Json | Damage | None]:
+    """Yields each object, a Damage where one should have been, and None between short steps."""
+    window = _Window(file)
+    gap, open_arrays, damage = "", 0, None
+    while window.has_more:
+        if window.slide():
+            yield None
+        elif between := window.take(_BETWEEN):
+            gap = between
+            open_arrays += (gap == "[") - (gap == "]")
         else:
-            if not damaged or _stands_alone(value):
-                damaged = False
-                yield value
-    if not damaged and _stops_short(text):
-        yield Damage(text.rstrip().count("\n") + 1, "is cut off")
+            try:
+                value = window.take_object()
+            except Damage as found:
+                # The further lines of an event that is spread over several are the same damage.
+                if not (damage and (damage.line == found.line or gap.endswith(("  ", "\t")))):
+                    yield found
+                damage, open_arrays = Damage(found.line, found.why), 0
+                is_an_item = gap.rstrip(" ").endswith((",", "["))
+                yield from window.skip_to(_NEXT_ITEM if is_an_item else _NEXT_LINE)
+            else:
+                if value is not None and (not damage or _stands_alone(value)):
+                    damage = None
+                    yield value
+            gap = ""
+    if not damage and (open_arrays > 0 or gap.startswith("event:")):
+        yield Damage(window.last_line, "is cut off")
 
 
-def _next_try(text: str, start: int, line_end: int) -> int:
-    """The next line or, in an array that is all on one line, what may be its next item."""
-    is_an_item = text[max(start - 2, 0) : start].rstrip(" ").endswith((",", "["))
-    following = _NEXT_ITEM.search(text, start, line_end) if is_an_item else None
-    return following.end() if following else line_end
-
-
-def _stops_short(text: str) -> bool:
-    """An array that never closes, or a frame that has a name and no data."""
-    text = text.strip("\ufeff \t\n")
-    last_line = text.rpartition("\n")[2]
-    return (text.startswith("[") and not text.endswith("]")) or last_line.startswith("event:")
-
-
-def _after_filler(text: str, position: int) -> int:
-    filler = _BETWEEN.match(text, position)
-    return filler.end() if filler else position
-
-
-def _value_at(text: str, start: int, line_end: int) -> tuple[Any, int]:
-    if text[start] != "{":
-        raise ValueError
-    try:
-        return _DECODER.raw_decode(text, start)
-    except RecursionError:
-        return loads(text[start:line_end]), line_end
-    except ValueError:
-        if not _NEXT_DATA_LINE.match(text, line_end):
-            raise
-    # SSE lets one frame's data run over several lines.
-    frame_end = end if (end := text.find("\n\n", start)) >= 0 else len(text)
-    return loads(_NEXT_DATA_LINE.sub("\n", text[start:frame_end])), frame_end
-
-
-def _stands_alone(value: Any) -> bool:
+def _stands_alone(value: Json) -> bool:
     """After damage, an object can be a mere piece of the broken event, such as a content block."""
     type_ = str(value.get("type"))
-    return "record" in value or "." in type_ or type_.startswith(("event_", "session"))
+    is_a_page = isinstance(value.get("data"), list)
+    return is_a_page or "record" in value or "." in type_ or type_.startswith(("event_", "session"))
 
 
-def _why(text: str, start: int, error: ValueError) -> str:
-    if text[start] != "{":
-        return "is not JSON"
-    ran_out = isinstance(error, json.JSONDecodeError) and (
-        error.msg.startswith("Unterminated")
-        or _after_filler(text, error.pos + len("false")) >= len(text)
+class _Window:
+    """The part of a file that is being read: a stride or two, or as much as one value needs."""
+
+    def __init__(self, file: TextIO) -> None:
+        self._file = file
+        self._text, self._at, self._lines_before = "", 0, 0
+        self._has_the_end = False
+        self._widen(2 * _STRIDE)
+
+    @property
+    def has_more(self) -> bool:
+        return self._at < len(self._text) or not self._has_the_end
+
+    @property
+    def last_line(self) -> int:
+        return self._lines_before + self._text.rstrip().count("\n") + 1
+
+    def slide(self) -> bool:
+        """Once a stride has been taken, drop it and read another."""
+        if is_due := self._at >= min(_STRIDE, len(self._text)):
+            self._widen(2 * _STRIDE)
+        return is_due
+
+    def take(self, pattern: re.Pattern[str]) -> str | None:
+        if found := pattern.match(self._text, self._at):
+            self._at = found.end()
+        return found[0] if found else None
+
+    def skip_to(self, pattern: re.Pattern[str]) -> Iterator[None]:
+        while not (found := pattern.search(self._text, self._at)) and not self._has_the_end:
+            self._at = max(self._at, len(self._text) - len("}, "))
+            self._widen(2 * _STRIDE)
+            yield None
+        self._at = found.end() if found else len(self._text)
+
+    def take_object(self) -> Any:
+        """None for a page that is long or damaged: it is entered, and read an item at a time."""
+        if self._text[self._at] != "{":
+            raise self._damage("is not JSON")
+        while True:
+            try:
+                return self._decode()
+            except ValueError as error:
+                ran_out = _ran_out(error)
+            if self.take(_PAGE_START):
+                return None
+            if not ran_out or self._has_the_end:
+                raise self._damage("is cut off" if ran_out else "is not valid JSON")
+            if (size := len(self._text) - self._at) >= MAX_BYTES:
+                raise self._damage(f"holds an event larger than {MAX_BYTES // 2**20} MiB")
+            self._widen(min(4 * size + _STRIDE, MAX_BYTES + _STRIDE))
+
+    def _decode(self) -> Any:
+        try:
+            value, self._at = _DECODER.raw_decode(self._text, self._at)
+        except RecursionError:
+            line = self._text[self._at :].partition("\n")[0]
+            value = loads(line)
+            self._at += len(line)
+        return value
+
+    def _widen(self, size: int) -> None:
+        self._lines_before += self._text.count("\n", 0, self._at)
+        self._text, self._at = self._text[self._at :], 0
+        if (wanted := size - len(self._text)) > 0:
+            more = self._file.read(wanted)
+            self._has_the_end = len(more) < wanted
+            # SSE lets one frame's data run over several lines.
+            self._text = (self._text + more).replace("\ndata:", "\n")
+
+    def _damage(self, why: str) -> Damage:
+        return Damage(self._lines_before + self._text.count("\n", 0, self._at) + 1, why)
+
+
+def _ran_out(error: ValueError) -> bool:
+    """Whether more text could mend it: it is in an open string, or in the last word or escape."""
+    return isinstance(error, json.JSONDecodeError) and (
+        error.msg.startswith("Unterminated") or len(error.doc) - error.pos <= len("-Infinity")
     )
-    return "is cut off" if ran_out else "is not valid JSON"

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from enum import StrEnum
 
 from monitor.protocol import bodies
-from monitor.protocol.events import Event
+from monitor.protocol.events import FAILING_STOPS, Event
 from monitor.state.calls import Call
 from monitor.state.changes import Topic, derived
 from monitor.state.order import place_of
@@ -39,7 +39,6 @@ class Stage(StrEnum):
 
 
 NEEDS_ATTENTION = (Activity.WAITING, Activity.FAILED, Activity.AT_BUDGET, Activity.AWAITS_RESULT)
-FAILING_STOPS = ("retries_exhausted", "refusal")
 FINISHED = (Activity.IDLE, Activity.TERMINATED, Activity.ARCHIVED)
 
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from monitor.protocol import bodies
 from monitor.protocol.bodies import CALL_TYPES
 from monitor.protocol.events import Event
-from monitor.state.calls import Call
+from monitor.state.calls import Call, Calls
 from monitor.state.changes import Topic, derived
 from monitor.state.order import UNPROCESSED
 from monitor.state.threads import Thread, Threads
@@ -29,9 +29,9 @@ class Approvals:
     def __init__(self, threads: Threads, session_has_ended: Callable[[], object]) -> None:
         self._threads, self._session_has_ended = threads, session_has_ended
         self.changes = threads.changes
-        self.calls: dict[str, Call] = {}
+        self.calls = Calls()
         self.asked: dict[str, Call] = {}  # every call that has needed a person
-        self._answers: defaultdict[str, dict[str, Event]] = defaultdict(dict)
+        self._answers: dict[str, tuple[Event, ...]] = {}
         self._results: dict[str, Event] = {}
         self._listings: defaultdict[str, list[Event]] = defaultdict(list)
         self._terminations: defaultdict[str | None, list[Event]] = defaultdict(list)
@@ -39,14 +39,17 @@ class Approvals:
 
     def add(self, event: Event, source: Thread) -> None:
         if event.type in CALL_TYPES:
-            self.calls.setdefault(event.id, Call(event, source))
+            self.calls.add(event, source)
             self._reconsider(event.id)
         elif event.call_id:
             if event.kind is bodies.Confirmation:
-                self._answers[event.call_id][event.id] = event
+                others = (e for e in self._answers.get(event.call_id, ()) if e.id != event.id)
+                self._answers[event.call_id] = (*others, event)
+                self._reconsider(event.call_id)
             elif (known := self._results.get(event.call_id)) is None or _sooner(event, known):
                 self._results[event.call_id] = event
-            self._reconsider(event.call_id)
+                if event.call_id in self._unsettled or event.call_id in self.asked:
+                    self._reconsider(event.call_id)
         elif event.kind in (bodies.SessionStatus, bodies.ThreadStatus):
             if event.status == "terminated":
                 self._terminations[event.thread_id].append(event)
@@ -76,7 +79,7 @@ class Approvals:
             if not self.was_left_behind(call):
                 (waiting.requests if self._needs_answer(call) else waiting.results).append(call)
                 waiting.by_thread[self.thread_of(call)].append(call)
-        for call_id in sorted(self._unsettled - self.calls.keys()):
+        for call_id in sorted(each for each in self._unsettled if each not in self.calls):
             listings = self._listings[call_id]
             named = next((idle.thread_id for idle in listings if idle.thread_id), None)
             thread = self._threads.get(named) if named else None
@@ -106,7 +109,7 @@ class Approvals:
     def answer(self, call_id: str) -> Event | None:
         """The first confirmation, which is the one that counts."""
         answers = self._answers.get(call_id)
-        return min(answers.values(), key=self._time) if answers else None
+        return min(answers, key=self._time) if answers else None
 
     def evidence(self, call_id: str) -> list[Event]:
         """The events from which it is known how the call stands."""
@@ -181,7 +184,7 @@ class Approvals:
         """Positive if `one` is later: by place where one stream has both, else by time."""
         for transcript in (thread.transcript, self._threads.primary.transcript):
             if one.id in transcript.by_id and other.id in transcript.by_id:
-                return transcript.by_id[one.id].place[0] - transcript.by_id[other.id].place[0]
+                return transcript.by_id[one.id].time - transcript.by_id[other.id].time
         return one.at - other.at if one.at and other.at else 0
 
     def _age(self, call: Call) -> tuple[float, str]:
@@ -190,7 +193,7 @@ class Approvals:
     def _time(self, event: Event) -> float:
         """In nanoseconds: its place among the session's events, if it is one of them."""
         if entry := self._threads.primary.transcript.by_id.get(event.id):
-            return entry.place[0]
+            return entry.time
         return event.at * 1e9 if event.at else UNPROCESSED
 
 

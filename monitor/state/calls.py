@@ -1,15 +1,14 @@
 """Tool calls, joined with their answers and results from whichever stream carried them."""
 
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from monitor.protocol import bodies
-from monitor.protocol.events import Event
+from monitor.protocol.events import Event, remembered
 from monitor.state.threads import Thread
 
 
-@dataclass(slots=True, eq=False)
-class Call:
+class Call(NamedTuple):
     event: Event
     source: Thread  # where it was read; for its own thread, see Approvals.thread_of
 
@@ -29,13 +28,36 @@ class Call:
     @property
     def unshowable(self) -> str | None:
         """Why it cannot be shown as it would run. Such a call can be denied, but not allowed."""
-        return _unshowable(self.event)
+        return why_unshowable(self.event)
+
+
+class Calls(Mapping[str, Call]):
+    """Every call of a session, by id. There can be very many, so each is made when asked for."""
+
+    def __init__(self) -> None:
+        self._sources: dict[str, Thread] = {}
+
+    def add(self, event: Event, source: Thread) -> None:
+        self._sources.setdefault(event.id, source)
+
+    def __getitem__(self, call_id: str) -> Call:
+        source = self._sources[call_id]
+        return Call(source.transcript.by_id[call_id].event, source)
+
+    def __contains__(self, call_id: object) -> bool:
+        return call_id in self._sources
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._sources)
+
+    def __len__(self) -> int:
+        return len(self._sources)
 
 
 # The screen asks about the same few calls on every frame, and an input can be megabytes long.
 
 
-@lru_cache(maxsize=128)
+@remembered(128)
 def use_of(event: Event) -> bodies.ToolUse:
     body = event.body
     if isinstance(body, bodies.ToolUse):
@@ -43,8 +65,8 @@ def use_of(event: Event) -> bodies.ToolUse:
     return bodies.ToolUse(name="unreadable call", input=event.raw)
 
 
-@lru_cache(maxsize=1024)
-def _unshowable(event: Event) -> str | None:
+@remembered(1024)
+def why_unshowable(event: Event) -> str | None:
     if event.kind is bodies.Malformed and isinstance(body := event.body, bodies.Malformed):
         return f"malformed ({body.problem})"
     return event.excess or (None if event.has_id else "without an id")

@@ -5,7 +5,8 @@ delivered before it. That is a least fixed point, so it does not depend on which
 Where two runs contradict each other, the one that was read first stands.
 """
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
 from dataclasses import dataclass
 from heapq import heappop, heappush
 from operator import attrgetter
@@ -16,14 +17,26 @@ Place = tuple[int, str]  # nanoseconds, then the id to break ties
 
 UNPROCESSED = 2**70  # after every timestamp
 
+_MOST_UNSORTED = 500
+
 place_of = attrgetter("place")
+_time_of = attrgetter("time")
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Entry:
     event: Event
-    place: Place
-    followers: "tuple[Entry, ...]" = ()
+    moved_to: int | None = None  # nearly every entry stays at its event's timestamp
+    follower: "Entry | None" = None  # and nearly always has the same one delivered after it
+
+    @property
+    def time(self) -> int:
+        """In nanoseconds."""
+        return self.moved_to or self.event.nanoseconds
+
+    @property
+    def place(self) -> Place:
+        return self.moved_to or self.event.nanoseconds, self.event.id
 
 
 @dataclass(slots=True, eq=False)
@@ -37,56 +50,63 @@ class Run:
 
 class Order:
     def __init__(self) -> None:
-        self.moves = 0  # how often entries have changed place, so that lanes know to sort again
+        self.disturbed: list[tuple[int, int]] = []  # spans of time that lanes must sort again
+        self._other_followers: dict[Entry, list[Entry]] = {}
 
-    def move(self, entry: Entry, nanoseconds: int) -> None:
-        entry.place = (nanoseconds, entry.place[1])
-        self.moves += 1
+    def replace(self, entry: Entry, event: Event, time: int) -> None:
+        """A queued event has been processed."""
+        self.disturbed.append((time, entry.time))
+        entry.event, entry.moved_to = event, time
 
-    def link(self, earlier: Entry, later: Entry, *, is_new: bool = False) -> None:
-        """Record that `later` was delivered after `earlier`. A new entry is in no lane yet."""
-        if later in earlier.followers:
+    def link(self, earlier: Entry, later: Entry) -> None:
+        """Record that `later` was delivered after `earlier`, and move it there if need be."""
+        if earlier.follower is later or later in self._other_followers.get(earlier, ()):
             return
-        if later.place[0] <= earlier.place[0]:
-            if is_new:
-                later.place = (earlier.place[0] + 1, later.place[1])
-            elif not self._push(later, past=earlier):
-                return
-        earlier.followers += (later,)
+        if later.time > earlier.time or self._push(later, past=earlier):
+            self.follow(earlier, later)
+
+    def follow(self, earlier: Entry, later: Entry) -> None:
+        """`link`, for an entry that is known to be later already."""
+        if earlier.follower:
+            self._other_followers.setdefault(earlier, []).append(later)
+        else:
+            earlier.follower = later
 
     def _push(self, start: Entry, *, past: Entry) -> bool:
         """Move `start` and whatever must follow it. False if that leads back to `past`."""
-        pushed = {start: past.place[0] + 1}
+        pushed = {start: past.time + 1}
         # Taken in their present order, entries come after all that precede them: one visit each.
         due = [(start.place, start)]
         while due:
             _, entry = heappop(due)
             if entry is past:
                 return False
-            for follower in entry.followers:
-                if pushed.get(follower, follower.place[0]) <= pushed[entry]:
+            for follower in filter(None, (entry.follower, *self._other_followers.get(entry, ()))):
+                if pushed.get(follower, follower.time) <= pushed[entry]:
                     if follower not in pushed:
                         heappush(due, (follower.place, follower))
                     pushed[follower] = pushed[entry] + 1
-        for entry, nanoseconds in pushed.items():
-            self.move(entry, nanoseconds)
+        self.disturbed.append((start.time, max(pushed.values())))
+        for entry, time in pushed.items():
+            entry.moved_to = time
         return True
 
 
 class Lane:
-    """Some of a thread's entries, oldest first. It sorts only when read, and only if it must."""
+    """Some of a thread's entries, each once and oldest first. It sorts only where it must."""
 
-    __slots__ = ("_entries", "_order", "_sorted_at")
+    __slots__ = ("_entries", "_mended", "_order", "_unsorted")
 
     def __init__(self, order: Order) -> None:
         self._order = order
         self._entries: list[Entry] = []
-        self._sorted_at: int | None = order.moves
+        self._unsorted: list[Entry] = []
+        self._mended = len(order.disturbed)
 
     def add(self, entry: Entry) -> None:
-        if self._entries and entry.place < self._entries[-1].place:
-            self._sorted_at = None
-        self._entries.append(entry)
+        self._unsorted.append(entry)
+        if len(self._unsorted) >= _MOST_UNSORTED:
+            self._sort()
 
     def discard(self, entry: Entry) -> None:
         entries = self.entries
@@ -96,11 +116,48 @@ class Lane:
 
     @property
     def entries(self) -> list[Entry]:
-        if self._sorted_at != self._order.moves:
-            self._entries.sort(key=place_of)
-            self._sorted_at = self._order.moves
+        if self._unsorted or self._mended < len(self._order.disturbed):
+            self._sort()
         return self._entries
 
     @property
     def last(self) -> Entry | None:
-        return self.entries[-1] if self._entries else None
+        return entries[-1] if (entries := self.entries) else None
+
+    def _sort(self) -> None:
+        entries, disturbed = self._entries, self._order.disturbed
+        # An entry that moved stayed within its span, so the span's edges can still be found.
+        for since, until in _joined(disturbed[self._mended :]):
+            start = bisect_left(entries, since, key=_time_of)
+            end = bisect_right(entries, until, start, key=_time_of)
+            entries[start:end] = sorted(entries[start:end], key=place_of)
+        self._mended = len(disturbed)
+        if self._unsorted:
+            _merge(sorted(dict.fromkeys(self._unsorted), key=place_of), into=entries)
+            self._unsorted.clear()
+
+
+def _joined(spans: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+    """Those that overlap become one."""
+    spans.sort(reverse=True)
+    while spans:
+        since, until = spans.pop()
+        while spans and spans[-1][0] <= until:
+            until = max(until, spans.pop()[1])
+        yield since, until
+
+
+def _merge(new: list[Entry], into: list[Entry]) -> None:
+    start = done = bisect_left(into, new[0].place, key=place_of)
+    end = bisect_right(into, new[-1].place, start, key=place_of)
+    if start == end:  # nearly always: they are the newest, or the page before the oldest
+        into[start:start] = new
+        return
+    merged: list[Entry] = []
+    for entry in new:
+        index = bisect_left(into, entry.place, done, end, key=place_of)
+        merged += into[done:index]
+        done = index
+        if into[index : index + 1] != [entry]:
+            merged.append(entry)
+    into[start:done] = merged

@@ -1,20 +1,38 @@
 """Finds text in transcripts, a slice at a time, and carries on as they grow."""
 
 import re
-from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Iterator
-from itertools import chain
 from typing import Any
 
 from monitor.protocol import bodies
 from monitor.protocol.events import Event
-from monitor.state.activity import FAILING_STOPS
-from monitor.state.order import Entry, place_of
+from monitor.state.order import Entry, Lane, place_of
 from monitor.state.session import Session
 from monitor.state.threads import Thread
+from monitor.state.transcript import Transcript
 
 _SLICE = 500
+_SLICE_BYTES = 2**21
+
+
+class _Found:
+    """The entries of one transcript that show a match: a result counts for its call."""
+
+    def __init__(self, transcript: Transcript) -> None:
+        self.transcript = transcript
+        self.searched = 0  # of its arrivals
+        self.lane = Lane(transcript.order)
+        self._strays: dict[str, Entry] = {}  # by the id of a call that has not been read
+
+    def add(self, entry: Entry) -> None:
+        if call_id := entry.event.call_id:
+            entry = self.transcript.by_id.get(call_id) or self._strays.setdefault(call_id, entry)
+        self.lane.add(entry)
+
+    def adopt_stray(self, call: Entry) -> None:
+        if self._strays and (stray := self._strays.pop(call.event.id, None)):
+            self.lane.discard(stray)
+            self.lane.add(call)
 
 
 class Search:
@@ -22,39 +40,39 @@ class Search:
         self.query = query
         self._ignores_case = query == query.lower()
         self.pattern = re.compile(re.escape(query), re.IGNORECASE if self._ignores_case else 0)
-        # By the id of the entry that shows it: a result counts for its call.
-        self._found: defaultdict[Thread, dict[str, Entry]] = defaultdict(dict)
-        self._sorted: dict[Thread, list[Entry]] = {}
-        self._read: defaultdict[Thread, int] = defaultdict(int)
+        self._found: dict[Thread, _Found] = {}
         # Bytes fold case for ASCII only, so the quick test takes the query's longest such stretch.
         stretch = max(re.findall("[ -~]*", query), key=len) if self._ignores_case else query
         self._needle = stretch.encode(errors="surrogatepass")
 
     def is_behind(self, thread: Thread) -> bool:
-        return self._read[thread] < len(thread.transcript.arrivals)
+        return self._in(thread).searched < len(thread.transcript.arrivals)
 
     def advance(self, thread: Thread) -> None:
         """Search the next slice of what the thread has."""
-        start = self._read[thread]
-        entries = thread.transcript.arrivals[start : start + _SLICE]
-        self._read[thread] += len(entries)
-        for entry in entries:
-            if self._found_in(event := entry.event):
-                self._found[thread][event.call_id or event.id] = entry
-                self._sorted.pop(thread, None)
+        found, size = self._in(thread), 0
+        for entry in thread.transcript.arrivals[found.searched : found.searched + _SLICE]:
+            found.searched += 1
+            found.adopt_stray(entry)
+            if self._is_in(entry.event):
+                found.add(entry)
+            if (size := size + entry.event.size) > _SLICE_BYTES:
+                break
 
     def count(self, thread: Thread) -> int:
-        return len(self._found.get(thread, ()))
+        return len(self.matches(thread))
 
     def matches(self, thread: Thread) -> list[Entry]:
         """The entries that hold the query, in order."""
-        if thread not in self._sorted:
-            by_id = thread.transcript.by_id
-            shown = (by_id.get(key, entry) for key, entry in self._found[thread].items())
-            self._sorted[thread] = sorted(shown, key=place_of)
-        return self._sorted[thread]
+        return self._in(thread).lane.entries
 
-    def _found_in(self, event: Event) -> bool:
+    def _in(self, thread: Thread) -> _Found:
+        found = self._found.get(thread)
+        if found is None or found.transcript is not thread.transcript:  # it has been trimmed
+            found = self._found[thread] = _Found(thread.transcript)
+        return found
+
+    def _is_in(self, event: Event) -> bool:
         # Packed events hold their strings as they are, so most need no unpacking to be ruled out.
         if self._needle not in (event.packed.lower() if self._ignores_case else event.packed):
             return False
@@ -92,20 +110,23 @@ def next_trouble(
     session: Session, here: Thread, after: Entry | None
 ) -> tuple[Thread, Entry] | None:
     """The next error, failed call or denial: in this thread, then in the others, then round."""
-    story = here.transcript.story.entries
-    cut = bisect_right(story, after.place, key=place_of) if after else 0
-    others = ((t, t.transcript.story.entries) for t in session.threads.starting_after(here)[:-1])
-    for thread, entries in chain([(here, story[cut:])], others, [(here, story[:cut])]):
-        for entry in entries:
-            if _is_trouble(session, entry.event):
-                return thread, entry
+    troubles = [event for thread in session.threads.all for event in thread.transcript.troubles]
+    suspects = {id_ for event in troubles for id_ in (event.id, event.call_id) if id_}
+    for entry in _troubled(session, here.transcript, suspects):
+        if after is None or entry.place > after.place:
+            return here, entry
+    for thread in session.threads.starting_after(here):
+        if entries := _troubled(session, thread.transcript, suspects):
+            return thread, entries[0]
     return None
 
 
-def _is_trouble(session: Session, event: Event) -> bool:
-    outcome = (event, session.approvals.answer(event.id), session.approvals.result(event.id))
-    return (
-        any(each.is_error or "deny" in (each.permission, each.answer) for each in outcome if each)
-        or event.stop_reason in FAILING_STOPS
-        or event.kind in (bodies.Failure, bodies.Malformed)
-    )
+def _troubled(session: Session, transcript: Transcript, suspects: set[str]) -> list[Entry]:
+    """Of its story, in order."""
+    approvals, by_id, found = session.approvals, transcript.by_id, []
+    for entry in map(by_id.__getitem__, by_id.keys() & suspects):
+        event = entry.event
+        outcome = (event, approvals.answer(event.id), approvals.result(event.id))
+        if event.call_id not in by_id and any(each.is_trouble for each in outcome if each):
+            found.append(entry)
+    return sorted(found, key=place_of)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from monitor.protocol import bodies
-from monitor.protocol.events import Event, Frame, PreviewDelta, PreviewStart
+from monitor.protocol.events import Event, Frame, PreviewDelta, PreviewStart, Store, in_memory
 from monitor.protocol.resources import Budget, SessionInfo, Usage
 from monitor.state.approvals import Approvals
 from monitor.state.changes import Changes, Topic, derived
@@ -28,8 +28,9 @@ _TOPICS: dict[type[bodies.Body], Topic] = {
 
 
 class Session:
-    def __init__(self, session_id: str) -> None:
+    def __init__(self, session_id: str, store: Store = in_memory) -> None:
         self.id = session_id
+        self.store = store  # for the events that enter from now on
         self.changes = Changes()
         self.info: SessionInfo | None = None
         self.threads = Threads(self.changes)
@@ -47,6 +48,7 @@ class Session:
         new = 0
         for event in source.transcript.add(events, run):
             new += 1
+            self.store(event)
             self.threads.add_from(event, source)
             self.approvals.add(event, source)
             if topic := _TOPICS.get(event.kind):
@@ -79,7 +81,11 @@ class Session:
         self.changes.announce(Topic.STATUS)
 
     def trim(self) -> None:
-        """Forget every event but the newest few, and those that tell how things stand."""
+        """Forget every event but the newest few, and those that tell how things stand.
+
+        What is left is kept in memory, so that the session holds no file.
+        """
+        self.store = in_memory
         waiting, ids = self.approvals.waiting, set[str]()
         subjects = {*waiting.unread, *(call.id for call in (*waiting.requests, *waiting.results))}
         for thread in self.threads.all:

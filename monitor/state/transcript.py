@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from monitor.protocol import bodies
 from monitor.protocol.events import Event, PreviewDelta, PreviewStart, parse_event
@@ -47,13 +48,18 @@ class Transcript:
         self.arrivals: list[Entry] = []  # as they were read, for readers that resume
         self.everything = Lane(self.order)
         self.story = Lane(self.order)  # without bookkeeping, and each call as one entry
+        self.troubles: list[Event] = []
         self.previews: dict[str, Preview] = {}
         self.open_previews: list[Preview] = []
         self.fresh_entries = 0  # entries of the story that happened since attaching
-        self.newest = 0.0
+        self._newest = 0  # in nanoseconds, as entries' times are
         self.complete = False  # history has been read back to the start
-        self._lanes: defaultdict[object, Lane] = defaultdict(lambda: Lane(self.order))
+        self._lanes: defaultdict[object, Lane] = defaultdict(partial(Lane, self.order))
         self._strays: defaultdict[str, list[Entry]] = defaultdict(list)
+
+    @property
+    def newest(self) -> float:
+        return self._newest / 10**9
 
     def of_kind(self, kind: type[bodies.Body]) -> list[Entry]:
         return self._lanes[kind].entries
@@ -79,55 +85,71 @@ class Transcript:
         """Take the next stretch of a run, given oldest first. Yields the events that are new."""
         first = None
         previous = None if run.backwards else run.edge
-        at = self._time_to_borrow(events, run)
+        time = self._time_to_borrow(events, run) if events and not events[0].nanoseconds else 0
         for event in events:
-            at = event.at or at
-            entry = self.by_id.get(event.id)
+            time = event.nanoseconds or time
+            entry, is_queued = self.by_id.get(event.id), event.is_queued
             if entry is None:
-                entry = self._enter(event, at, previous, run)
+                entry = self._unprocessed(event) if is_queued else self._at(time, event, previous)
+                self._enter(entry, run)
                 yield event
-            elif entry.event.is_queued and not event.is_queued:
-                entry.event = event
-                self.order.move(entry, _nanoseconds(at))
+            elif entry.event.is_queued and not is_queued:
+                self.order.replace(entry, event, time)
                 yield event
             # Where a queued event sits says nothing of where it will be processed.
-            if not event.is_queued:
-                if previous:
+            if not is_queued:
+                if previous and previous.follower is not entry:
                     self.order.link(previous, entry)
                 first, previous = first or entry, entry
         if run.backwards and previous and run.edge:
             self.order.link(previous, run.edge)
         run.edge = (first if run.backwards else previous) or run.edge
 
-    def _time_to_borrow(self, events: Sequence[Event], run: Run) -> float:
+    def _time_to_borrow(self, events: Sequence[Event], run: Run) -> int:
         """For events at the start of a stretch that have no timestamp."""
-        beside = run.edge.place[0] / 1e9 if run.edge else None
-        within = next((event.at for event in events if event.at), None)
-        return ((within or beside) if run.backwards else (beside or within)) or self.newest
+        beside = run.edge.time // 1000 * 1000 if run.edge else None
+        within = next(filter(None, (event.nanoseconds for event in events)), None)
+        return ((within or beside) if run.backwards else (beside or within)) or self._newest
 
-    def _enter(self, event: Event, at: float, previous: Entry | None, run: Run) -> Entry:
-        if event.is_queued:
-            entry = Entry(event, (UNPROCESSED + len(self.arrivals), event.id))
-        else:
-            entry = Entry(event, (_nanoseconds(at), event.id))
-            self.newest = max(self.newest, at)
-            if previous:
-                self.order.link(previous, entry, is_new=True)
+    def _unprocessed(self, event: Event) -> Entry:
+        return Entry(event, UNPROCESSED + len(self.arrivals))
+
+    def _at(self, time: int, event: Event, previous: Entry | None) -> Entry:
+        self._newest = max(self._newest, time)
+        if previous:
+            time = max(time, previous.time + 1)
+        entry = Entry(event, None if time == event.nanoseconds else time)
+        if previous:
+            self.order.follow(previous, entry)
+        return entry
+
+    def _enter(self, entry: Entry, run: Run) -> None:
+        event = entry.event
+        self._share_ids(event)
         self.by_id[event.id] = entry
         self.arrivals.append(entry)
         self.everything.add(entry)
-        if event.kind in _INDEXED:
-            self._lanes[event.kind].add(entry)
-        elif event.kind in _MOVING_ON:
+        if (kind := event.kind) in _INDEXED:
+            self._lanes[kind].add(entry)
+        elif kind in _MOVING_ON:
             self._lanes[event.thread_id].add(entry)
-            if event.stop_reason in _MOVING_ON[event.kind]:
+            if event.stop_reason in _MOVING_ON[kind]:
                 self._lanes[event.thread_id, "stops"].add(entry)
+        if event.is_trouble:
+            self.troubles.append(event)
         if self._joins_story(entry):
             self.story.add(entry)
             self.fresh_entries += run.fresh
         if self.previews:
             self._settle_previews(entry, run)
-        return entry
+
+    def _share_ids(self, event: Event) -> None:
+        """A call's id comes again in its answer and its result: one string serves them all."""
+        if event.call_id is None:
+            if strays := self._strays.get(event.id):
+                event.id = strays[0].event.call_id or event.id
+        elif call := self.by_id.get(event.call_id):
+            event.call_id = call.event.id
 
     def _joins_story(self, entry: Entry) -> bool:
         """An answer or a result is shown by its call's entry, and alone only until that is read."""
@@ -147,8 +169,8 @@ class Transcript:
     def start_preview(self, start: PreviewStart, run: Run) -> None:
         if start.id in self.by_id or start.id in self.previews:
             return
-        after = run.edge.place[0] if run.edge else _nanoseconds(self.newest) or UNPROCESSED
-        entry = Entry(parse_event({"id": start.id, "type": start.type}), (after + 1, start.id))
+        after = run.edge.time if run.edge else self._newest or UNPROCESSED
+        entry = Entry(parse_event({"id": start.id, "type": start.type}), after + 1)
         self.previews[start.id] = preview = Preview(entry, run)
         self.open_previews.append(preview)
         self.everything.add(entry)
@@ -178,7 +200,3 @@ class Transcript:
             for preview in self.open_previews
             if preview is not replaced and not preview.cut_short
         ]
-
-
-def _nanoseconds(at: float) -> int:
-    return round(at * 1e6) * 1000

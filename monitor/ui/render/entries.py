@@ -35,7 +35,7 @@ def render_entry(event: Event, look: Look) -> Shown:
         return _preview(preview, look)
     if call := look.desk.session.approvals.calls.get(event.id):
         return call_entry(call, look)
-    if len(event.packed) > MAX_BYTES:
+    if event.size > MAX_BYTES:
         words = f"{one_line(event.type)} is {event.excess}, so it is not shown"
         return _note(look, "✗", "error", words)
     return _render(event.body, event, look)

@@ -8,15 +8,15 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from functools import lru_cache
 from itertools import islice
 from typing import Any
 
 from rich.text import Text
 
 from monitor.protocol.bodies import ToolUse
+from monitor.protocol.events import Event, remembered
 from monitor.protocol.wire import Json
-from monitor.state.calls import Call
+from monitor.state.calls import Call, use_of, why_unshowable
 from monitor.text import counted, one_line
 from monitor.ui.render.lines import Frame, Part, exact, highlighted, line, prose
 from monitor.ui.render.syntax import colouring
@@ -127,14 +127,14 @@ def intent(use: ToolUse) -> str:
 
 def summary(call: Call, frame: Frame) -> Text:
     """The tool and the gist of its input, for one row."""
-    return highlighted(_summary(call).copy(), frame)
+    return highlighted(_summary(call.event).copy(), frame)
 
 
-@lru_cache(maxsize=512)  # it is drawn in every frame, and sizing a diff is slow
-def _summary(call: Call) -> Text:
-    use = call.use
+@remembered(512)  # it is drawn in every frame, and sizing a diff is slow
+def _summary(event: Event) -> Text:
+    use = use_of(event)
     name = line((tool_name(use), "bold"), "  ")
-    if why := call.unshowable:
+    if why := why_unshowable(event):
         return line(name, (one_line(why), "error"))
     tool = TOOLS.get(use.tool)
     if tool and isinstance(subject := use.input.get(tool.subject), str):
@@ -156,7 +156,7 @@ def _pair(key: str, value: Any) -> Text:
 def whole_input(call: Call, frame: Frame) -> list[Part]:
     if excess := call.event.excess:
         return prose(f"This call is {excess}, so it is not shown.", frame, "error")
-    use, size = call.use, len(call.event.packed)
+    use, size = call.use, call.event.size
     tool = TOOLS.get(use.tool)
     if not (tool and tool.view and tool.fits(use.input)):
         return as_json(use.input, size, frame)
@@ -180,7 +180,7 @@ def own_view(call: Call, frame: Frame) -> list[Part]:
 def as_one_row(call: Call) -> Text | None:
     """The whole input on one line, if it is short enough for that."""
     use = call.use
-    if call.unshowable or len(call.event.packed) > 4000:
+    if call.unshowable or call.event.size > 4000:
         return None
     tool = TOOLS.get(use.tool)
     limit = use.input.get("timeout_ms") if use.tool == "bash" else None

@@ -59,7 +59,7 @@ class WholeEntry(Reading, Dialog):
             if excess := event.excess:
                 parts += prose(f"It is {excess}. An export has all of it.", frame, "error")
             else:
-                parts += as_json(event.raw, len(event.packed), frame)
+                parts += as_json(event.raw, event.size, frame)
         return parts
 
     def do_raw(self) -> None:
