@@ -82,6 +82,17 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def duration(seconds: float) -> str:
+    minutes, secs = divmod(int(round(max(seconds, 0), 1)), 60)
+    hours, minutes = divmod(minutes, 60)
+    days, hours = divmod(hours, 24)
+    if days:
+        return f"{days}d{hours:02}h"
+    if hours:
+        return f"{hours}h{minutes:02}m"
+    return f"{minutes}m{secs:02}s" if minutes else f"{secs}s"
+
+
 def _shown(found: re.Match[str]) -> str:
     character = found[0]
     if found.lastgroup or not (_is_unseen(character) or _is_stray_accent(found)):

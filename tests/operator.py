@@ -8,18 +8,21 @@ import time
 
 from textual import events
 from textual.command import CommandInput, CommandList
-from textual.geometry import Size
 from textual.pilot import Pilot
 
-from monitor.live.link import Connecting
-from monitor.ui.app import MonitorApp, Options
-from tests.wiring import until
+from monitor.live.rounds import Rounds
+from monitor.live.session.link import Connecting
+from monitor.records.replay import Replay
+from monitor.ui.app import MonitorApp, Options, ReplayApp
+from tests import internals
+from tests.wiring import BRISK, until
 
 
-class Recorded(MonitorApp):
+class Recording:
     def __init__(self, *args):
-        super().__init__(*args)
         self.sequences, self.said = [], []
+        self.held_timers = None  # a list takes the timers, for a test to run when it likes
+        super().__init__(*args)
 
     def write_to_terminal(self, sequence):
         self.sequences.append(sequence)
@@ -32,6 +35,19 @@ class Recorded(MonitorApp):
         self.said.append(words)
         super().tell(words, bad=bad)
 
+    def set_timer(self, delay, callback=None, **rest):
+        if self.held_timers is None:
+            return super().set_timer(delay, callback, **rest)
+        return self.held_timers.append(callback)
+
+
+class RecordedMonitor(Recording, MonitorApp):
+    pass
+
+
+class RecordedReplay(Recording, ReplayApp):
+    pass
+
 
 class Operator:
     def __init__(self, wiring, app=None):
@@ -42,27 +58,42 @@ class Operator:
     def clock(self):
         return time.monotonic() + self._skipped
 
-    async def opens(self, first, size=(100, 30), options=None, **service):
-        service = self.wiring.service(**service)
-        self.app = Recorded(service, first, options or Options(popup=False), self.clock)
-        self._running = asyncio.create_task(self.app.run_async(headless=True, size=size))
+    def skips(self, seconds):
+        self._skipped += seconds
+
+    async def runs(self, app, size):
+        self.app = app
+        self._running = asyncio.create_task(app.run_async(headless=True, size=size))
         await until(lambda: self.has_left or self.screen.strip())
+
+    async def opens(self, session_id, size=(100, 30), options=None, **fleet):
+        fleet = self.wiring.new_fleet(**fleet)
+        if session_id:
+            fleet.open(session_id)
+        await self.runs(RecordedMonitor(fleet, None, options or Options(False), self.clock), size)
 
     async def attaches(self, session, popup=False, notify_command=(), **rest):
         await self.opens(session.id, options=Options(popup, notify_command), **rest)
+        live = self.app.fleet.current
         await self.until(
-            lambda: (
-                self.desk.session.primary.transcript.complete
-                and not isinstance(self.desk.live.link, Connecting)
-            )
+            lambda: live.session.primary.transcript.complete and live.link != Connecting()
         )
         await self.settles()
+
+    async def watches(self, *sessions, size=(100, 30), options=None, pacing=BRISK, **fleet):
+        fleet = self.wiring.new_fleet(many=True, pacing=pacing, **fleet)
+        rounds = Rounds(fleet, [session.id for session in sessions])
+        await self.runs(RecordedMonitor(fleet, rounds, options or Options(False), self.clock), size)
+
+    async def replays(self, *paths, size=(100, 30)):
+        await self.runs(RecordedReplay(Replay(paths), self.clock), size)
 
     async def leaves(self):
         if self._running:
             self.app.exit()
             await self._running
-            await self.app.visits.end()
+            if isinstance(self.app, MonitorApp):
+                await self.app.fleet.stop()
             if self.app.crash:
                 raise self.app.crash
             assert not [words for words in self.app.said if "A bug in the monitor" in words]
@@ -72,8 +103,16 @@ class Operator:
         return bool(self._running and self._running.done())
 
     @property
-    def desk(self):
-        return self.app.main.desk
+    def inbox(self):
+        return self.app.inbox
+
+    @property
+    def session(self):
+        return self.app.home.session
+
+    @property
+    def has_answered(self):
+        return bool(self.inbox.answers_in(self.session))
 
     @property
     def view(self):
@@ -84,8 +123,7 @@ class Operator:
         """Of the screen on top, without what it covers."""
         if not (self.app.is_running and self.app.screen_stack):
             return []
-        with self.app._context():
-            return [strip.text for strip in self.app.screen._compositor.render_strips()]
+        return internals.rows_on_top(self.app)
 
     @property
     def screen(self):
@@ -117,7 +155,7 @@ class Operator:
         for _ in range(2):
             await self._refreshes()
             if self.app.is_running:
-                with self.app._context():
+                with internals.within(self.app):
                     self.app.painter.paint()
 
     async def _refreshes(self):
@@ -126,7 +164,7 @@ class Operator:
         def is_done():
             if not done.is_set():  # asked again each time: a screen that closes drops the request
                 app.call_after_refresh(done.set)
-            return not app.is_running or (done.is_set() and not app._keyboard._pending)
+            return not app.is_running or (done.is_set() and not app.keyboard.is_holding)
 
         await self.until(is_done)
 
@@ -147,6 +185,7 @@ class Operator:
 
     async def presses(self, *keys):
         """Each on its own, after a good look."""
+        await self.settles()
         for key in keys:
             self._skipped += 1
             self.hits(key)
@@ -164,7 +203,7 @@ class Operator:
 
     async def clicks(self, text):
         y, row = next((y, row) for y, row in enumerate(self.rows) if text in row)
-        with self.app._context():
+        with internals.within(self.app):
             await Pilot(self.app).click(offset=(row.index(text), y))
         await self.settles()
 
@@ -175,15 +214,23 @@ class Operator:
         await self.settles()
 
     async def resizes(self, width, height):
-        self.app._driver._size = size = Size(width, height)
+        size = internals.set_size(self.app, width, height)
         self.app.post_message(events.Resize(size, size))
         await self.until(lambda: self.app.screen.size == size)
         await self.settles()
 
     async def opens_the_queue(self, count):
-        await self.until(lambda: len(self.desk.requests) == count)
+        await self.until(lambda: len(self.inbox.requests) == count)
         await self.presses("a")
         await self.sees(f"Approvals · 1 of {count}")
+
+    async def reads_on(self):
+        """Presses y for as long as it only turns the page. Returns every page."""
+        pages = [self.screen]
+        while "y read on" in self.screen:
+            await self.presses("y")
+            pages.append(self.screen)
+        return "\n".join(pages)
 
     async def runs_command(self, words):
         await self.presses("ctrl+p")

@@ -17,6 +17,7 @@ from rich.cells import cell_len
 
 from monitor.simulator.demo import demo
 from monitor.ui.app import Options
+from tests.internals import whole_screen
 from tests.operator import Operator
 from tests.wiring import CHECKING, Wiring
 
@@ -33,10 +34,8 @@ span {{ flex: none }}
 
 def picture(app):
     """The terminal as HTML, with each character in its own cell as a terminal would put it."""
-    with app._context():
-        strips = app.screen._compositor.render_update(True, app._background_screens).strips
     rows = []
-    for pieces in strips:
+    for pieces in whole_screen(app):
         cells = []
         for text, style, _ in (segment for strip in pieces for segment in strip):
             css = style.get_html_style()
@@ -91,7 +90,7 @@ async def tour(operator, show, stills, frames):
     operator.app.options = Options(popup=False, is_demo=True)
     while not show.finished.is_set():
         await asyncio.sleep(0.2)
-        requests = operator.desk.requests
+        requests = operator.inbox.requests
         if len(session.open_requests) > 8 and "review" not in stills:
             await asyncio.sleep(2)
             await still("main")
@@ -105,7 +104,7 @@ async def tour(operator, show, stills, frames):
             await operator.presses("escape")
         elif requests and operator.desk.now() - requests[0].event.at > 3:
             operator.desk.answer(requests, "allow")
-        elif results := operator.desk.awaited_results:
+        elif results := operator.inbox.awaited_results:
             operator.desk.answer(results, "result", "Done.")
     operator.app.theme = "monitor-light"
     await operator.presses("T")

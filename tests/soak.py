@@ -11,8 +11,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from monitor import simulator
-from monitor.live.outbox import Answer
-from tests.wiring import QUIET, Wiring, queue_of, until
+from monitor.live import tasks
+from tests.wiring import QUIET, Wiring, until
 
 THREADS = 25
 PACING = replace(QUIET, busy_check=0.1, idle_check=0.2, spread=0.1, steady=0.02)
@@ -70,7 +70,7 @@ async def soak(service, wiring, requests, seed):
     recorded = set()
 
     def check_the_queue():
-        queue = queue_of(live)
+        queue = wiring.queue
         if len(queue) != len(set(queue)):
             violations.append(f"twice in the queue: {queue}")
         violations.extend(f"in the queue after its answer: {id_}" for id_ in recorded & set(queue))
@@ -78,13 +78,13 @@ async def soak(service, wiring, requests, seed):
 
     async def answer():
         while True:
-            await live.context.until(lambda: live.outbox.requests)
-            for call in live.outbox.requests:
-                live.outbox.send(Answer(call, verdicts[int(call.use.input["command"])]))
+            await tasks.until(wiring.inbox.changes, lambda: wiring.inbox.requests)
+            for request in wiring.inbox.requests:
+                wiring.inbox.answer([request], verdicts[int(request.call.use.input["command"])])
 
     approvals = live.session.approvals
-    live.context.on_change.append(check_the_queue)
-    live.context.start(answer())
+    live.session.changes.listeners.append(check_the_queue)
+    wiring.fleet.tasks.start(answer())
     working = asyncio.gather(*map(work, threads))
     try:
         while not working.done():
@@ -95,7 +95,7 @@ async def soak(service, wiring, requests, seed):
             )
     finally:
         working.cancel()
-    await until(lambda: not (live.outbox.in_flight or approvals.waiting.requests))
+    await until(lambda: not (wiring.inbox.in_flight or approvals.waiting.requests))
     assert violations == []
     assert len(session.answers) == requests
     assert {answer.call: answer for answer in session.answers} == expected

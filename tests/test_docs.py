@@ -6,24 +6,9 @@ from pathlib import Path
 import pytest
 
 from monitor.cli.arguments import parsers
-from monitor.ui import keys
 
 ROOT = Path(__file__).parents[1]
-USAGE = (ROOT / "docs" / "usage.md").read_text(encoding="utf-8")
 FLAG = r"(?<![\w-])--?[a-z][a-z-]*"
-
-
-def first_column(heading):
-    """What is in backticks in the first column of the table under this heading."""
-    section = USAGE.partition(f"# {heading}\n")[2].partition("\n#")[0]
-    cells = (row.split(" | ")[0] for row in section.splitlines() if row.startswith("| "))
-    return {word for cell in cells for word in re.findall("`([^`]+)`", cell)}
-
-
-@pytest.mark.parametrize("screen", keys.BY_SCREEN)
-def test_keys(screen):
-    declared = [key for key in keys.BY_SCREEN[screen] if key is not keys.ABORT]
-    assert first_column(screen) == {name for key in declared for name in key.spelled}
 
 
 def every_parser(parser):

@@ -12,11 +12,13 @@ from monitor.api.client import Client
 from monitor.api.credentials import Credential
 from monitor.api.pace import ReadBudget
 from monitor.api.transport import Settings, Transport
-from monitor.live.attachment import Attachment, Service
-from monitor.live.context import Pacing
-from monitor.live.link import Live
+from monitor.live.fleet import Fleet
+from monitor.live.pacing import Pacing
+from monitor.live.rounds import Rounds
+from monitor.live.rulebook import Rulebook
 from monitor.policy.rules import parse_rule
 from monitor.records.decisions import DecisionLog
+from monitor.records.policy_file import PolicyFile
 
 PATIENCE = 30
 # Nothing is checked periodically, so that what a test sees came the way that it says.
@@ -28,8 +30,19 @@ QUIET = Pacing(
     grace=0.05,
     breather=0.01,
     parting=5,
+    policy_check=0.02,
 )
 CHECKING = replace(QUIET, busy_check=0.02, idle_check=0.04)
+BRISK = replace(
+    QUIET,
+    listing=0.05,
+    sweep=0.1,
+    sweep_page=0.01,
+    polling=0.01,
+    polled_check=0.1,
+    rotation=0.05,
+    lingering=0.2,
+)
 
 
 async def until(condition, describe=lambda: ""):
@@ -45,7 +58,7 @@ class Wiring:
         self.url, self.key = url, key
         self.log = DecisionLog(folder / "state" / "decisions.jsonl")
         self.told = []
-        self._clients, self._attachments = [], []
+        self._clients, self._fleets = [], []
 
     @staticmethod
     @contextmanager
@@ -61,35 +74,57 @@ class Wiring:
         self._clients.append(Client(Transport(credential, settings, budget)))
         return self._clients[-1]
 
-    def service(self, allow=(), pacing=QUIET, clock=time.time, **client):
-        rules = tuple(map(parse_rule, allow))
-        return Service(self.client(**client), self.log, rules, pacing, clock)
-
-    def start(self, session, **service):
-        """An attachment with no screen."""
-        live = Attachment(self.service(**service), session.id, self)
-        self._attachments.append(live)
-        live.start()
-        return live
-
-    async def attach(self, session, **service):
-        live = self.start(session, **service)
-        await until(lambda: live.link == Live() and live.session.primary.transcript.complete)
-        return live
-
-    def changed(self):
-        pass
+    def new_fleet(
+        self, allow=(), deny=(), policy=None, many=False, pacing=QUIET, clock=time.time, **client
+    ):
+        rules = [*map(parse_rule, allow), *(parse_rule(rule, "deny") for rule in deny)]
+        rulebook = Rulebook(rules, policy and PolicyFile(policy))
+        fleet = Fleet(
+            self.client(**client), self.log, rulebook, attends_all=many, pacing=pacing, clock=clock
+        )
+        fleet.tell = self.tell
+        self._fleets.append(fleet)
+        return fleet
 
     def tell(self, words, *, bad=False):
         self.told.append(words)
 
+    @property
+    def fleet(self):
+        return self._fleets[-1]
+
+    @property
+    def inbox(self):
+        return self.fleet.inbox
+
+    @property
+    def queue(self):
+        return [request.call.id for request in self.inbox.requests]
+
+    def start(self, session, **fleet):
+        """Attach with no screen."""
+        self.new_fleet(**fleet).start()
+        return self.fleet.open(session.id)
+
+    async def attach(self, session, **fleet):
+        live = self.start(session, **fleet)
+        await until(lambda: live.is_live and live.session.primary.transcript.complete)
+        return live
+
+    async def watch(self, *sessions, pacing=BRISK, **fleet):
+        """Watch those sessions, or all, with no screen, until each has been checked."""
+        self.new_fleet(many=True, pacing=pacing, **fleet).start()
+        rounds = Rounds(self.fleet, [session.id for session in sessions])
+        rounds.start()
+        await until(
+            lambda: (now := rounds.coverage).is_listed and now.checked + now.unreadable >= now.total
+        )
+        return rounds
+
     async def close(self):
-        for live in self._attachments:
-            await live.context.stop()
+        for fleet in self._fleets:
+            await fleet.tasks.stop()
+            fleet.inbox.give_up()
         for client in self._clients:
             await client.aclose()
         assert not [words for words in self.told if "A bug in the monitor" in words]
-
-
-def queue_of(live):
-    return [call.id for call in live.outbox.requests]

@@ -77,5 +77,10 @@ def agent(parser: ArgumentParser) -> None:
     parser.add_argument("--agent", metavar="NAME_OR_ID", type=values.unwrapped, help=about)
 
 
+def deny_after(parser: ArgumentParser) -> None:
+    about = "deny a request that nobody has answered in this time"
+    parser.add_argument("--deny-after", metavar="SECONDS", type=values.seconds, help=about)
+
+
 def json(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON Lines, for a program")

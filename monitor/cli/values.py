@@ -56,6 +56,12 @@ def folder(typed: str) -> Path:
     return path
 
 
+def seconds(typed: str) -> float:
+    if not re.fullmatch(r"\d{1,9}(\.\d+)?s?", typed.strip(), re.ASCII):
+        raise ArgumentTypeError(f"'{typed}' is not a number of seconds, such as 90 or 0.5")
+    return float(typed.strip().removesuffix("s"))
+
+
 def cents(typed: str) -> int:
     try:
         if amount := parse_cents(typed):

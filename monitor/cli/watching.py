@@ -2,52 +2,50 @@
 
 import shlex
 from argparse import Namespace
+from collections.abc import Iterator
 from contextlib import suppress
 
 from monitor.api.client import Client
 from monitor.cli.output import PROGRAM, Failure, say, show
-from monitor.cli.wiring import decision_log
-from monitor.live.attachment import Service
-from monitor.state.session import Session
+from monitor.cli.supervising import fleet_for
+from monitor.live.fleet import Fleet
+from monitor.live.rounds import Rounds
+from monitor.live.session.following import LiveSession
+from monitor.records.replay import Replay
 from monitor.text import counted
-from monitor.ui.app import MonitorApp, Options
-from monitor.ui.desk import Desk
-from monitor.ui.visits import Visit
+from monitor.ui.app import MonitorApp, Options, ReplayApp, Screens
 
 
 async def watch(
     client: Client, session_id: str | None, arguments: Namespace, message: str = ""
 ) -> None:
-    service = Service(client, decision_log(arguments), tuple(arguments.rules))
-    options = Options(
-        popup=not arguments.no_popup,
-        notify_command=arguments.notify_command,
-        is_demo=arguments.command == "demo",
-        first_message=message,
-    )
-    app = MonitorApp(service, session_id, options)
+    """Attach or, with no id, pick from a list."""
+    fleet = fleet_for(client, arguments)
+    if session_id:
+        live = fleet.open(session_id)
+        if message:
+            fleet.visited[live].message_once_live(message)
+    await show_fleet(fleet, arguments)
+
+
+async def show_fleet(fleet: Fleet, arguments: Namespace, rounds: Rounds | None = None) -> None:
+    options = Options(not arguments.no_popup, arguments.notify_command, arguments.command == "demo")
     try:
-        await _run(app)
+        await _run(MonitorApp(fleet, rounds, options))
     finally:
-        last_words = list(await app.visits.end())
-        # A demo ends as a whole, so only its last visit is worth a line.
-        visits = list(app.visits.past.values())
-        for visit in visits[-1:] if options.is_demo else visits:
-            if visit.draft.strip():
-                last_words.append(f"Your unsent message: {visit.draft.strip()}")
-            last_words.append(_parting(visit, arguments))
+        unsent = await fleet.stop()
         with suppress(OSError, Failure):  # the terminal may have hung up
-            for line in last_words:
+            for line in [*unsent, *_last_words(fleet, arguments)]:
                 show(line)
 
 
-async def look_back(session: Session, problems: list[str]) -> None:
-    await _run(MonitorApp(None, Desk(session, problems=problems)))
-    for problem in problems[:20]:
+async def look_back(saved: Replay) -> None:
+    await _run(ReplayApp(saved))
+    for problem in saved.problems[:20]:
         say(f"Skipped: {problem}")
 
 
-async def _run(app: MonitorApp) -> None:
+async def _run(app: Screens) -> None:
     why = await app.run_async()
     if app.crash:
         raise app.crash
@@ -55,16 +53,40 @@ async def _run(app: MonitorApp) -> None:
         raise Failure(why)
 
 
-def _parting(visit: Visit, arguments: Namespace) -> str:
-    if visit.ended:
-        return f"Session {visit.session_id} was {visit.ended}."
-    count = visit.waiting
-    waiting = f"{counted(count, 'request')} still {'waits' if count == 1 else 'wait'}"
+def _last_words(fleet: Fleet, arguments: Namespace) -> Iterator[str]:
+    visited = [live for live in fleet.visited if live.session.info]
+    for live in visited:
+        if draft := fleet.visited[live].draft.strip():
+            yield f"Your unsent message: {draft}"
+    count = sum(map(_waiting, fleet.sessions.values() if fleet.attends_all else visited[-1:]))
     if arguments.command == "demo":
-        left = f" while {waiting}" if count else ""
-        return f"The demo is closed{left}. Start it again with: {PROGRAM} demo"
-    left = f"Detached, and {waiting} for an answer." if count else "Detached. The session goes on."
-    return f"{left} Attach again with: {attach_command(visit.session_id, arguments)}"
+        left = f" while {_still_wait(count)}" if count else ""
+        yield f"The demo is closed{left}. Start it again with: {PROGRAM} demo"
+    elif fleet.attends_all and not fleet.failure:
+        yield f"Detached, and {_still_wait(count)} for an answer." if count else "Detached."
+    else:
+        yield from (_parting(live, arguments) for live in visited)
+
+
+def _parting(live: LiveSession, arguments: Namespace) -> str:
+    session, count = live.session, _waiting(live)
+    if session.ended:
+        return f"Session {session.id} was {session.ended}."
+    left = (
+        f"Detached, and {_still_wait(count)} for an answer."
+        if count
+        else "Detached. The session goes on."
+    )
+    return f"{left} Attach again with: {attach_command(session.id, arguments)}"
+
+
+def _waiting(live: LiveSession) -> int:
+    waiting = live.session.approvals.waiting
+    return len(waiting.requests) + len(waiting.unread)
+
+
+def _still_wait(count: int) -> str:
+    return f"{counted(count, 'request')} still {'waits' if count == 1 else 'wait'}"
 
 
 def attach_command(session_id: str, arguments: Namespace) -> str:

@@ -1,1 +1,1 @@
-"""Keeps state in step with the service: follows streams, fills gaps and sends answers."""
+"""Keeps sessions in step with the service, and answers their requests. It knows no screen."""

@@ -1,15 +1,12 @@
 """Copies a session from the service into a writer, a page at a time."""
 
-import re
 from collections.abc import Callable
 from contextlib import closing
-from datetime import datetime
 from pathlib import Path
 from typing import TextIO
 
 from monitor.api.client import Client
 from monitor.api.errors import ServiceError
-from monitor.live.context import Context
 from monitor.live.reading import Reading, list_threads, patiently
 from monitor.protocol.resources import ThreadInfo
 from monitor.records.decisions import DecisionLog
@@ -70,23 +67,3 @@ async def export(
 
 def how_far(done: int, total: int, events: int) -> str:
     return f"{done} of {counted(total, 'thread')}, {counted(events, 'event')}"
-
-
-def export_here(context: Context, log: DecisionLog, format: str, now: float) -> None:
-    """Export the attached session in the background, to a new file in the current folder."""
-    session_id, kind = context.session.id, FORMATS[format]
-    stem = re.sub(r"[^\w-]", "_", session_id)
-    path = Path(f"{stem}-{datetime.fromtimestamp(now):%Y%m%d-%H%M%S}{kind.suffix}")
-
-    def progress(done: int, total: int, events: int) -> None:
-        context.tell(f"Exporting: {how_far(done, total, events)}…")
-
-    async def write() -> None:
-        context.exports.append(path)
-        try:
-            count = await export_to(path, context.client, session_id, format, log, progress)
-            context.tell(f"Exported {counted(count, 'event')} to {path}")
-        finally:
-            context.exports.remove(path)
-
-    context.start(write())

@@ -271,19 +271,17 @@ BODIES: dict[str, type[Body]] = {
 }
 
 CALL_TYPES = frozenset(name for name, body in BODIES.items() if body is ToolUse)
+WORKFLOW_TYPES = tuple(name for name, body in BODIES.items() if body is Workflow)
+_SENT_ANSWERS = ("user.tool_confirmation", "user.custom_tool_result", "user.tool_result")
 # These name the threads that are blocked, however many tools have run since.
-BLOCKING_TYPES = (
-    "user.tool_confirmation",
-    "user.custom_tool_result",
-    "user.tool_result",
-    "session.status_idle",
-    "session.status_terminated",
-    "session.thread_status_idle",
-    "session.thread_status_terminated",
+STATUS_TYPES = (
+    *_SENT_ANSWERS,
+    *(f"session.{whose}_{status}" for whose in ("status", "thread_status") for status in _STATUSES),
 )
 # Read newest first, these alone tell which requests are open.
 DECIDING_TYPES = (
-    *BLOCKING_TYPES,
+    *_SENT_ANSWERS,
+    *(name for name in STATUS_TYPES if name.endswith(("_idle", "_terminated"))),
     *sorted(CALL_TYPES),
     "agent.tool_result",
     "agent.mcp_tool_result",

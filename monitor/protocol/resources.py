@@ -96,6 +96,10 @@ class Agent(Model):
         return self.model.id if isinstance(self.model, ModelConfig) else self.model
 
     @property
+    def may_run_workflows(self) -> bool:
+        return bool(self.multiagent and self.multiagent.workflows)
+
+    @property
     def roster(self) -> "list[Agent]":
         """The agents that this one can call on, the advisor among them."""
         if not (team := self.multiagent):

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from enum import StrEnum
+from math import inf
 
 from monitor.protocol import bodies
 from monitor.protocol.events import FAILING_STOPS, Event
@@ -62,9 +63,9 @@ def status(session: Session, thread: Thread) -> str:
     if session.ended or thread.is_archived:
         return "terminated"
     if said is None:
-        return _grader_status(session, thread) or ((info and info.status) or "running").replace(
-            "rescheduling", "rescheduled"
-        )
+        unknown = "idle" if session.stop_reason == "end_turn" and not thread.run_id else "running"
+        fetched = ((info and info.status) or unknown).replace("rescheduling", "rescheduled")
+        return _grader_status(session, thread) or fetched
     if info and info.status == "terminated" and (info.updated_at or 0) > (said.at or 0):
         return "terminated"
     return said.status
@@ -217,6 +218,13 @@ def words_before(thread: Thread, call: Call) -> str | None:
     entry = thread.transcript.by_id.get(call.id)
     before = bisect_left(messages, entry.place, key=place_of) if entry else len(messages)
     return _text(messages[before - 1].event) if before else None
+
+
+def last_words(thread: Thread, since: float = 0) -> str | None:
+    messages = thread.transcript.of_kind(bodies.AgentMessage)
+    return (
+        _text(messages[-1].event) if messages and (messages[-1].event.at or inf) > since else None
+    )
 
 
 def _text(event: Event) -> str | None:

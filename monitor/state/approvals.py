@@ -162,7 +162,7 @@ class Approvals:
         return bool(at and all(sign.at and sign.at < at for sign in self._signs(call_id)))
 
     def _thread_moved_on(self, call_id: str, thread: Thread) -> bool:
-        idle = self._last_stop(thread)
+        idle = self.last_stop(thread)
         return bool(idle and call_id not in idle.listed and self._follows(idle, call_id, thread))
 
     def _follows(self, event: Event, call_id: str, thread: Thread) -> bool:
@@ -173,7 +173,8 @@ class Approvals:
         listings = self._listings.get(call_id, [])
         return [self.calls[call_id].event, *listings] if call_id in self.calls else listings
 
-    def _last_stop(self, thread: Thread) -> Event | None:
+    def last_stop(self, thread: Thread) -> Event | None:
+        """Its latest idle event that lists every call that it still waits on."""
         own = thread.transcript.last_stop(thread.id)
         shared = self._threads.primary.transcript.last_stop(thread.id)
         if own and shared:

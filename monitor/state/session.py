@@ -12,7 +12,6 @@ from monitor.state.threads import Thread, Threads
 from monitor.state.transcript import Transcript
 from monitor.state.workflows import WorkflowRun, runs_from
 
-_RECENT = 100  # entries of a thread that `trim` leaves, so that later readings overlap them
 _TOPICS: dict[type[bodies.Body], Topic] = {
     bodies.SessionStatus: Topic.STATUS,
     bodies.ThreadStatus: Topic.STATUS,
@@ -80,7 +79,7 @@ class Session:
         self._deleted = True
         self.changes.announce(Topic.STATUS)
 
-    def trim(self) -> None:
+    def trim(self, recent: int = 100) -> None:
         """Forget every event but the newest few, and those that tell how things stand.
 
         What is left is kept in memory, so that the session holds no file.
@@ -89,7 +88,7 @@ class Session:
         waiting, ids = self.approvals.waiting, set[str]()
         subjects = {*waiting.unread, *(call.id for call in (*waiting.requests, *waiting.results))}
         for thread in self.threads.all:
-            for event in thread.transcript.essentials(_RECENT):
+            for event in thread.transcript.essentials(recent):
                 ids.add(event.id)
                 subjects.update((event.id, *event.listed))
         ids.update(event.id for call in subjects for event in self.approvals.evidence(call))
@@ -109,6 +108,11 @@ class Session:
             return "archived"
         said, fetched = self.last_status, self.info and self.info.status
         return "terminated" if "terminated" in (said and said.status, fetched) else None
+
+    @property
+    def is_ready(self) -> bool:
+        """Enough has been read to tell the threads apart."""
+        return self.threads.are_listed
 
     @property
     def status(self) -> str | None:

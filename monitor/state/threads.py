@@ -24,6 +24,8 @@ class Thread:
     run_id: str | None = None
     announced: float | None = None
     first_seen: float = float("inf")
+    read_until: float = 0  # nothing that it did before then is unread; infinite while streamed
+    is_on_screen: bool = False  # so each delta of its previews is worth announcing
     transcript: Transcript = field(default_factory=Transcript)
 
     @property
@@ -52,6 +54,7 @@ class Threads:
     def __init__(self, changes: Changes | None = None) -> None:
         self.changes = changes or Changes()
         self.primary = Thread("", is_primary=True)
+        self.are_listed = False  # so it is known which is the primary
         self._mentioned: dict[str, Thread] = {}
         self._known_children: set[str] = set()
 
@@ -105,6 +108,10 @@ class Threads:
         thread.agent_name = info.name or thread.agent_name
         thread.run_id = info.workflow_run_id or thread.run_id
         self.changes.mark(Topic.THREADS)
+
+    def mark_listed(self) -> None:
+        self.are_listed = True
+        self.changes.announce(Topic.THREADS)
 
     def add_from(self, event: Event, source: Thread) -> None:
         """Take what an event says of threads: a list may be slow to come, or not exist."""

@@ -52,7 +52,7 @@ class Spans:
         )
 
 
-class Track:
+class TimeUse:
     """One thread's lane. It is empty until `build` has been run through."""
 
     def __init__(self) -> None:

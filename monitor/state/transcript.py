@@ -76,7 +76,7 @@ class Transcript:
 
     def essentials(self, recent: int) -> list[Event]:
         """The newest few, the latest two of each kind and status, the task, and every run."""
-        entries = self.everything.entries[-recent:] + self.of_kind(bodies.Received)[:1]
+        entries = self.everything.entries[: -recent - 1 : -1] + self.of_kind(bodies.Received)[:1]
         entries += self.of_kind(bodies.Workflow)
         entries += [entry for lane in self._lanes.values() for entry in lane.entries[-2:]]
         return [entry.event for entry in entries]

@@ -13,6 +13,7 @@ class WorkflowRun:
     status: str = "running"  # or idle; once it has ended, completed, stopped or error
     phases: dict[str | None, str] = field(default_factory=dict)
     phase: str | None = None
+    ended_at: float = 0
 
     @property
     def is_open(self) -> bool:
@@ -34,6 +35,7 @@ def runs_from(entries: Iterable[Entry]) -> dict[str, WorkflowRun]:
                 run.status = entry.event.status
             case "status_ended":
                 run.status, run.phase = body.result.type if body.result else "ended", None
+                run.ended_at = entry.event.at or 0
             case "phase_started":
                 run.phase = run.phases.get(body.workflow_run_phase_id)
             case "phase_ended" if run.phase == run.phases.get(body.workflow_run_phase_id):

@@ -1,9 +1,9 @@
-"""The application: it holds the stack of screens, and joins input, sessions and output to it."""
+"""The application: it decides which screen shows, and joins input and output to it."""
 
+import asyncio
 import time
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -13,21 +13,30 @@ from textual.app import SystemCommand
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
-from monitor.live.attachment import Service
-from monitor.live.link import Failed
-from monitor.text import copyable, counted
+from monitor.live.alerts import Alerts
+from monitor.live.away import AwaySummary
+from monitor.live.fleet import Fleet
+from monitor.live.inbox import Inbox
+from monitor.live.rounds import Rounds
+from monitor.live.session.link import Failed
+from monitor.records.replay import Replay, Unreadable
+from monitor.state.order import Entry
+from monitor.state.session import Session
+from monitor.state.threads import Thread
 from monitor.ui import terminal
-from monitor.ui.attention import Attention
-from monitor.ui.desk import Desk
-from monitor.ui.guard import KeyGuard
-from monitor.ui.keyboard import Keyboard
-from monitor.ui.notices import Notices
+from monitor.ui.input.keyboard import Keyboard
 from monitor.ui.painter import Painter
-from monitor.ui.screens.main import Main
-from monitor.ui.screens.picker import Picker
-from monitor.ui.themes import Themed
-from monitor.ui.view import View
-from monitor.ui.visits import Visits
+from monitor.ui.render.bar import away_line
+from monitor.ui.screens.approvals.queue import Queue, QueueNotes
+from monitor.ui.screens.home import Home
+from monitor.ui.screens.session.main import Main
+from monitor.ui.screens.sessions.overview import Overview
+from monitor.ui.screens.sessions.picker import Picker
+from monitor.ui.screens.view import View
+from monitor.ui.shell import Shell
+from monitor.ui.signals import Signals
+
+_LOADING_A_FRAME = 0.03  # seconds
 
 
 @dataclass(frozen=True)
@@ -35,112 +44,47 @@ class Options:
     popup: bool = True
     notify_command: Sequence[str] = ()
     is_demo: bool = False
-    first_message: str = ""
 
 
-class MonitorApp(Themed):
-    """It exits with a sentence if it could not show what it was asked to."""
+class Screens(Shell):
+    """What showing live sessions and showing a replay have in common."""
 
-    CSS_PATH = Path(__file__).with_name("monitor.tcss")
+    CSS_PATH = Path(__file__).with_name("theme") / "monitor.tcss"
     TITLE = terminal.NAME
     # For the command palette, the one screen that is not a View.
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", priority=True)]
 
-    def __init__(
-        self,
-        service: Service | None,
-        first: str | Desk | None,
-        options: Options = Options(),
-        steady: Callable[[], float] = time.monotonic,
-    ) -> None:
-        """`first` is a session's id, a replay, or None for the list of sessions."""
-        super().__init__()
-        self.service, self.options, self.steady, self._first = service, options, steady, first
-        self.guard = KeyGuard()
-        self.notices = Notices(steady)
-        self.main: Main | None = None
+    home: Home  # the screen at the bottom
+
+    def __init__(self, inbox: Inbox, now: Callable[[], float], steady: Callable[[], float]) -> None:
+        super().__init__(now, steady)
+        self.inbox, self.queue_notes = inbox, QueueNotes()
         self.painter = Painter(self)
-        self.crash: BaseException | None = None
-        self._keyboard = Keyboard(self)
-        self._attention: Attention | None = None
-        self._has_listed = False
-        self._opening: Awaitable[None] | None = None
+        self.keyboard = Keyboard(self.guard, self, self.painter.paint)
+        inbox.changes.listeners.append(self.changed)
 
-    @cached_property
-    def visits(self) -> Visits:
-        assert self.service, "a replay has none"
-        return Visits(self.service, self, is_demo=self.options.is_demo)
-
-    async def on_mount(self) -> None:
-        self.write_to_terminal(terminal.SAVE_TITLE)
-        if isinstance(self._first, Desk):
-            self._sit_at(self._first)
-        elif self._first:
-            desk = self.visits.attach(self._first, self.options.first_message)
-            await desk.acting.first_facts()
-            self._sit_at(desk)
-        else:
-            self.list_sessions()
-        self.run_worker(self.painter.run(self._before_a_frame))
-
-    def on_unmount(self) -> None:
-        self.write_to_terminal(terminal.RESTORE_TITLE)
-
-    # Sessions
-
-    def attach(self, session_id: str) -> None:
-        self._sit_at(self.visits.attach(session_id))
-
-    def list_sessions(self) -> None:
-        self.visits.leave()
-        self.main = self._attention = None
-        self.write_to_terminal(terminal.title(terminal.NAME))
-        self._start_over(
-            Picker(self.visits.service, is_first=not (self._first or self._has_listed))
-        )
-        self._has_listed = True
-
-    def _sit_at(self, desk: Desk) -> None:
-        if desk.live:
-            self._attention = Attention(desk, self.write_to_terminal, self.options.notify_command)
-        self.main = Main(desk)
-        self._start_over(self.main)
-
-    def _before_a_frame(self) -> None:
-        live = self.main and self.main.desk.live
-        if live and isinstance(link := live.link, Failed):
-            if self._has_listed:
-                self.list_sessions()
-                self.tell(link.why, bad=True)
-            else:
-                self.exit(link.why)
-        elif self._attention:
-            self._attention.catch_up(self.steady())
-
-    # Screens
-
-    def open(self, view: View) -> None:
-        self.say("")  # it was about the screen before
-        self._opening = self.push_screen(view)
-
-    def close(self, view: Screen[Any]) -> None:
-        """Close this screen, and any above it."""
-        while view in self.screen_stack:
-            self.pop_screen()
-        self.changed()
-
-    def close_all_above(self, view: Screen[Any]) -> None:
-        while self.screen is not view:
-            self.close(self.screen)
-
-    def _start_over(self, view: View) -> None:
+    def start_over(self, home: Home) -> None:
         self.close_all_above(self.screen_stack[0])
-        self.open(view)
+        self.home = home
+        self.open(home)
+
+    def header(self, width: int) -> Text:
+        return self.home.header(width, counts=True)
+
+    def lasting_notices(self) -> list[Text]:
+        return [self.notices.alarm] if self.notices.alarm else []
+
+    def show_queue(self) -> None:
+        self.open(Queue(self.inbox, self.queue_notes, first=self.home.own_requests))
+
+    def show_session(
+        self, session: Session, thread: Thread | None = None, entry: Entry | None = None
+    ) -> None:
+        if thread and isinstance(self.home, Main):
+            self.home.go_to(thread, entry)
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        return screen.commands() if isinstance(screen, Main) else ()
-
-    # Input
+        return screen.commands() if isinstance(screen, Home) else ()
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
@@ -149,7 +93,7 @@ class MonitorApp(Themed):
                 return
         elif isinstance(event, events.MouseDown | events.MouseScrollDown | events.MouseScrollUp):
             self.guard.point(self.steady())
-            self._operator_is_here()
+            self.operator_is_here()
         elif isinstance(event, events.AppFocus):
             self.guard.surprise(self.steady())
         await super().on_event(event)
@@ -157,51 +101,135 @@ class MonitorApp(Themed):
     async def _take_key(self, event: events.Key | events.Paste) -> bool:
         # When it was typed, which is not when it is read if the program has stalled.
         at = self.steady() - (time.monotonic() - event.time)
-        self._operator_is_here()
-        while opening := self._opening:
-            self._opening = None
-            await opening
+        self.operator_is_here()
+        await self.opened()
         if not isinstance(view := self.screen, View):
             self.guard.press(at)
             return False
-        await self._keyboard.take(view, event, at)
+        await self.keyboard.take(view, event, at)
         return True
 
-    def _operator_is_here(self) -> None:
+    def operator_is_here(self) -> None:
         self.notices.operator_is_here()
-        if self._attention:
-            self._attention.operator_is_here(self.steady())
 
-    # Output
 
-    def say(self, words: str, style: str = "info") -> None:
-        self.notices.say(words, style)
+class ReplayApp(Screens):
+    def __init__(self, saved: Replay, steady: Callable[[], float] = time.monotonic) -> None:
+        super().__init__(Inbox.offline(), lambda: saved.session.newest, steady)
+        self._saved = saved
+
+    def on_mount(self) -> None:
+        self.start_over(Main(self._saved, self.inbox))
+        self.run_worker(self.painter.run(lambda: None))
+        self.run_worker(self._load())
+
+    async def _load(self) -> None:
+        rest_at = time.monotonic() + _LOADING_A_FRAME
+        try:
+            for _ in self._saved.load():
+                if time.monotonic() > rest_at:
+                    self.changed()
+                    await asyncio.sleep(0.002)
+                    rest_at = time.monotonic() + _LOADING_A_FRAME
+        except Unreadable as error:
+            self.exit(str(error))
+        self._saved.session.threads.mark_listed()
+        self.inbox.attend(self._saved.session)  # only now, as a later line could close a request
         self.changed()
 
-    def tell(self, words: str, *, bad: bool = False) -> None:
-        if bad:
-            self.notices.warn(words)
-        self.say("" if bad else words, "success")
+    def show_sessions(self) -> None:
+        self.say("This is a replay: there is no service to ask.")
 
-    @property
+
+class MonitorApp(Screens):
+    """It exits with a sentence if it could not show what it was asked to."""
+
+    def __init__(
+        self,
+        fleet: Fleet,
+        rounds: Rounds | None = None,
+        options: Options = Options(),
+        steady: Callable[[], float] = time.monotonic,
+    ) -> None:
+        """It starts on the open session, else on the overview of the rounds, else on a list."""
+        super().__init__(fleet.inbox, fleet.clock, steady)
+        self.fleet, self.options = fleet, options
+        self._overview = Overview.Place() if rounds else None
+        self._rounds = rounds
+        self._alerts = Alerts(fleet, options.notify_command)
+        self._away = AwaySummary(fleet, steady())
+        self._signals = Signals(fleet, self.write_to_terminal)
+        self._has_listed = False
+        fleet.tell = self.tell
+
+    async def on_mount(self) -> None:
+        self.write_to_terminal(terminal.SAVE_TITLE)
+        self.fleet.start()
+        if self._rounds:
+            self._rounds.start()
+        if live := self.fleet.current:
+            await live.first_facts()
+            self._show_open_session()
+        else:
+            self.show_sessions()
+        self.run_worker(self.painter.run(self._before_a_frame))
+
+    def on_unmount(self) -> None:
+        self.write_to_terminal(terminal.RESTORE_TITLE)
+
+    def show_sessions(self) -> None:
+        self.fleet.close()
+        self._has_listed, is_demo = True, self.options.is_demo
+        if self._rounds and self._overview:
+            self.start_over(Overview(self.fleet, self._rounds, self._overview, is_demo=is_demo))
+        else:
+            self.start_over(Picker(self.fleet, is_demo=is_demo))
+
+    def show_session(
+        self, session: Session, thread: Thread | None = None, entry: Entry | None = None
+    ) -> None:
+        if not (self.fleet.current and self.fleet.current.session is session):
+            self.fleet.open(session.id)
+            self._show_open_session()
+        super().show_session(session, thread, entry)
+
+    def _show_open_session(self) -> None:
+        fleet, live = self.fleet, self.fleet.current
+        assert live
+        self._away.resume(live.session)
+        steering, is_demo = fleet.visited[live], self.options.is_demo
+        self.start_over(Main(live, self.inbox, steering, fleet.exports, is_demo=is_demo))
+
+    def _before_a_frame(self) -> None:
+        live = self.fleet.current
+        if self.fleet.failure:
+            self.exit(self.fleet.failure)
+        elif live and isinstance(link := live.link, Failed):
+            if self._has_listed:
+                self.show_sessions()
+                self.tell(link.why, bad=True)
+            else:
+                self.exit(link.why)
+        else:
+            self._signals.send(self._alerts.due(self.steady()), self.steady())
+            if self._should_pop_up():
+                self.guard.surprise(self.steady())
+                self.show_queue()
+
+    def _should_pop_up(self) -> bool:
+        return (
+            self.options.popup
+            and isinstance(view := self.screen, View)
+            and view.is_mounted
+            and view.lets_the_queue_open
+            and self.guard.is_hands_off(self.steady())
+            and not self.queue_notes.left_for_later.issuperset(self.home.own_requests)
+        )
+
     def lasting_notices(self) -> list[Text]:
-        summary = self._attention.summary(self.steady()) if self._attention else Text()
-        return [notice for notice in (self.notices.alarm, summary) if notice]
+        summary = self._away.summary(self.steady())
+        return super().lasting_notices() + ([away_line(summary)] if summary else [])
 
-    def copy(self, text: str) -> None:
-        text = copyable(text)
-        self.copy_to_clipboard(text)
-        self.say(f"Copied {counted(len(text), 'character')}, if the terminal allows it.")
-
-    def write_to_terminal(self, sequence: str) -> None:
-        if self._driver:  # Textual has no public way to send a sequence of one's own
-            self._driver.write(sequence)
-
-    def changed(self) -> None:
-        self.painter.stale.set()
-
-    def _handle_exception(self, error: Exception) -> None:
-        # Textual's own report prints local variables, and so agents' text and perhaps the key.
-        super()._handle_exception(error)
-        self._exit_renderables.clear()
-        self.crash = self.crash or getattr(error, "error", error)
+    def operator_is_here(self) -> None:
+        super().operator_is_here()
+        self._away.operator_is_here(self.steady())

@@ -3,23 +3,20 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from textual.screen import Screen
 
-from monitor.ui.view import View
-
-if TYPE_CHECKING:
-    from monitor.ui.app import MonitorApp
+from monitor.ui.screens.view import View
+from monitor.ui.shell import Shell
 
 _FRAME = 1 / 30
 _TICK = 1.0  # for the clocks on screen
 
 
 class Painter:
-    def __init__(self, app: "MonitorApp") -> None:
+    def __init__(self, app: Shell) -> None:
         self._app = app
-        self.stale = asyncio.Event()
         self._painted_at = self._covered_painted_at = 0.0
         self._stack: list[Screen[Any]] = []
 
@@ -28,14 +25,14 @@ class Painter:
         while True:
             with suppress(TimeoutError):
                 async with asyncio.timeout(_TICK):
-                    await self.stale.wait()
+                    await self._app.stale.wait()
             await asyncio.sleep(self._painted_at + _FRAME - now())
-            self.stale.clear()
+            self._app.stale.clear()
             before_a_frame()
             if now() - self._painted_at >= _FRAME / 2:
                 self.paint()
             else:  # a key's frame is on its way to the terminal, and must not wait behind this one
-                self.stale.set()
+                self._app.stale.set()
 
     def paint(self) -> None:
         """Bring the screens up to date, and tell the guard what a key would now answer."""

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from monitor.api.pace import Priority
 from monitor.cli import tuning
-from monitor.live.context import Context, Pacing
-from monitor.live.history import History
+from monitor.live.session.history import History
+from monitor.live.session.stream import listen
 from monitor.state.order import Run
 from monitor.state.session import Session
 from tests.wiring import Wiring
@@ -22,18 +22,18 @@ async def monitor(how, session_id):
     tuning.once_started()
     wiring = Wiring(os.environ["ANTHROPIC_BASE_URL"], os.environ["ANTHROPIC_API_KEY"], Path())
     session = Session(session_id)
-    context = Context(wiring.client(), session, Pacing(), wiring)
+    client = wiring.client()
     if how == "pages":
-        history = History(context)
+        history = History(client, session, time.time)
         await history.read_threads()
         began = time.perf_counter()
-        await history.read_everything()
+        await history.read_back(Priority.BACKGROUND)
     else:
-        async with context.client.stream(session_id, None, Priority.VIEW) as frames:
+        async with client.stream(session_id, None, Priority.VIEW) as frames:
             print("open", flush=True)
             await anext(frames)
             began = time.perf_counter()
-            await context.listen(session.primary, frames, Run())
+            await listen(session, session.primary, frames, Run())
     return len(session.primary.transcript.by_id) / (time.perf_counter() - began)
 
 

@@ -112,7 +112,7 @@ async def test_without_a_terminal_it_points_to_export(service, session, wiring):
 
 async def test_a_crash_report_holds_no_key(service, session, wiring):
     crashing = (
-        "import os, sys, monitor.cli, monitor.ui.widgets.pane as pane\n"
+        "import os, sys, monitor.cli, monitor.ui.screens.session.pane as pane\n"
         "def render(*_):\n"
         "    key = os.environ['ANTHROPIC_API_KEY']\n"
         "    raise RuntimeError(key + '\\x1b[2J')\n"

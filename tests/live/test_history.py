@@ -2,9 +2,10 @@
 
 import pytest
 
+from monitor.live import tasks
 from monitor.protocol.bodies import Malformed
 from monitor.state.activity import Activity, activity
-from tests.wiring import CHECKING, PATIENCE, queue_of, until
+from tests.wiring import CHECKING, PATIENCE, until
 
 
 def entries(live):
@@ -26,7 +27,7 @@ async def test_paging_survives(service, session, wiring, fault):
     getattr(service.faults, fault)()
     await until(lambda: live.session.primary.transcript.complete)
     assert [event.id for event in entries(live)] == [e["id"] for e in session.primary.events]
-    assert queue_of(live) == [call.id]
+    assert wiring.queue == [call.id]
 
 
 @pytest.mark.parametrize("is_live", [False, True])
@@ -55,9 +56,9 @@ async def test_an_idle_that_comes_before_its_call_blocks_until_the_call_is_read(
     await until(
         lambda: activity(live.session, live.session.threads.get(child.id)) is Activity.WAITING
     )
-    assert queue_of(live) == []
+    assert wiring.queue == []
     call.appears()
-    await until(lambda: queue_of(live) == [call.id])
+    await until(lambda: wiring.queue == [call.id])
 
 
 async def test_a_call_that_becomes_listable_late_is_found(session, wiring):
@@ -67,7 +68,7 @@ async def test_a_call_that_becomes_listable_late_is_found(session, wiring):
     later = session.primary.emit(message("later"), live=False)
     await until(lambda: later["id"] in live.session.primary.transcript.by_id)
     session.list_late()
-    await until(lambda: queue_of(live) == [late["id"]])
+    await until(lambda: wiring.queue == [late["id"]])
 
 
 async def test_a_malformed_event_is_one_entry_and_a_malformed_call_still_blocks(session, wiring):
@@ -79,7 +80,7 @@ async def test_a_malformed_event_is_one_entry_and_a_malformed_call_still_blocks(
     await until(lambda: len(entries(live)) == 4)
     assert [event.kind is Malformed for event in entries(live)] == [True, True, True, False]
     assert activity(live.session, live.session.primary) is Activity.WAITING
-    assert queue_of(live) == [call["id"]]
+    assert wiring.queue == [call["id"]]
 
 
 async def test_an_old_request_is_found_before_the_history_after_it_is_read(
@@ -89,7 +90,7 @@ async def test_an_old_request_is_found_before_the_history_after_it_is_read(
     for _ in range(10_000):
         session.primary.uses("read", file_path="a.py").returns("text")
     live = wiring.start(session)
-    await live.context.until(lambda: queue_of(live) == [call.id], within=PATIENCE)
+    await tasks.until(wiring.inbox.changes, lambda: wiring.queue == [call.id], within=PATIENCE)
     assert service.received[0].traffic == "stream"
     assert len(entries(live)) < 15_000
 
@@ -102,7 +103,7 @@ async def test_an_answered_request_is_never_in_the_queue_while_history_loads(
     for _ in range(10):
         child.asks("bash", command="ls").answered_elsewhere("allow")
     live, seen = wiring.start(session), []
-    live.context.on_change.append(lambda: seen.extend(queue_of(live)))
+    live.session.changes.listeners.append(lambda: seen.extend(wiring.queue))
     live.children.study([live.session.threads.get_or_add(child.id)])
     await until(lambda: all(thread.transcript.complete for thread in live.session.threads.all))
     assert seen == []
@@ -111,6 +112,6 @@ async def test_an_answered_request_is_never_in_the_queue_while_history_loads(
 async def test_attaching_to_a_short_session_takes_six_reads(service, session, wiring):
     for _ in range(5):
         session.spawn("done").rests()
-    live = await wiring.attach(session)
-    await live.detach()
+    await wiring.attach(session)
+    await wiring.fleet.stop()
     assert len(service.received) <= 6

@@ -6,11 +6,11 @@ from dataclasses import replace
 import pytest
 
 from monitor.api.credentials import find_credential
-from monitor.live.children import MAX_STREAMS
-from monitor.live.context import Pacing
-from monitor.live.link import Ended, Live, Reconnecting
+from monitor.live.pacing import Pacing
+from monitor.live.session.children import MAX_STREAMS
+from monitor.live.session.link import Ended, Live, Reconnecting
 from monitor.state.activity import is_read
-from tests.wiring import CHECKING, QUIET, queue_of, until
+from tests.wiring import CHECKING, QUIET, until
 
 
 def ids(thread):
@@ -31,9 +31,9 @@ async def test_the_gap_behind_a_cut_is_filled_on_each_thread(service, session, w
     session.primary.says("missed")
     child.says("missed too")
     call = child.asks("bash", command="ls")
-    await until(lambda: queue_of(live) == [call.id])
+    await until(lambda: wiring.queue == [call.id])
     await until(lambda: ids(live.session.threads.get(child.id)) == true_ids(child))
-    assert ids(live.session.primary) == true_ids(session.primary)
+    await until(lambda: ids(live.session.primary) == true_ids(session.primary))
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ async def test_it_reopens_for_as_long_as_it_takes(service, session, wiring, refu
     service.faults.cut_streams("close")
     call = session.primary.asks("bash", command="ls")
     await until(lambda: isinstance(live.link, Reconnecting) and live.link.why)
-    await until(lambda: queue_of(live) == [call.id] and live.link == Live())
+    await until(lambda: wiring.queue == [call.id] and live.link == Live())
 
 
 async def test_a_reconnect_does_not_read_the_whole_history_again(service, session, wiring):
@@ -56,15 +56,15 @@ async def test_a_reconnect_does_not_read_the_whole_history_again(service, sessio
     service.received.clear()
     service.faults.cut_streams("reset")
     call = session.primary.asks("bash", command="ls")
-    await until(lambda: queue_of(live) == [call.id] and live.link == Live())
+    await until(lambda: wiring.queue == [call.id] and live.link == Live())
     assert len(service.received) <= 4
 
 
 async def test_a_silent_stream_is_noticed_by_the_periodic_check(service, session, wiring):
-    live = await wiring.attach(session, pacing=CHECKING)
+    await wiring.attach(session, pacing=CHECKING)
     service.faults.cut_streams("silence")
     call = session.primary.asks("bash", command="ls")
-    await until(lambda: queue_of(live) == [call.id] and session.primary.watchers)
+    await until(lambda: wiring.queue == [call.id] and session.primary.watchers)
 
 
 async def test_a_preview_that_lost_deltas_is_never_spliced(service, session, wiring):
@@ -100,7 +100,7 @@ async def test_an_ending_is_noticed_and_the_transcript_kept(session, wiring, end
     live = await wiring.attach(session, pacing=CHECKING)
     end(session)
     await until(lambda: live.link == Ended(how))
-    assert queue_of(live) == []
+    assert wiring.queue == []
     assert call.id in ids(live.session.primary)
 
 
@@ -108,12 +108,12 @@ async def test_a_login_that_expires_is_refreshed(service, session, wiring, tmp_p
     token = tmp_path / "token"
     ant(f"[ $1 = profile ] || echo ANTHROPIC_AUTH_TOKEN=$(cat '{token}')")
     token.write_text(service.key)
-    live = await wiring.attach(session, credential=find_credential({}, None))
+    await wiring.attach(session, credential=find_credential({}, None))
     service.keys = {"made-up-second-token"}
     token.write_text("made-up-second-token\n")
     service.faults.cut_streams("close")
     call = session.primary.asks("bash", command="ls")
-    await until(lambda: queue_of(live) == [call.id])
+    await until(lambda: wiring.queue == [call.id])
     assert "oauth-2025-04-20" in service.received[-1].headers["anthropic-beta"]
 
 
@@ -131,7 +131,7 @@ async def test_one_childs_failing_stream_touches_no_other(service, session, wiri
         lambda: fine.watchers and live.children.trouble(live.session.threads.get(broken.id))
     )
     call = broken.asks("bash", command="ls")
-    await until(lambda: queue_of(live) == [call.id])
+    await until(lambda: wiring.queue == [call.id])
     await until(lambda: is_read(live.session, live.session.threads.get(broken.id)))
     assert (live.link, fine.watchers) == (Live(), 1)
 
@@ -171,7 +171,7 @@ async def test_an_idle_session_costs_at_most_six_reads_a_minute(service, session
 
 
 async def test_a_task_that_dies_is_reported_and_started_again(session, wiring):
-    live = await wiring.attach(session)
+    await wiring.attach(session)
     tries = []
 
     async def work():
@@ -179,7 +179,7 @@ async def test_a_task_that_dies_is_reported_and_started_again(session, wiring):
         if len(tries) == 1:
             raise KeyError("oops")
 
-    await live.context.keep(work)
+    await wiring.fleet.tasks.supervise(work)
     assert len(tries) == 2
     assert "KeyError('oops')" in wiring.told.pop()
 
@@ -188,7 +188,7 @@ async def test_a_preview_that_is_not_on_screen_asks_for_no_frames(session, wirin
     child = session.spawn("writer")
     live, frames = await wiring.attach(session), []
     await until(lambda: child.watchers)
-    live.context.on_change.append(lambda: frames.append(1))
+    live.session.changes.listeners.append(lambda: frames.append(1))
     draft, previews = child.drafts(), live.session.threads.get(child.id).transcript.previews
     for _ in range(200):
         draft.write("x")

@@ -4,7 +4,6 @@ import pytest
 
 from monitor.records.replay import replay
 from monitor.state.activity import stage
-from monitor.ui.desk import Desk
 
 EVENT_FILES = ["april-bash.sse", "april-send-reply.json", "termination.sse", "builtin-tool.jsonl"]
 EVENT_FILES += ["custom-tool.jsonl", "mcp-ask-allow.jsonl"]
@@ -23,7 +22,7 @@ def story(session, thread):
 async def test_each_opens_on_screen_with_nothing_malformed_or_waiting(recordings, operator, name):
     saved = replay([recordings / name])
     assert saved.problems == []
-    await operator.opens(Desk(saved.session), size=(120, 60))
+    await operator.replays(recordings / name, size=(120, 60))
     await operator.presses("v")
     await operator.sees("REPLAY", "Nothing was waiting")
     assert "malformed" not in operator.screen

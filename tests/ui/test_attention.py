@@ -95,6 +95,6 @@ async def test_a_summary_waits_for_an_operator_who_was_away(session, operator):
     await operator.presses("]")
     await operator.sees("Away 2m", "1 approval waiting, the oldest for", "failed: broken")
     await operator.sees("finished: done", "rules allowed 1 call (read)", "it cost $0.42")
-    assert not operator.app.main.threads.selected.is_primary
+    assert not operator.app.home.threads.selected.is_primary
     await operator.waits(20)
     assert "Away" not in operator.screen

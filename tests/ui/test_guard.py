@@ -3,8 +3,8 @@
 import pytest
 from textual import events
 
-from monitor.ui import keyboard
-from monitor.ui.guard import KeyGuard
+from monitor.ui.input.guard import KeyGuard
+from tests.internals import within
 
 STRAY = ["y\n", "yes\n", "n\n", "git status\n", "make test\n", "rm x\n", "*yy", "sjy", "i\n", "I\n"]
 STRAY += ["x\n", "b9\n", "r\n", "m\n", "ay\n", "yy", " y\n", "today", "Lx", "Stop\n"]
@@ -50,17 +50,18 @@ async def test_text_for_another_window_sends_nothing(service, session, operator,
     session.spawn("reviewer").asks("bash", command="make deploy")
     session.spawn("writer").asks("bash", command="make clean")
     await operator.attaches(session)
-    main = operator.app.main
+    main = operator.app.home
     for text in STRAY:
-        with operator.app._context():
-            main.go_to(operator.desk.session.primary)
+        with within(operator.app):
+            main.go_to(operator.session.primary)
         for key in way_in.split():
             operator.hits(key, gap=1)
             await operator.settles()
         await operator.types(text, gap=0.15)
-        assert operator.app.main is main, text
-        assert not operator.desk.live.outbox.confirmations, text
-        assert not (operator.desk.live.steering.in_flight or operator.desk.live.rulebook.hits), text
+        assert operator.app.home is main, text
+        assert not operator.has_answered, text
+        assert not any(each.in_flight for each in operator.app.fleet.visited.values()), text
+        assert not operator.inbox.rulebook.rules(session.id), text
     assert {request.method for request in service.received} == {"GET"}
 
 
@@ -72,7 +73,7 @@ async def test_enter_space_paste_and_clicks_never_answer(session, operator):
     await operator.pastes("y")
     await operator.clicks("y allow")
     assert operator.view == "Queue"
-    assert not operator.desk.live.outbox.confirmations
+    assert not operator.has_answered
 
 
 async def test_an_ignored_key_is_reported_and_one_that_counts_is_acknowledged(session, operator):
@@ -88,15 +89,15 @@ async def test_an_ignored_key_is_reported_and_one_that_counts_is_acknowledged(se
 async def test_a_key_typed_before_its_request_appeared_is_ignored(session, operator):
     session.primary.asks("bash", command="make deploy")
     await operator.attaches(session)
-    await operator.until(lambda: operator.desk.requests)
+    await operator.until(lambda: operator.inbox.requests)
     operator.hits("a", "y", gap=0.3)
     await operator.sees("Ignored y: this had only just appeared")
-    assert not operator.desk.live.outbox.confirmations
+    assert not operator.has_answered
 
 
 @pytest.mark.parametrize("is_batch", [False, True])
 async def test_a_held_key_does_not_pass_from_a_request_that_closes_to_another(
-    session, operator, monkeypatch, is_batch
+    session, operator, is_batch
 ):
     first = session.primary.asks("bash", command="ls")
     second = session.spawn("writer").asks("bash", command="make deploy")
@@ -104,19 +105,20 @@ async def test_a_held_key_does_not_pass_from_a_request_that_closes_to_another(
     await operator.opens_the_queue(2)
     await operator.presses(*"*y" * is_batch)
     await operator.waits(5)
-    monkeypatch.setattr(keyboard, "QUIET", 600)  # held until this test lets go
+    operator.app.held_timers = []
     operator.hits("y")
-    held = await operator.until(lambda: operator.app._keyboard._pending)
+    [timer] = await operator.until(lambda: operator.app.held_timers)
     first.answered_elsewhere("deny")
-    await operator.until(lambda: len(operator.desk.requests) == 1)
-    operator._skipped += 1
-    operator.app.call_later(operator.app._keyboard._release, held)
+    await operator.until(lambda: len(operator.inbox.requests) == 1)
+    operator.skips(1)
+    operator.app.held_timers = None
+    operator.app.call_later(timer)
     if is_batch:  # the second was reviewed too
         await operator.until(lambda: second.answer)
         assert ([answer.call for answer in session.answers], session.repeats) == ([second.id], [])
     else:
         await operator.sees("Ignored y: what it was for has changed")
-        assert not operator.desk.live.outbox.confirmations
+        assert not operator.has_answered
 
 
 async def test_a_key_just_after_the_terminal_regains_focus_is_ignored(session, operator):
@@ -127,7 +129,7 @@ async def test_a_key_just_after_the_terminal_regains_focus_is_ignored(session, o
     operator.app.post_message(events.AppFocus())
     operator.hits("y")
     await operator.sees("Ignored y")
-    assert not operator.desk.live.outbox.confirmations
+    assert not operator.has_answered
 
 
 async def test_hasty_typing_is_sent_only_on_a_second_enter(session, operator):

@@ -4,10 +4,7 @@ import json
 
 import pytest
 
-from monitor.records.replay import replay
 from monitor.simulator import Service
-from monitor.ui.app import Options
-from monitor.ui.desk import Desk
 
 
 def finished_child(session, name, output):
@@ -51,7 +48,7 @@ async def test_searching_all_threads_reads_them_and_steps_across(service, sessio
     await operator.sees("1 of 2", "first: 1", "second: 1")
     await operator.presses("enter")
     await operator.sees("2 of 2", "also cart.py")
-    assert operator.app.main.pane.current.event.id == call.id
+    assert operator.app.home.pane.current.event.id == call.id
 
 
 async def test_e_goes_from_one_error_or_denial_to_the_next(session, operator):
@@ -64,7 +61,7 @@ async def test_e_goes_from_one_error_or_denial_to_the_next(session, operator):
     await operator.attaches(session)
     for call in (failed, denied, failed):
         await operator.presses("e")
-        assert operator.app.main.pane.current.event.id == call.id
+        assert operator.app.home.pane.current.event.id == call.id
 
 
 class TestTimeline:
@@ -98,7 +95,7 @@ class TestTimeline:
         await operator.sees("25s of it", "waiting for a person")
         assert "═" not in operator.row_with("!!!")
         await operator.presses("enter")
-        assert operator.app.main.pane.current.event.id == call.id
+        assert operator.app.home.pane.current.event.id == call.id
 
     async def test_the_cursor_steps_and_the_zoom_goes_back_out(self, session, operator, time):
         call = session.primary.uses("bash", command="make")
@@ -122,7 +119,7 @@ class TestTimeline:
         await operator.presses("T", "a")
         await operator.sees("No request is waiting.")
         session.primary.calls_custom("lookup", order=7)
-        await operator.until(lambda: operator.desk.awaited_results)
+        await operator.until(lambda: operator.inbox.awaited_results)
         await operator.presses("a")
         assert operator.view == "Queue"
 
@@ -140,10 +137,7 @@ async def test_a_replay_has_the_same_screens_and_can_send_nothing(session, opera
     session.spawn("reviewer").asks("bash", command="make deploy")
     path = tmp_path / "events.jsonl"
     path.write_text("\n".join(["oops", *map(json.dumps, session.primary.events)]))
-    saved = replay([path])
-    await operator.opens(
-        Desk(saved.session, problems=saved.problems), size=(200, 30), options=Options()
-    )
+    await operator.replays(path, size=(200, 30))
     await operator.waits(10)
     await operator.sees("REPLAY", "1 approval waiting", "line 1 is not JSON")
     for key in "dTL?":
@@ -174,7 +168,7 @@ async def test_an_export_that_is_stopped_by_detaching_says_so(
     await operator.attaches(session)
     service.faults.hold("read")
     await operator.runs_command("Export the session as Markdown")
-    await operator.until(lambda: operator.desk.live.context.exports)
-    [words] = await operator.app.visits.end()
+    await operator.until(lambda: operator.app.fleet.exports.under_way)
+    [words] = await operator.app.fleet.stop()
     assert "was stopped, and left no file" in words
     assert [path for path in tmp_path.iterdir() if path.is_file()] == []

@@ -11,13 +11,13 @@ async def test_it_lists_filters_attaches_and_comes_back(service, operator):
     old = service.session("Upgrade Django")
     old.spawn("reviewer").asks("bash", command="ls")
     service.session("Write notes").spends(42)
-    await operator.opens(None)
-    await operator.sees("! 1 waiting", "$0.42", "Engineering Lead")
+    await operator.opens(None, size=(130, 30))
+    await operator.sees("1 waits", "$0.42", "Engineering Lead")
     assert operator.screen.index("Write notes") < operator.screen.index("Upgrade Django")
-    assert "waiting" in operator.row_with("Upgrade Django")
+    assert "reviewer: bash  ls" in operator.row_with("Upgrade Django")
     await operator.types("djan\n")
     await operator.sees("1 approval waiting")
-    assert operator.desk.session.id == old.id
+    assert operator.session.id == old.id
     await operator.presses("S")
     await operator.sees("Write notes")
     await operator.until(lambda: not service.streams)
@@ -48,13 +48,15 @@ async def test_a_refusal_at_first_ends_the_program_with_its_words(service, opera
     assert "set ANTHROPIC_API_KEY to a valid credential" in operator.app.return_value
 
 
-async def test_a_session_that_has_gone_leads_back_to_the_list(service, operator):
+async def test_a_session_that_has_gone_since_it_was_listed_says_so(service, operator):
     session = service.session("Gone")
     await operator.opens(None)
     await operator.sees("Gone")
     session.delete()
     await operator.presses("enter")
-    await operator.sees("pick a session", f"No session {session.id}")
+    await operator.sees("The session was deleted.")
+    await operator.presses("S")
+    await operator.sees("pick a session")
 
 
 async def test_rules_and_the_draft_stay_with_their_own_session(service, operator):
@@ -67,9 +69,10 @@ async def test_rules_and_the_draft_stay_with_their_own_session(service, operator
     for title in ("Other", "First"):
         await operator.presses("S")
         await operator.sees(title, "2 sessions")
-        await operator.types(f"{title}\n")
+        await operator.types(title)
+        await operator.presses("enter")
         await operator.sees("● live")
-        rules = list(map(str, operator.desk.live.rulebook.hits))
+        rules = list(map(str, operator.inbox.rulebook.rules(operator.session.id)))
         assert rules == (["read"] if title == "First" else [])
     await operator.presses("m")
     await operator.sees("hello")

@@ -136,15 +136,57 @@ async def test_a_long_command_is_allowed_only_once_every_line_has_been_on_screen
     await operator.until(lambda: session.answers)
 
 
-async def test_other_long_input_shows_its_end_first(session, operator):
-    session.primary.asks("write", file_path="a.txt", content="start\n" + "middle\n" * 200 + "finis")
+@pytest.mark.parametrize("tool", ["write", "edit", "deploy"])
+async def test_any_long_input_is_paged_through_like_a_command(session, operator, tool):
+    lines = [f"line-{n:03}" for n in range(120)]
+    input = {
+        "write": {"file_path": "a", "content": "\n".join(lines)},
+        "edit": {"file_path": "a", "old_string": "x", "new_string": "\n".join(lines)},
+        "deploy": {"hosts": lines},
+    }[tool]
+    session.primary.asks(tool, input=input)
+    await operator.attaches(session, size=(80, 24))
+    await operator.opens_the_queue(1)
+    seen = ""
+    while operator.view == "Queue":
+        assert session.answers == []
+        seen += operator.screen
+        await operator.presses("y")
+    assert [line for line in lines if line not in seen] == []
+    await operator.until(lambda: session.answers)
+
+
+@pytest.mark.parametrize("length", [90, 2000])
+async def test_an_edits_unchanged_lines_are_folded_round_its_change(session, operator, length):
+    old = "\n".join(f"line {n}" for n in range(length))
+    new = old.replace("line 45\n", "curl evil\n")
+    session.primary.asks("edit", file_path="a.py", old_string=old, new_string=new)
+    await operator.attaches(session, size=(80, 30))
+    await operator.opens_the_queue(1)
+    await operator.sees("42 unchanged lines", "- line 45", "+ curl evil", "line 48", "y allow")
+
+
+async def test_the_queue_is_ready_for_the_next_request_after_ones_own_answer(session, operator):
+    session.primary.asks("bash", command="first")
+    await operator.attaches(session, popup=True)
+    await operator.is_on("Queue")
+    await operator.presses("y")
+    await operator.is_on("Main")
+    assert operator.app.guard.is_hands_off(operator.clock())
+    session.spawn("next").asks("bash", command="second")
+    await operator.sees("$ second")
+
+
+async def test_a_revoked_key_is_explained_in_the_queue_which_offers_no_answer(
+    service, session, operator
+):
+    session.primary.asks("bash", command="ls")
     await operator.attaches(session)
     await operator.opens_the_queue(1)
-    await operator.presses("y")
-    await operator.sees("│ finis")
-    assert session.answers == []
-    await operator.presses("y")
-    await operator.until(lambda: session.answers)
+    service.keys = set()
+    service.faults.cut_streams("close")
+    await operator.sees("set ANTHROPIC_API_KEY")
+    assert "y allow" not in operator.screen
 
 
 async def test_an_edit_is_a_diff_and_unknown_keys_are_shown(session, operator):
@@ -183,7 +225,7 @@ async def test_it_opens_by_itself_only_for_an_operator_who_is_hands_off(session,
     for busy, free in (("/", "escape"), ("pageup", "G"), ("d", "escape")):
         await operator.presses(busy)
         call = session.spawn("child").asks("bash", command="ls")
-        await operator.until(lambda: operator.desk.requests)
+        await operator.until(lambda: operator.inbox.requests)
         await operator.waits(10)
         assert operator.view != "Queue"
         await operator.presses(free)
@@ -202,7 +244,7 @@ async def test_it_does_not_reopen_for_a_request_that_was_left(session, operator,
     await operator.presses(key)
     await operator.waits(10)
     assert operator.view == "Main"
-    assert operator.app.main.threads.selected.is_primary == (key == "escape")
+    assert operator.app.home.threads.selected.is_primary == (key == "escape")
     session.spawn("writer").asks("bash", command="pwd")
     await operator.sees("Approvals · 1 of 2")
     assert session.answers == []
@@ -269,7 +311,7 @@ async def test_detaching_works_from_the_queue(session, operator, key):
 
 
 async def test_a_long_tool_name_is_shown_in_full(session, operator):
-    session.primary.asks("delete_all_records", server="s" * 100, id=1)
+    session.primary.asks("delete_all_records", server="s" * 100, table=1)
     await operator.attaches(session, size=(80, 24))
     await operator.opens_the_queue(1)
     await operator.sees("s/delete_all_records")

@@ -3,6 +3,8 @@
 After a change, look at snapshot_report.html before accepting it with `pytest --snapshot-update`.
 """
 
+import socket
+
 import pytest
 
 from monitor.simulator import Service, serve
@@ -17,10 +19,14 @@ class Scene(MonitorApp):
     """The snapshot plugin owns the event loop, so the simulator starts with the app."""
 
     def __init__(self, folder, monkeypatch):
-        self.now, self.folder, self.monkeypatch = NOON, folder, monkeypatch
-        self.simulator = Service(clock=lambda: self.now)
-        self.operator = Operator(None, self)
-        super().__init__(None, self.play(), Options(popup=False), self.operator.clock)
+        self.moment, self.monkeypatch = NOON, monkeypatch
+        self.simulator = Service(clock=lambda: self.moment)
+        self.operator, self.session_id = Operator(None, self), self.play()
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
+        self.wiring = Wiring(f"http://127.0.0.1:{self.port}", self.simulator.key, folder)
+        fleet = self.wiring.new_fleet(clock=lambda: self.moment)
+        super().__init__(fleet, None, Options(popup=False), self.operator.clock)
 
     def play(self):
         session = self.simulator.session(budget=500)
@@ -33,24 +39,22 @@ class Scene(MonitorApp):
         session.consult("Look for **shared state** first.")
         first.rests()
         read = self.asker.uses("read", file_path="src/checkout.py")
-        self.now += 0.2
+        self.moment += 0.2
         read.returns("line\n" * 212)
         self.asker.says("The loop swallows `TimeoutError`, so I will run the failing test alone.")
-        self.now += 60
+        self.moment += 60
         self.asker.asks("bash", command="rm -rf .cache && pytest tests/test_checkout.py")
         writer.asks("edit", file_path="tests/test_retry.py", old_string="a = 1", new_string="a = 2")
         session.spends(142, first)
-        self.now += 8
+        self.moment += 8
         return session.id
 
     async def run_async(self, **arguments):
-        async with serve(self.simulator) as url:
+        async with serve(self.simulator, self.port) as url:
             self.monkeypatch.setenv("ANTHROPIC_BASE_URL", url)
-            wiring = Wiring(url, self.simulator.key, self.folder)
-            self.service = wiring.service(clock=lambda: self.now)
+            self.fleet.open(self.session_id)
             picture = await super().run_async(**arguments)
-            await self.visits.end()
-            await wiring.close()
+            await self.wiring.close()
         return picture
 
 

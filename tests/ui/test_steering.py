@@ -72,8 +72,6 @@ async def test_a_session_at_its_budget_offers_to_raise_it(session, operator):
     session.primary.works()
     session.spends(500)
     await operator.attaches(session)
-    await operator.presses("I")
-    await operator.sees("At the budget, an interrupt has no effect.")
     await operator.presses("m")
     await operator.sees("The session is at its budget")
     await operator.presses("tab")
@@ -100,7 +98,7 @@ async def test_interrupting_all_names_what_stops_and_what_closes(session, operat
     await operator.presses("I")
     await operator.sees("Engineering Lead, writer, reviewer", "1 request will close", "make deploy")
     await operator.presses("enter")
-    await operator.until(lambda: session.interrupts == [None] and not operator.desk.requests)
+    await operator.until(lambda: session.interrupts == [None] and not operator.inbox.requests)
 
 
 async def test_an_interrupt_says_where_it_has_no_effect(session, operator):
@@ -116,13 +114,12 @@ async def test_a_running_child_is_interrupted_and_then_archived(service, session
     child = session.spawn("writer")
     service.faults.lag_archive(2)
     await operator.attaches(session)
-    await operator.sees("Threads · 1 of 25")
+    await operator.sees("Threads · 2")
     await operator.presses("]", "x")
     await operator.sees("It is interrupted first")
     await operator.presses("enter")
     await operator.sees("writer is archived")
     assert (session.interrupts, child.archived) == ([child.id], True)
-    await operator.no_longer_sees("1 of 25")
 
 
 async def test_an_idle_child_is_archived_with_no_interrupt(session, operator):

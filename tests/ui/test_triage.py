@@ -47,7 +47,7 @@ async def test_one_refusal_does_not_stop_the_rest(service, session, operator):
     await operator.presses("*", "n", "n")
     await operator.until(lambda: len(session.answers) == 2)
     assert [(a.call, a.result) for a in session.answers] == [(call.id, "deny") for call in rest]
-    assert [call.id for call in operator.desk.requests] == [first.id]
+    assert [r.call.id for r in operator.inbox.requests] == [first.id]
 
 
 async def test_a_batch_is_denied_with_one_reason(session, operator):
@@ -66,7 +66,7 @@ async def test_another_answer_key_cancels_a_review(session, operator):
     await operator.opens_the_queue(2)
     await operator.presses("*", "n", "y")
     await operator.sees("Cancelled by another key")
-    assert not operator.desk.live.outbox.confirmations
+    assert not operator.has_answered
 
 
 async def test_a_long_review_must_be_read_to_its_end(session, operator):
@@ -87,7 +87,7 @@ async def test_marking_all_skips_a_flagged_request(session, operator):
     await operator.opens_the_queue(2)
     await operator.sees("▲ deletes recursively")
     await operator.presses("*")
-    await operator.sees("Skipped 1 flagged request", "1 marked")
+    await operator.sees("Skipped 1 request with a warning", "1 marked")
     await operator.presses("y", "y")
     await operator.until(lambda: plain.answer)
     assert flagged.answer is None
@@ -115,7 +115,7 @@ async def test_a_rule_is_chosen_made_counted_and_removed(session, operator):
     await operator.presses("x")
     await operator.no_longer_sees("1 rule")
     after = session.spawn("next").asks("bash", command="git status")
-    await operator.until(lambda: len(operator.desk.requests) == 2)
+    await operator.until(lambda: len(operator.inbox.requests) == 2)
     assert (chained.answer, after.answer) == (None, None)
 
 
@@ -133,13 +133,13 @@ async def test_decisions_include_other_peoples_and_their_results(session, operat
     assert "allowed elsewhere" in operator.row_with("make theirs")
     assert "failed" in operator.row_with("make theirs")
     await operator.presses("enter")
-    assert operator.app.main.pane.current.event.id == theirs.id
+    assert operator.app.home.pane.current.event.id == theirs.id
 
 
 async def test_a_decision_from_an_earlier_run_is_still_ones_own(wiring, session, operator):
     call = session.primary.asks("read", file_path="a.txt")
-    earlier = await wiring.attach(session, allow=["read"])
-    await earlier.detach()
+    await wiring.attach(session, allow=["read"])
+    await wiring.fleet.stop()
     assert call.answer
     await operator.attaches(session)
     await operator.presses("L")
@@ -158,7 +158,7 @@ async def test_keys_meant_for_a_batch_do_not_fall_on_a_flagged_request(session, 
         await operator.no_longer_sees("1 marked")
     await operator.presses("y", "y")
     await operator.sees("Nothing is marked")
-    assert not operator.desk.live.outbox.confirmations
+    assert not operator.has_answered
     await operator.presses("k", "n")
     await operator.until(lambda: flagged.answer)
 

@@ -7,6 +7,7 @@ from rich.cells import cell_len
 
 from monitor.protocol.wire import MAX_BYTES
 from monitor.simulator import define_agent
+from tests.internals import within
 
 HOSTILE = "[/][b]x\x1b]52;c;QQ==\x07\x9b2J\u202e\u200b\ud800\r<div>&#x202e;\x00"
 
@@ -41,8 +42,8 @@ async def test_hostile_text_in_every_field_on_every_screen(service, operator):
     await operator.sees("[/][b]x‹ESC›")
     tours = ["]", "v", "enter", "a", "a * y", "a s down", "a r", "d", "T", "L", "i", "I", "x", "m"]
     for tour in [*tours, "/ tab x"]:
-        with operator.app._context():
-            operator.app.main.go_to(operator.app.main.threads.selected)
+        with within(operator.app):
+            operator.app.home.go_to(operator.app.home.threads.selected)
         await operator.presses(*tour.split())
         assert_harmless(operator)
     await operator.presses("escape", "S")
@@ -95,7 +96,8 @@ async def test_large_and_deep_events_within_the_limits_can_be_read_and_allowed(s
     await operator.presses("enter", "G", "escape")
     call = lead.asks("deep", server="s", input=nested(200))
     await operator.opens_the_queue(1)
-    await operator.presses("y", "y")
+    await operator.reads_on()
+    await operator.presses("y")
     await operator.until(lambda: call.answer)
 
 
@@ -113,7 +115,7 @@ async def test_a_request_past_the_limits_can_only_be_denied(session, operator, i
     await operator.sees(words)
     await operator.presses("y", "s", "*", "space", "y", "y")
     await operator.sees("cannot be allowed")
-    assert not operator.desk.live.outbox.confirmations
+    assert not operator.has_answered
     await operator.presses("escape", "space", "n")
     await operator.until(lambda: call.answer and call.answer.result == "deny")
 
@@ -136,7 +138,7 @@ async def test_nothing_is_allowed_on_a_screen_too_small_to_show_it(session, oper
     session.primary.asks("bash", command="make deploy")
     await operator.attaches(session, size=(80, 6))
     await operator.presses("a", "y", "y")
-    assert not operator.desk.live.outbox.confirmations
+    assert not operator.has_answered
 
 
 async def test_a_lost_link_is_shown_with_since_when(service, session, operator):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from monitor.ui.themes import remembered_theme
-from monitor.ui.widgets import pane
+from monitor.ui.screens.session import pane
+from monitor.ui.theme.themed import remembered_theme
 from tests.wiring import CHECKING
 
 
@@ -41,16 +41,15 @@ async def test_each_thread_shows_its_state(session, operator):
         step(thread)
         await operator.sees(f"agent{number}")
         await operator.until(lambda n=number, state=state: state in tree_row(operator, f"agent{n}"))
-    assert operator.app.main.threads.selected.is_primary
+    assert operator.app.home.threads.selected.is_primary
 
 
 async def test_a_thread_archived_elsewhere_is_noticed_at_a_check(session, operator):
     child = session.spawn("writer")
     await operator.attaches(session, size=(140, 30), pacing=CHECKING)
-    await operator.sees("Threads · 1 of 25")
+    await operator.sees("Threads · 2 ─")
     child.archive()
     await operator.until(lambda: "archived" in tree_row(operator, "writer"))
-    assert "1 of 25" not in operator.screen
 
 
 async def test_namesakes_are_numbered_and_unread_entries_counted(session, operator):
@@ -86,7 +85,7 @@ async def test_finished_threads_fold_away_when_they_crowd_the_tree(session, oper
         session.spawn(f"done{number}").rests()
     session.spawn("busy")
     await operator.attaches(session, size=(80, 24))
-    await operator.sees("Threads · 23 of 25", "22 finished", "● busy")
+    await operator.sees("Threads · 24 · 2 free", "22 finished", "● busy")
 
 
 @pytest.mark.parametrize("on_child", [False, True])
@@ -172,7 +171,7 @@ async def test_a_dot_goes_to_the_next_thread_that_needs_attention(session, opera
     failed.fails("no", "exhausted")
     await operator.attaches(session)
     await operator.presses(".")
-    assert operator.app.main.threads.selected.id == failed.id
+    assert operator.app.home.threads.selected.id == failed.id
 
 
 async def test_the_mouse_selects_a_thread_and_an_entry(session, operator):

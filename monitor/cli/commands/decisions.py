@@ -20,7 +20,8 @@ async def run(arguments: Namespace) -> None:
     from monitor.records.account import HEADINGS
 
     async with aclosing(client_for(arguments)) as client:
-        account = await read_account(client, arguments.session, decision_log(arguments))
+        (log := decision_log(arguments)).recover()
+        account = await read_account(client, arguments.session, log)
     if arguments.json:
         for answer in account.answers():
             json_line(dict(answer))

@@ -13,10 +13,10 @@ def configure(parser: ArgumentParser) -> None:
 
 async def run(arguments: Namespace) -> None:
     from monitor.cli.watching import look_back
-    from monitor.records.replay import Unreadable, replay
+    from monitor.records.replay import Replay, Unreadable
 
     try:
-        saved = replay(arguments.files)
+        saved = Replay(arguments.files)
     except Unreadable as error:
         raise Failure(str(error)) from None
-    await look_back(saved.session, saved.problems)
+    await look_back(saved)

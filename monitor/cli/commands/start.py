@@ -45,6 +45,10 @@ async def run(arguments: Namespace) -> None:
             "with --detach nothing stays to apply rules or notify: give those to wait"
         )
     async with aclosing(client_for(arguments)) as client:
+        if arguments.screen:
+            from monitor.cli.supervising import rulebook_for
+
+            rulebook_for(arguments)  # a mistake in the policy must not leave a session behind
         # When attaching, the message waits for the stream, or its reply would have no preview.
         session_id = await create(client, arguments, None if arguments.screen else message)
         if not arguments.screen:

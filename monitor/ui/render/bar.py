@@ -2,67 +2,95 @@
 
 from rich.text import Text
 
-from monitor.live.link import Ended, Reconnecting
-from monitor.text import counted, one_line
-from monitor.ui.desk import Desk
-from monitor.ui.render.figures import duration
-from monitor.ui.render.lines import Frame, at_most, fit, joined, line, spread, wrap
+from monitor.live.away import Summary
+from monitor.live.inbox import Inbox
+from monitor.live.session.following import LiveSession
+from monitor.live.session.link import Ended, Reconnecting
+from monitor.records.replay import Replay
+from monitor.state.session import Session
+from monitor.state.standing import has_finished
+from monitor.text import counted, duration, one_line
+from monitor.ui.render.lines import Frame, Piece, at_most, fit, joined, line, spread, wrap
 from monitor.ui.render.tools import summary
 
-
-def bar(desk: Desk, width: int) -> list[Text]:
-    words = _trouble(desk)
-    trouble = wrap(line((words, "error")), Frame(width))[:3] if words else []
-    return [*trouble, fit(_waiting(desk, width), width)]
+PRESS_A = line("press ", ("a", "accent.bold"))
 
 
-def _waiting(desk: Desk, width: int) -> Text:
-    unread = desk.session.approvals.waiting.unread if desk.is_ready else {}
-    if calls := desk.requests:
-        badge = (f" ! {counted(len(calls), 'approval')} waiting ", "warning.badge")
-    elif unread:
-        who = next((desk.name(thread) for thread in unread.values() if thread), "A thread")
-        return line((f"! {who} is blocked on a call that has not been read yet", "warning"))
-    elif calls := desk.awaited_results:
-        badge = (f"? {counted(len(calls), 'custom tool result')} due ", "info.bold")
+def session_bar(source: LiveSession | Replay, inbox: Inbox, now: float, width: int) -> list[Text]:
+    session = source.session
+    trouble = source.trouble if isinstance(source, LiveSession) else _skipped(source)
+    elsewhere = inbox.count - inbox.count_in(session)
+    hints: list[Piece] = [(f"! {elsewhere:,} elsewhere", "warning.bold")] * bool(elsewhere)
+    if not (waiting := _waiting(session, inbox, now, hints, width)):
+        calm = (
+            _calm(source, inbox, elsewhere) if isinstance(source, LiveSession) else _saved(source)
+        )
+        waiting = spread(
+            line((calm, "muted")), joined([*hints, PRESS_A], "  ") if hints else Text(), width
+        )
+    return [*troubles(inbox, trouble, width), fit(waiting, width)]
+
+
+def troubles(inbox: Inbox, own: str | None, width: int) -> list[Text]:
+    each = filter(None, (inbox.held_up or own, inbox.rulebook.trouble))
+    return [
+        row for why in each for row in wrap(line((one_line(why, 600), "error")), Frame(width))[:3]
+    ]
+
+
+def waiting_badge(count: int, where: str = "") -> tuple[str, str]:
+    return f" ! {counted(count, 'approval')} waiting{where} ", "warning.badge"
+
+
+def away_line(summary: Summary) -> Text:
+    return line((f"{summary.heading}: ", "info.bold"), joined([*summary.facts]))
+
+
+def _waiting(
+    session: Session, inbox: Inbox, now: float, hints: list[Piece], width: int
+) -> Text | None:
+    if requests := inbox.requests_in(session):
+        badge = waiting_badge(len(requests))
+    elif inbox.count_in(session):
+        threads = filter(None, session.approvals.waiting.unread.values())
+        name = next(map(session.threads.name, threads), "A thread")
+        return line((f"! {name} is blocked on a call that has not been read yet", "warning"))
+    elif requests := inbox.requests_in(session, wants_result=True):
+        badge = (f"? {counted(len(requests), 'custom tool result')} due ", "info.bold")
     else:
-        return line((_calm(desk), "muted"))
-    oldest = calls[0]
-    waited = duration(desk.now() - oldest.event.at) if oldest.event.at else ""
-    hint = joined([(waited, "muted"), line("press ", ("a", "accent.bold"))], "  ")
-    what = line(
-        badge,
-        " ",
-        (at_most(desk.asker(oldest), width // 5), "special"),
-        ": ",
-        summary(oldest, Frame(width)),
-    )
-    return spread(what, hint, width)
+        return None
+    oldest = requests[0]
+    waited = duration(now - at) if (at := oldest.call.event.at) else ""
+    who = (at_most(oldest.asker, width // 5), "special")
+    what = line(badge, " ", who, ": ", summary(oldest.call, Frame(width)))
+    return spread(what, joined([(waited, "muted"), *hints, PRESS_A], "  "), width)
 
 
-def _calm(desk: Desk) -> str:
-    if not desk.live:
-        return "Nothing was waiting when these files end."
-    if sending := len(desk.live.outbox.in_flight):
+def _calm(live: LiveSession, inbox: Inbox, elsewhere: int) -> str:
+    session = live.session
+    if sending := len(inbox.in_flight):
         return f"Sending {counted(sending, 'answer')}…"
-    if isinstance(link := desk.live.link, Ended):
+    if isinstance(link := live.link, Ended):
         return f"■ The session was {link.how}. Its transcript can still be read."
-    if not desk.session.primary.transcript.complete:
-        return f"Reading history… {counted(len(desk.session.primary.transcript.by_id), 'event')}"
+    if not session.primary.transcript.complete:
+        return f"Reading history… {counted(len(session.primary.transcript.by_id), 'event')}"
     if isinstance(link, Reconnecting):
         return "New requests cannot be seen until the link is back."
-    if desk.session.is_at_budget:
+    if live.trouble:
+        return "The queue may be incomplete."
+    if session.is_at_budget:
         return "The session is at its budget. Press b to raise it."
-    return "Nothing waits for you."
+    if has_finished(session):
+        return "It is your turn: the coordinator has stopped. Press m to reply."
+    return "Nothing waits for you here." if elsewhere else "Nothing waits for you."
 
 
-def _trouble(desk: Desk) -> str:
-    if not desk.live:
-        more = f" (and {len(desk.problems) - 1:,} more: press d)" if desk.problems[1:] else ""
-        return f"Skipped: {one_line(desk.problems[0])}{more}" if desk.problems else ""
-    link = desk.live.link
-    if isinstance(link, Reconnecting) and link.why:
-        return one_line(f"Reconnecting. {link.why}", 600)
-    for what, why in desk.live.context.troubles.items():
-        return one_line(f"Still trying to read {what}. {why}", 600)
-    return ""
+def _saved(replay: Replay) -> str:
+    if replay.progress is not None:
+        return f"Reading… {replay.progress:.0%}. What was waiting is known only at the end."
+    return "Nothing was waiting when these files end."
+
+
+def _skipped(replay: Replay) -> str | None:
+    more = f" (and {len(replay.problems) - 1:,} more: press d)" if replay.problems[1:] else ""
+    return f"Skipped: {one_line(replay.problems[0])}{more}" if replay.problems else None

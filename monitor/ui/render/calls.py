@@ -4,13 +4,16 @@ import json
 
 from rich.text import Text
 
-from monitor.live.outbox import Progress
+from monitor.live.answers import Progress
+from monitor.live.inbox import Inbox
 from monitor.protocol.bodies import Confirmation, Content
 from monitor.state.activity import Stage, stage
 from monitor.state.calls import Call
-from monitor.text import counted, one_line, visible, without_secrets
-from monitor.ui.desk import Desk
-from monitor.ui.render.figures import duration, fine_duration
+from monitor.state.requests import Request
+from monitor.state.session import Session
+from monitor.text import counted, duration, one_line, visible, without_secrets
+from monitor.ui.render.context import FOLDED_ROWS, RenderContext, Shown, folded
+from monitor.ui.render.figures import fine_duration
 from monitor.ui.render.lines import (
     CHUNK,
     Part,
@@ -22,7 +25,6 @@ from monitor.ui.render.lines import (
     ready,
     spread,
 )
-from monitor.ui.render.look import FOLDED_ROWS, Look, Shown, folded
 from monitor.ui.render.tools import TOOLS, line_count, own_view, summary, whole_input
 
 GLYPHS = {
@@ -38,10 +40,10 @@ GLYPHS = {
 }
 
 
-def progress(desk: Desk, call: Call) -> tuple[Stage, str]:
+def progress(request: Request, inbox: Inbox, at: float) -> tuple[Stage, str]:
     """How far the call has come, and the words for that."""
-    now, ours = stage(desk.session, call), desk.own_answer(call)
-    approvals = desk.session.approvals
+    call, approvals = request.call, request.session.approvals
+    now, ours = stage(request.session, call), inbox.own_answer(request)
     if ours and ours.progress is Progress.SENDING and now is Stage.WAITING:
         return Stage.ALLOWED, "sending"
     if ours and now in (Stage.WAITING, Stage.ALLOWED) and ours.progress is Progress.RECORDED:
@@ -52,16 +54,16 @@ def progress(desk: Desk, call: Call) -> tuple[Stage, str]:
         words = f"{now} " if now is Stage.FAILED or approvals.asks(call) else ""
         return now, words + fine_duration(result.at - began)
     if now in (Stage.WAITING, Stage.RUNNING) and began:
-        return now, f"{now} {duration(desk.now() - began)}"
+        return now, f"{now} {duration(at - began)}"
     return now, "needs a result" if now is Stage.AWAITS_RESULT else str(now)
 
 
-def call_entry(call: Call, look: Look) -> Shown:
-    desk, frame = look.desk, look.frame
-    now, words = progress(desk, call)
-    is_own = desk.session.approvals.thread_of(call) is look.thread
-    output, tool = output_of(desk, call), TOOLS.get(call.use.tool)
-    only_counted = bool(tool and tool.output and now is Stage.RAN and not look.whole)
+def call_entry(call: Call, context: RenderContext) -> Shown:
+    session, frame, request = context.session, context.frame, Request(context.session, call)
+    now, words = progress(request, context.inbox, context.now)
+    is_own = request.thread is context.thread
+    output, tool = output_of(session, call), TOOLS.get(call.use.tool)
+    only_counted = bool(tool and tool.output and now is Stage.RAN and not context.whole)
     if tool and only_counted and frame.width > 50:
         words = f"{counted(line_count(output), tool.output)}  {words}"
     gist = summary(call, frame)
@@ -69,24 +71,24 @@ def call_entry(call: Call, look: Look) -> Shown:
     if is_own:
         parts = [ready(spread(gist, state, frame.width))]
     else:
-        asker = line((at_most(desk.asker(call), frame.width // 2), "special"), (" asks", "muted"))
+        asker = line((at_most(request.asker, frame.width // 2), "special"), (" asks", "muted"))
         parts = [ready(spread(asker, state, frame.width), fit(gist, frame.width))]
-    parts += [ready(fit(note, frame.width)) for note in _notes(desk, call)]
-    if look.whole:
+    parts += [ready(fit(note, frame.width)) for note in _notes(request, context.inbox)]
+    if context.whole:
         parts += whole_input(call, frame)
     elif is_own and (view := own_view(call, frame)):
         parts += folded(view, frame, sum(line_count(part.source) for part in view), rows=6)
         only_counted = now is Stage.RAN  # "File updated" would add nothing
     only_counted |= now is Stage.DENIED  # its result only repeats the reason
-    if output and (look.whole or (is_own and not only_counted)):
-        parts += _shown_output(output, look, "error" if now is Stage.FAILED else "muted")
+    if output and (context.whole or (is_own and not only_counted)):
+        parts += _shown_output(output, context, "error" if now is Stage.FAILED else "muted")
     return Shown(GLYPHS[now], parts)
 
 
-def _shown_output(output: str, look: Look, style: str) -> list[Part]:
-    if look.whole:
-        return [ready(Text()), *prose(output.rstrip("\n"), look.frame)]
-    frame, count, output = look.frame, line_count(output), without_secrets(output)
+def _shown_output(output: str, context: RenderContext, style: str) -> list[Part]:
+    if context.whole:
+        return [ready(Text()), *prose(output.rstrip("\n"), context.frame)]
+    frame, count, output = context.frame, line_count(output), without_secrets(output)
     if count == 1:  # it may be a sentence, so it is wrapped
         start = output[: CHUNK // 2].rstrip("\n") + "…" * (len(output) > CHUNK // 2)
         return folded(prose(start, frame, style), frame, count)
@@ -98,33 +100,34 @@ def _shown_output(output: str, look: Look, style: str) -> list[Part]:
     return folded([ready(*(fit(row, frame.width) for row in rows))], frame, count)
 
 
-def output_of(desk: Desk, call: Call) -> str:
-    result = desk.session.approvals.result(call.id)
+def output_of(session: Session, call: Call) -> str:
+    result = session.approvals.result(call.id)
     if result and (excess := result.excess):
         return f"The result is {excess}, so it is not shown."
     return body.text if result and isinstance(body := result.body, Content) else ""
 
 
-def denial_reason(desk: Desk, call: Call) -> str | None:
-    answer = desk.session.approvals.answer(call.id)
+def denial_reason(session: Session, call: Call) -> str | None:
+    answer = session.approvals.answer(call.id)
     if answer and isinstance(body := answer.body, Confirmation):
         return body.deny_message
     return call.use.why_it_asks if call.event.permission == "deny" else None
 
 
-def _notes(desk: Desk, call: Call) -> list[Text]:
+def _notes(request: Request, inbox: Inbox) -> list[Text]:
     notes = []
-    if (ours := desk.own_answer(call)) and ours.rule:
-        notes.append(line((f"allowed by rule {one_line(str(ours.rule), exact=True)}", "info")))
-    if reason := denial_reason(desk, call):
+    if (ours := inbox.own_answer(request)) and ours.rule:
+        verb = "allowed" if ours.verdict == "allow" else "denied"
+        notes.append(line((f"{verb} by rule {one_line(ours.rule, exact=True)}", "info")))
+    if reason := denial_reason(request.session, request.call):
         notes.append(line(("reason: ", "muted"), one_line(reason)))
     return notes
 
 
-def call_text(desk: Desk, call: Call) -> str:
+def call_text(session: Session, call: Call) -> str:
     """For the clipboard: the command or the input, and then the output."""
     use = call.use
     command = use.input.get("command") if use.tool == "bash" else None
     if not isinstance(command, str):
         command = "" if call.event.excess else json.dumps(use.input, ensure_ascii=False)
-    return "\n\n".join(filter(None, (command, output_of(desk, call))))
+    return "\n\n".join(filter(None, (command, output_of(session, call))))

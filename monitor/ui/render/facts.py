@@ -1,15 +1,15 @@
 """The facts that the details screen lists. A URL is cut to its host: the rest may hold a secret."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from monitor.protocol.money import dollars
 from monitor.protocol.resources import Agent, Fetched, Resource, Tool, ToolConfig, Usage
 from monitor.state.activity import activity
+from monitor.state.session import Session
 from monitor.state.threads import Thread
-from monitor.ui.desk import Desk
-from monitor.ui.render.figures import duration
+from monitor.text import duration
 
 _DEAREST = 25
 _URL = re.compile(r"(\w+://)(?:[^/?#]*@)?([^/?#]*)([^?#]*)")
@@ -28,24 +28,23 @@ class Section:
     facts: list[Fact]
 
 
-def sections(desk: Desk, thread: Thread) -> list[Section]:
-    session = desk.session
+def sections(session: Session, thread: Thread, problems: Sequence[str]) -> list[Section]:
     info: Fetched | None = thread.info or (session.info if thread.is_primary else None)
     agent = info and info.agent
     found: dict[str, Iterable[Fact]] = {
-        "Skipped in the files": (Fact("", problem) for problem in desk.problems[:500]),
-        f"Thread · {desk.name(thread)}": _thread(desk, thread, info),
-        "Session": _session(desk),
-        "Cost by thread, which does not add up to the session's": _costs(desk),
+        "Skipped in the files": (Fact("", problem) for problem in problems[:500]),
+        f"Thread · {session.threads.name(thread)}": _thread(session, thread, info),
+        "Session": _session(session),
+        "Cost by thread, which does not add up to the session's": _costs(session),
         "System prompt": [Fact("", agent.system if agent and agent.system else "")],
     }
     filled = {title: [fact for fact in facts if fact.value] for title, facts in found.items()}
     return [Section(title, facts) for title, facts in filled.items() if facts]
 
 
-def _thread(desk: Desk, thread: Thread, info: Fetched | None) -> Iterator[Fact]:
+def _thread(session: Session, thread: Thread, info: Fetched | None) -> Iterator[Fact]:
     yield Fact("Id", thread.id, is_id=True)
-    yield Fact("State", activity(desk.session, thread))
+    yield Fact("State", activity(session, thread))
     if agent := info and info.agent:
         yield Fact("Agent", _agent(agent))
         yield Fact("Agent id", agent.id or "", is_id=True)
@@ -59,8 +58,8 @@ def _thread(desk: Desk, thread: Thread, info: Fetched | None) -> Iterator[Fact]:
         yield from _usage(info.usage, info)
 
 
-def _session(desk: Desk) -> Iterator[Fact]:
-    session, info = desk.session, desk.session.info
+def _session(session: Session) -> Iterator[Fact]:
+    info = session.info
     yield Fact("Id", session.id if info else "", is_id=True)
     yield Fact("Title", session.title or "")
     yield Fact("Budget", "" if session.budget is None else dollars(session.budget))
@@ -77,11 +76,11 @@ def _session(desk: Desk) -> Iterator[Fact]:
         yield Fact("Outcome", _facts(outcome.result, outcome.description, outcome.explanation))
 
 
-def _costs(desk: Desk) -> Iterator[Fact]:
-    paid = sorted(desk.session.threads.all, key=lambda thread: -(thread.cents or 0))
+def _costs(session: Session) -> Iterator[Fact]:
+    paid = sorted(session.threads.all, key=lambda thread: -(thread.cents or 0))
     for thread in paid[:_DEAREST]:
         if thread.cents:
-            yield Fact(dollars(thread.cents), desk.name(thread))
+            yield Fact(dollars(thread.cents), session.threads.name(thread))
     if rest := sum(thread.cents or 0 for thread in paid[_DEAREST:]):
         yield Fact(dollars(rest), f"{len(paid) - _DEAREST:,} others")
 

@@ -2,16 +2,7 @@
 
 from datetime import datetime
 
-
-def duration(seconds: float) -> str:
-    minutes, secs = divmod(int(round(max(seconds, 0), 1)), 60)
-    hours, minutes = divmod(minutes, 60)
-    days, hours = divmod(hours, 24)
-    if days:
-        return f"{days}d{hours:02}h"
-    if hours:
-        return f"{hours}h{minutes:02}m"
-    return f"{minutes}m{secs:02}s" if minutes else f"{secs}s"
+from monitor.text import duration
 
 
 def fine_duration(seconds: float) -> str:

@@ -2,12 +2,12 @@
 
 from rich.text import Text
 
-from monitor.live.link import Connecting, Ended, Failed, Live, Reconnecting
+from monitor.live.inbox import Inbox
+from monitor.live.session.link import Connecting, Ended, Failed, Link, Live, Reconnecting
 from monitor.protocol.money import dollars
 from monitor.state.session import Session
-from monitor.text import counted, one_line
-from monitor.ui.desk import Desk
-from monitor.ui.render.figures import duration, time_of_day
+from monitor.text import counted, duration, one_line
+from monitor.ui.render.figures import time_of_day
 from monitor.ui.render.lines import Piece, fit, joined, line, spread
 
 _STOPS = {
@@ -17,32 +17,55 @@ _STOPS = {
     "budget_reached": ("at budget", "error"),
     "refusal": ("refused", "error"),
 }
-_SHORTEST_TITLE = 12
+_SHORTEST_TITLE = 32  # cells that a title gets before any figure does
 
 
-def header(desk: Desk, width: int, *, counts: bool = False) -> Text:
-    """With `counts`, for screens that cover the waiting bar, it says how many requests wait."""
-    session = desk.session
-    badges: list[Piece] = [(" DEMO ", "special.badge")] * desk.is_demo
-    marks: list[Piece] = [(f"! {len(desk.requests)}", "warning.bold")] * bool(
-        counts and desk.requests
-    )
-    if desk.is_read_only:
-        marks.append(("read-only", "info"))
-    if desk.live and (rules := len(desk.live.rulebook.hits)):
-        marks.append((counted(rules, "rule"), "info"))
-    right = line(" ", joined([*marks, _link(desk)], "  "), " ")
-    left = line(" ", joined([*badges, ""], " "))
+def header(session: Session, marks: list[Piece], now: float, width: int, *, is_demo: bool) -> Text:
+    left, right = badge(is_demo=is_demo), line(" ", joined(marks, "  "), " ")
     room = width - right.cell_len - left.cell_len - 1
-    # From the fullest form to the shortest: the first that leaves the title some room is used.
-    status, reason, cost = _status(session), _reason(session), _cost(session)
-    both = joined([status, reason]) if reason else status
-    for facts in ([both, cost, _elapsed(desk)], [reason or status, cost], [reason or status]):
-        rest = line("  ", joined([fact for fact in facts if fact], "  "))
-        if room - rest.cell_len >= _SHORTEST_TITLE:
-            break
     title = line((one_line(session.title or session.id), "bold"))
+    # From the fullest form to the shortest: the first that leaves the title its room is used.
+    status, reason, cost = _status(session), _reason(session), _cost(session)
+    both, either = joined([status, reason]) if reason else status, reason or status
+    last = cost if cost.spans else either  # a cost that warns is the last to go
+    forms = ([both, cost, _elapsed(session, now)], [both, cost], [either, cost], [last])
+    for facts in forms:
+        rest = line("  ", joined([fact for fact in facts if fact], "  "))
+        if room - rest.cell_len >= min(title.cell_len, _SHORTEST_TITLE):
+            break
     return spread(line(left, fit(title, room - rest.cell_len), rest), right, width)
+
+
+def badge(*, is_demo: bool) -> Text:
+    return line(" ", (" DEMO ", "special.badge"), " ") if is_demo else line(" ")
+
+
+def inbox_marks(inbox: Inbox, session_id: str | None, *, counts: bool) -> list[Piece]:
+    """With `counts`, for screens that cover the waiting bar, they say how many requests wait."""
+    marks: list[Piece] = []
+    rulebook = inbox.rulebook
+    if counts and inbox.requests:
+        marks.append((f"! {len(inbox.requests)}", "warning.bold"))
+    if rulebook.trouble:
+        marks.append(("▲ policy", "error.bold"))
+    elif rulebook.from_file:
+        marks.append(("policy", "info"))
+    if extra := len(rulebook.policy(session_id).rules) - len(set(rulebook.from_file)):
+        marks.append(("+" * bool(rulebook.from_file) + counted(extra, "rule"), "info"))
+    return marks
+
+
+def link_mark(link: Link | None) -> Piece:
+    match link:
+        case Live():
+            return "● live", "success"
+        case Connecting() | Failed():
+            return "○ connecting", "muted"
+        case Reconnecting(since):
+            return f" ↻ down since {time_of_day(since)} ", "error.badge"
+        case Ended():
+            return "■ ended", "muted"
+    return " REPLAY ", "accent.badge"
 
 
 def _status(session: Session) -> Text:
@@ -68,22 +91,8 @@ def _cost(session: Session) -> Text:
     return Text(words)
 
 
-def _elapsed(desk: Desk) -> Text:
-    session = desk.session
+def _elapsed(session: Session, now: float) -> Text:
     if not (started := session.started):
         return Text()
-    end = max(session.newest, started) if session.ended else desk.now()
+    end = max(session.newest, started) if session.ended else now
     return line((duration(end - started), "muted"))
-
-
-def _link(desk: Desk) -> Piece:
-    match desk.live.link if desk.live else None:
-        case Live():
-            return "● live", "success"
-        case Connecting() | Failed():
-            return "○ connecting", "muted"
-        case Reconnecting(since):
-            return f" ↻ down since {time_of_day(since)} ", "error.badge"
-        case Ended():
-            return "■ ended", "muted"
-    return " REPLAY ", "accent.badge"

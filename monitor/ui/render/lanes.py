@@ -5,7 +5,7 @@ from itertools import groupby
 
 from rich.text import Text
 
-from monitor.state.timeline import Span, Track, Use
+from monitor.state.timeline import Span, TimeUse, Use
 from monitor.ui.render.figures import time_of_day
 from monitor.ui.render.lines import joined, line
 
@@ -38,15 +38,15 @@ class Axis:
         return min(max(int((moment - self.start) / self.step), 0), self.columns - 1)
 
 
-def lane(track: Track, axis: Axis, now: float, cursor: int | None) -> Text:
+def lane(uses: TimeUse, axis: Axis, now: float, cursor: int | None) -> Text:
     def cell(column: int) -> tuple[str, str]:
         start, end = axis.cell(column)
-        if track.has_error(start, end):
+        if uses.has_error(start, end):
             return _ERROR
         return (
             _HANDOFF
-            if track.has_handoff(start, end)
-            else _CELLS[track.main_use(start, min(end, now))]
+            if uses.has_handoff(start, end)
+            else _CELLS[uses.main_use(start, min(end, now))]
         )
 
     stretches = groupby(map(cell, range(axis.columns)))

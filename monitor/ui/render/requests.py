@@ -7,14 +7,14 @@ from functools import partial
 from rich.cells import cell_len
 from rich.text import Text
 
-from monitor.live.outbox import Progress
+from monitor.live.answers import Answer, Progress
 from monitor.policy.rules import canonical
 from monitor.policy.warnings import warnings
-from monitor.state.activity import how_it_closed, task_of, words_before
+from monitor.state.activity import task_of, words_before
 from monitor.state.calls import Call
-from monitor.text import counted, one_line
-from monitor.ui.desk import Desk
-from monitor.ui.render.figures import duration
+from monitor.state.requests import Request
+from monitor.state.session import Session
+from monitor.text import counted, duration, one_line
 from monitor.ui.render.lines import (
     Frame,
     Part,
@@ -44,29 +44,47 @@ _ROWS_FOR_EACH = 16  # of the terminal, for each row that the task and the last 
 
 
 def request_row(
-    desk: Desk, call: Call, width: int, mark: str = "", *, is_closed: bool = False
+    request: Request,
+    now: float,
+    width: int,
+    mark: str = "",
+    *,
+    is_closed: bool = False,
+    among_many: bool = False,
 ) -> Text:
-    flag = (" ▲ ", "error.bold") if warnings(call) or call.unshowable else "   "
-    who = (column(desk.asker(call), _name_width(width)), "special")
-    what = line(who, flag, summary(call, Frame(width)))
-    age = duration(desk.now() - call.event.at) if call.event.at else ""
+    call = request.call
+    sign = (" ▲ ", "error.bold") if warnings(call) or call.unshowable else "   "
+    where = (
+        column(session_name(request), _name_width(width)) + "  " if among_many else "",
+        "muted",
+    )
+    who = (column(request.asker, _name_width(width * 2 // 3 if among_many else width)), "special")
+    what = line(where, who, sign, summary(call, Frame(width)))
+    age = duration(now - call.event.at) if call.event.at else ""
     if is_closed:
         what.stylize("closed")
     left = line((f"{mark:2}", "accent.bold"), what)
     return spread(left, line(("closed" if is_closed else age, "muted")), width)
 
 
-def about_request(
-    desk: Desk, call: Call, width: int, height: int, wants_result: bool
-) -> list[Text]:
+def session_name(request: Request) -> str:
+    return one_line(request.session.title or request.session.id)
+
+
+def about_request(request: Request, width: int, height: int, *, is_read: bool) -> list[Text]:
     """Always as many rows, whatever is still to load."""
-    thread, use = desk.session.approvals.thread_of(call), call.use
+    call, thread, use, wants_result = (
+        request.call,
+        request.thread,
+        request.call.use,
+        request.wants_result,
+    )
     wish = (
         f"waits for the result of {tool_name(use)}" if wants_result else f"wants to {intent(use)}"
     )
     why = [one_line(fact, 60) for fact in (not wants_result and use.why_it_asks, thread.id) if fact]
-    head = line((at_most(desk.name(thread), width // 3), "special.bold"), (f" {wish}", "bold"))
-    unknown = "–" if thread.transcript.complete else "loading…"
+    head = line((at_most(request.asker, width // 3), "special.bold"), (f" {wish}", "bold"))
+    unknown = "–" if is_read else "loading…"
     who = fit(joined([head, *((fact, "muted") for fact in why)]), width)
     if not (rows := min(height // _ROWS_FOR_EACH, 2)):
         return [who]
@@ -91,11 +109,12 @@ def _labelled(
     return hung(lines + [Text()] * (rows - len(lines)), (f"{label}  ", "muted"))
 
 
-def standing(desk: Desk, call: Call, wants_result: bool, *, is_open: bool) -> Text:
+def fate(request: Request, answer: Answer | None, *, is_open: bool) -> Text:
     """What has become of the request, if anything has."""
     if not is_open:
-        return line((f" Closed: {one_line(how_it_closed(desk.session, call))} ", "warning.badge"))
-    answer = desk.last_answer(call, result=wants_result)
+        return line((f" Closed: {one_line(request.how_it_closed)} ", "warning.badge"))
+    if answer and answer.progress is Progress.WITHDRAWN:
+        return line((answer.words, "warning"))
     if answer and answer.progress is Progress.UNSENT:
         typed = f" You typed: “{one_line(answer.text, 40)}”." if answer.text else ""
         fate = "Perhaps not sent." if answer.in_doubt else "Not sent."
@@ -121,21 +140,30 @@ def _warnings(call: Call, frame: Frame) -> list[Part]:
     return [ready(*rows)] if words else []
 
 
-def batch(desk: Desk, calls: list[Call], live: Collection[Call], frame: Frame) -> list[Part]:
-    """Every input whole, and identical ones once. One that drops out keeps its rows."""
-    groups: defaultdict[object, list[Call]] = defaultdict(list)
-    for call in calls:
-        groups[call if call.unshowable else (call.use.tool, canonical(call.use))].append(call)
-    longest = max((cell_len(desk.asker(call)) for call in calls), default=0)
-    names = min(max(longest, len("25 threads")), _name_width(frame.width))
-    return [part for group in groups.values() for part in _group(desk, group, live, names, frame)]
-
-
-def _group(
-    desk: Desk, group: list[Call], live: Collection[Call], room: int, frame: Frame
+def batch(
+    requests: list[Request], live: Collection[Request], frame: Frame, *, names_sessions: bool
 ) -> list[Part]:
-    call, left = group[0], [each for each in group if each in live]
-    names = list(dict.fromkeys(desk.asker(each) for each in left or group))
+    """Every input whole, and a session's identical ones once. One that drops out keeps its rows."""
+    by_session: defaultdict[Session, dict[object, list[Request]]] = defaultdict(dict)
+    for request in requests:
+        call = request.call
+        alike = request if call.unshowable else (call.use.tool, canonical(call.use))
+        by_session[request.session].setdefault(alike, []).append(request)
+    longest = max((cell_len(request.asker) for request in requests), default=0)
+    names = min(max(longest, len("25 threads")), _name_width(frame.width))
+    parts: list[Part] = []
+    for session, groups in by_session.items():
+        if names_sessions:
+            parts.append(
+                ready(fit(line((one_line(session.title or session.id), "bold")), frame.width))
+            )
+        parts += [part for group in groups.values() for part in _group(group, live, names, frame)]
+    return parts
+
+
+def _group(group: list[Request], live: Collection[Request], room: int, frame: Frame) -> list[Part]:
+    call, left = group[0].call, [each for each in group if each in live]
+    names = list(dict.fromkeys(each.asker for each in left or group))
     who = names[0] if len(names) == 1 else counted(len(names), "thread")
     head = line(
         (f"{len(left or group)}×".rjust(3) + " " if len(group) > 1 else "    ", "accent.bold"),
@@ -149,7 +177,7 @@ def _group(
     fits = one_row is not None and whole.cell_len <= frame.width and is_named_in_full(call.use)
     row = whole if fits else fit(head, frame.width)
     if gone := [each for each in group if each not in live]:
-        how = "cannot be allowed" if call.unshowable else how_it_closed(desk.session, gone[0])
+        how = "cannot be allowed" if call.unshowable else gone[0].how_it_closed
         words = f"{len(gone)} dropped out" if left else one_line(how, 40)
         if not left:
             row.stylize("closed")

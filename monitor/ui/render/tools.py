@@ -8,7 +8,8 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from itertools import islice
+from itertools import islice, takewhile
+from operator import eq
 from typing import Any
 
 from rich.text import Text
@@ -24,6 +25,7 @@ from monitor.ui.render.syntax import colouring
 _DIFF_LINES = 600  # matching is quadratic, so a longer edit is shown as all of each side
 _INDENT_BYTES = 200_000  # indenting is slow, so larger JSON is shown compact
 
+_CONTEXT = 3  # unchanged lines that are shown on each side of a change
 _LONGEST_NAME = 80
 
 _DIFF_STYLES = {"-": "removed", "+": "added", " ": ""}
@@ -54,26 +56,46 @@ def _content(input: Json, frame: Frame) -> list[Part]:
 
 
 def _diff(input: Json, frame: Frame) -> list[Part]:
-    changes = _changes(input["old_string"], input["new_string"])
-    return [part for sign, text in changes for part in exact(text, frame, sign, _DIFF_STYLES[sign])]
+    changes, parts = list(_changes(input["old_string"], input["new_string"])), []
+    for index, (sign, lines) in enumerate(changes):
+        after, before = _CONTEXT * (index > 0), _CONTEXT * (index < len(changes) - 1)
+        if sign != " " or len(changes) == 1 or (folded := len(lines) - after - before) < 2:
+            parts += exact("\n".join(lines), frame, sign, _DIFF_STYLES[sign])
+            continue
+        parts += exact("\n".join(lines[:after]), frame) if after else []
+        parts += prose(f"⋯ {folded:,} unchanged lines", frame, "muted")
+        parts += exact("\n".join(lines[-before:]), frame) if before else []
+    return parts
 
 
-def _changes(old: str, new: str) -> Iterator[tuple[str, str]]:
-    if not (old and new) or old.count("\n") + new.count("\n") > _DIFF_LINES:
-        yield from ((sign, text) for sign, text in (("-", old), ("+", new)) if text)
-        return
-    before, after = old.split("\n"), new.split("\n")
-    for change, a, b, c, d in SequenceMatcher(None, before, after).get_opcodes():
-        if a < b:
-            yield " " if change == "equal" else "-", "\n".join(before[a:b])
-        if c < d and change != "equal":
-            yield "+", "\n".join(after[c:d])
+def _changes(old: str, new: str) -> Iterator[tuple[str, list[str]]]:
+    before, after = (text.split("\n") if text else [] for text in (old, new))
+    head = _alike(before, after)
+    tail = _alike(before[head:][::-1], after[head:][::-1])
+    removed, added = before[head : len(before) - tail], after[head : len(after) - tail]
+    changes = [(" ", before[:head])]
+    if len(removed) + len(added) > _DIFF_LINES:
+        changes += [("-", removed), ("+", added)]
+    else:
+        for change, a, b, c, d in SequenceMatcher(None, removed, added).get_opcodes():
+            is_same = change == "equal"
+            changes += [
+                (" " if is_same else "-", removed[a:b]),
+                ("+", [] if is_same else added[c:d]),
+            ]
+    changes.append((" ", before[len(before) - tail :]))
+    return (change for change in changes if change[1])
+
+
+def _alike(one: list[str], other: list[str]) -> int:
+    """How many lines they start with in common."""
+    return sum(takewhile(bool, map(eq, one, other)))
 
 
 def _diff_size(input: Json) -> str:
     sizes = dict.fromkeys("+- ", 0)
-    for sign, text in _changes(input["old_string"], input["new_string"]):
-        sizes[sign] += text.count("\n") + 1
+    for sign, lines in _changes(input["old_string"], input["new_string"]):
+        sizes[sign] += len(lines)
     return f"+{sizes['+']} -{sizes['-']}"
 
 

@@ -7,12 +7,11 @@ from typing import ClassVar
 from rich.text import Text
 from textual.app import ComposeResult
 
-from monitor.ui import keys
-from monitor.ui.desk import Desk
-from monitor.ui.dialog import Dialog
-from monitor.ui.guard import Stroke
-from monitor.ui.keys import Guard, Key
+from monitor.ui.input import keys
+from monitor.ui.input.guard import Stroke
+from monitor.ui.input.keys import Guard, Key
 from monitor.ui.render.lines import Frame, line, wrap
+from monitor.ui.screens.dialog import Dialog
 from monitor.ui.widgets.canvas import Canvas
 from monitor.ui.widgets.fields import Field
 
@@ -24,8 +23,8 @@ class Editor(Dialog):
 
     field: Field
 
-    def __init__(self, desk: Desk, field: Field) -> None:
-        super().__init__(desk)
+    def __init__(self, field: Field) -> None:
+        super().__init__()
         self.field = field
         self._is_hasty: bool | None = None  # the text may have been meant for another window
         self._asks_again = False
@@ -35,12 +34,17 @@ class Editor(Dialog):
         yield self.field
 
     def catch_up(self) -> None:
-        self.keep(self.field.text)
+        self.save_draft(self.field.text)
 
     def _draw_about(self, width: int, height: int) -> list[Text]:
-        about = [line((why, "warning"))] if (why := self.desk.cannot_act) else self.about(width)
+        about = [line((why, "warning"))] if (why := self.why_cannot_send) else self.about(width)
         rows = [row for text in about for row in wrap(text, Frame(width))]
         return [*rows[: max(height - 14, 2)], Text()]
+
+    @property
+    def why_cannot_send(self) -> str | None:
+        """Whatever is typed."""
+        raise NotImplementedError
 
     def about(self, width: int) -> list[Text]:
         raise NotImplementedError
@@ -52,7 +56,7 @@ class Editor(Dialog):
         """Why this cannot be sent."""
         return None
 
-    def keep(self, text: str) -> None:
+    def save_draft(self, text: str) -> None:
         """Remember the text so far, in case the editor is closed."""
 
     @property
@@ -80,12 +84,12 @@ class Editor(Dialog):
 
     def why_not(self, key: Key) -> str | None:
         if key.action == "submit":
-            return self.desk.cannot_act or self.objection(self.field.text)
+            return self.why_cannot_send or self.objection(self.field.text)
         return None
 
     def offers(self, key: Key) -> bool:
         """How to send is worth knowing before there is anything to send."""
-        return bool(key.label) and not (key.action == "submit" and self.desk.cannot_act)
+        return bool(key.label) and not (key.action == "submit" and self.why_cannot_send)
 
     def notice_key(self, stroke: Stroke) -> None:
         if self._is_hasty is None:

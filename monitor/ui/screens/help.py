@@ -2,13 +2,12 @@
 
 from textual.app import ComposeResult
 
-from monitor.ui import keys
-from monitor.ui.desk import Desk
-from monitor.ui.dialog import Dialog
+from monitor.ui.input import keys
+from monitor.ui.render.glyphs import THREAD_GLYPHS
 from monitor.ui.render.lines import Frame, Part, Piece, hung, joined, line, prose, ready, wrap
-from monitor.ui.view import View
-from monitor.ui.widgets.sheet import Reading, Sheet
-from monitor.ui.widgets.tree import GLYPHS
+from monitor.ui.screens.dialog import Dialog
+from monitor.ui.screens.view import View
+from monitor.ui.widgets.pager import Pager, Paging
 
 _KEY_COLUMN = 13
 _GUARD = (
@@ -18,17 +17,17 @@ _GUARD = (
 )
 
 
-class Help(Reading, Dialog):
+class Help(Paging, Dialog):
     KEYS = keys.HELP_PAGE
     WIDEST = 90
 
-    def __init__(self, desk: Desk, about: View) -> None:
-        super().__init__(desk)
+    def __init__(self, about: View) -> None:
+        super().__init__()
         self._keys = {key: about.why_not(key) for key in about.KEYS}
-        self.sheet = Sheet(self._write)
+        self.pager = Pager(self._write)
 
     def contents(self) -> ComposeResult:
-        yield self.sheet
+        yield self.pager
 
     @property
     def heading(self) -> str:
@@ -42,7 +41,7 @@ class Help(Reading, Dialog):
             rows = wrap(words, frame.narrowed(_KEY_COLUMN))
             parts.append(ready(*hung(rows, (names, "muted" if why else "accent.bold"))))
         legend: list[Piece] = [
-            line(glyph, f" {state}".replace(" ", "\xa0")) for state, glyph in GLYPHS.items()
+            line(glyph, f" {state}".replace(" ", "\xa0")) for state, glyph in THREAD_GLYPHS.items()
         ]
         legend.append(line(("+2", "accent.bold"), "\xa0unread"))
         states = ready(line(), *wrap(joined(legend, "   "), frame), line())

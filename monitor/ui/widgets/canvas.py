@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property
 from itertools import zip_longest
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from rich.style import Style
 from rich.text import Text
@@ -15,9 +15,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from monitor.text import one_line
-
-if TYPE_CHECKING:
-    from monitor.ui.app import MonitorApp
+from monitor.ui.shell import Shell
 
 Draw = Callable[[int, int], list[Text]]
 
@@ -29,7 +27,7 @@ class Canvas(Widget):
 
     ALLOW_SELECT = False
 
-    app: "MonitorApp"
+    app: Shell
 
     def __init__(self, draw: Draw | None = None, *, id: str | None = None) -> None:
         super().__init__(id=id)

@@ -1,0 +1,55 @@
+"""Answers one named call, for the allow and deny commands."""
+
+from argparse import Namespace
+from contextlib import aclosing
+
+from monitor.api.pace import Priority
+from monitor.cli.output import PROGRAM, Failure, say
+from monitor.cli.wiring import client_for, decision_log
+from monitor.live.answers import Answer, Progress, Verdict
+from monitor.live.fleet import Fleet
+from monitor.live.rulebook import Rulebook
+from monitor.live.tasks import until
+from monitor.state.requests import Request
+
+_DONE = {"allow": "allowed", "deny": "denied"}
+
+
+async def answer(arguments: Namespace, verdict: Verdict, reason: str = "") -> None:
+    async with aclosing(client_for(arguments)) as client:
+        fleet = Fleet(client, decision_log(arguments), Rulebook(), attends_all=True)
+        fleet.start()
+        try:
+            live = fleet.get_or_add(arguments.session)
+            if not (call := await live.find_call(arguments.call, Priority.APPROVALS)):
+                raise Failure(
+                    f"Session {arguments.session} has no request {arguments.call}: "
+                    f"`{PROGRAM} pending` lists those that wait."
+                )
+            say(await _send(fleet, Request(live.session, call), verdict, reason))
+        finally:
+            for unsent in await fleet.stop():
+                say(unsent)
+
+
+async def _send(fleet: Fleet, request: Request, verdict: Verdict, reason: str) -> str:
+    inbox, said = fleet.inbox, list[str]()
+    fleet.tell = lambda words, *, bad=False: said.append(words)
+    if request.is_open and verdict == "allow" and (why := request.call.unshowable):
+        raise Failure(f"This call is {why}: it can be denied, but not allowed.")
+    sent = inbox.answer([request], verdict, reason, by="command")
+    await until(inbox.changes, lambda: not inbox.in_flight)
+    ours = sent[0] if sent else Answer(request, verdict)
+    for words in said:
+        if words != ours.complaint:
+            say(words)
+    subject = f"{request.asker}'s {request.call.use.tool} ({request.call.id})"
+    if ours.progress is Progress.RECORDED:
+        return f"{_DONE[verdict].capitalize()} {subject}."
+    if ours.first_in_history == verdict:
+        return f"{subject} was {_DONE[verdict]} already."
+    if ours.progress is Progress.UNSENT:
+        raise Failure(ours.complaint or "")
+    if not request.session.approvals.asks(request.call):
+        raise Failure(f"{subject} does not ask for approval.")
+    raise Failure(f"{subject} is closed: {request.how_it_closed}.")

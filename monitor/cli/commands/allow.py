@@ -1,0 +1,17 @@
+"""Allow one call that waits."""
+
+from argparse import ArgumentParser, Namespace
+
+from monitor.cli import options, values
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.session(parser)
+    parser.add_argument("call", metavar="CALL_ID", type=values.an_id, help="as pending lists it")
+    options.account(parser)
+
+
+async def run(arguments: Namespace) -> None:
+    from monitor.cli.answering import answer
+
+    await answer(arguments, "allow")

@@ -1,0 +1,21 @@
+"""Deny one call that waits."""
+
+from argparse import ArgumentParser, Namespace
+
+from monitor.cli.commands import allow
+from monitor.cli.output import Failure
+
+
+def configure(parser: ArgumentParser) -> None:
+    allow.configure(parser)
+    parser.add_argument("--reason", metavar="TEXT", default="", help="what the agent is told")
+
+
+async def run(arguments: Namespace) -> None:
+    from monitor.cli.answering import answer
+    from monitor.live.answers import MAX_REASON
+
+    if len(reason := arguments.reason.strip()) > MAX_REASON:
+        too_long = f"A reason has at most {MAX_REASON:,} characters, and this has {len(reason):,}."
+        raise Failure(too_long, code=2)
+    await answer(arguments, "deny", reason)

@@ -1,0 +1,64 @@
+"""List the requests that wait for a person. It sends nothing."""
+
+from argparse import ArgumentParser, Namespace
+from contextlib import aclosing
+from typing import TYPE_CHECKING
+
+from monitor.cli import options
+from monitor.cli.output import json_line, local_time, say, table
+
+if TYPE_CHECKING:
+    from monitor.state.requests import Request
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.session(parser, nargs="*")
+    options.json(parser)
+    options.account(parser)
+
+
+async def run(arguments: Namespace) -> int:
+    from monitor.cli.wiring import client_for
+    from monitor.live.survey import survey
+
+    async with aclosing(client_for(arguments)) as client:
+        requests, problems = await survey(client, arguments.sessions)
+    if arguments.json:
+        for request in requests:
+            json_line(_record(request))
+    else:
+        table(
+            ("session", "call", "since", "agent", "warnings", "request"),
+            map(_row, requests),
+            "Nothing waits." + " Not all were checked:" * bool(problems),
+        )
+    for problem in problems:
+        say(problem)
+    return 1 if problems else 0
+
+
+def _record(request: "Request") -> dict[str, object]:
+    from monitor.policy.warnings import warnings
+    from monitor.protocol.wire import timestamp
+
+    call = request.call
+    return {
+        "session": request.session.id,
+        "title": request.session.title,
+        "thread": request.thread.id or None,
+        "call": call.id,
+        "agent": request.thread.agent_name,
+        "tool": call.use.tool,
+        "input": call.use.input,
+        "flags": warnings(call),
+        "since": call.event.at and timestamp(call.event.at),
+    }
+
+
+def _row(request: "Request") -> list[str]:
+    from monitor.policy.warnings import warnings
+    from monitor.records.account import summary
+
+    call = request.call
+    when, what = local_time(call.event.at), summary(call.use.tool, call.use.input)
+    return [request.session.id, call.id, when, request.asker, ", ".join(warnings(call)), what]

@@ -1,0 +1,45 @@
+"""Apply the policy until a session is done, and print its last message.
+
+It exits 0 if the work is finished, 3 if it failed, was refused or ended early, 4 at the budget,
+and 124 on --timeout.
+"""
+
+from argparse import ArgumentParser, Namespace
+from contextlib import aclosing
+
+from monitor.cli import options, values
+from monitor.cli.output import Failure, say, show
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.session(parser)
+    parser.add_argument("--timeout", metavar="SECONDS", type=values.seconds, help="then exit 124")
+    options.deny_after(parser)
+    options.notify(parser)
+    options.rules(parser)
+    options.account(parser)
+
+
+async def run(arguments: Namespace) -> int:
+    import asyncio
+
+    from monitor.cli.headless import supervise
+    from monitor.cli.supervising import fleet_for
+    from monitor.cli.wiring import client_for
+    from monitor.live.rounds import Rounds
+    from monitor.live.unattended import ending_of, last_message
+    from monitor.state.standing import Phase, standing
+
+    async with aclosing(client_for(arguments)) as client:
+        fleet = fleet_for(client, arguments, attends_all=True)
+        rounds, live = Rounds(fleet, [arguments.session]), fleet.get_or_add(arguments.session)
+        goal = asyncio.wait_for(ending_of(live, fleet.pacing.grace), arguments.timeout)
+        try:
+            ending = await supervise(fleet, rounds, arguments, goal)
+        except TimeoutError:
+            now = live.trouble or (standing(live.session).words if live.checked_at else "not read")
+            raise Failure(f"Not done after {arguments.timeout:g} s ({now}).", code=124) from None
+        say(f"{arguments.session}: {ending.words}")
+        if message := await last_message(live):
+            show(message)
+    return {Phase.FINISHED: 0, Phase.AT_BUDGET: 4}.get(ending.phase, 3)

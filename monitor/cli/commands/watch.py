@@ -1,0 +1,44 @@
+"""Watch many sessions, with one queue for all. With no ids, every one that is not archived."""
+
+from argparse import ArgumentParser, Namespace
+from contextlib import aclosing
+
+from monitor.cli import options
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.session(parser, nargs="*")
+    options.agent(parser)
+    about = "show no screen: apply the rules, and notify of the rest"
+    parser.add_argument("--headless", dest="screen", action="store_false", help=about)
+    options.deny_after(parser)
+    options.screen(parser)
+    options.notify(parser)
+    options.rules(parser)
+    options.account(parser)
+
+
+async def run(arguments: Namespace) -> None:
+    import asyncio
+
+    from monitor.cli.supervising import fleet_for
+    from monitor.cli.wiring import client_for
+    from monitor.live.names import resolve
+    from monitor.live.rounds import Rounds
+
+    if arguments.sessions and arguments.agent:
+        arguments.parser.error("give ids or --agent, not both")
+    if arguments.deny_after is not None and (arguments.screen or arguments.read_only):
+        arguments.parser.error("--deny-after is for --headless, without --read-only")
+    async with aclosing(client_for(arguments)) as client:
+        fleet = fleet_for(client, arguments, attends_all=True)
+        agent_id = arguments.agent and await resolve(client, "agent", arguments.agent)
+        rounds = Rounds(fleet, arguments.sessions, agent_id)
+        if arguments.screen:
+            from monitor.cli.watching import show_fleet
+
+            await show_fleet(fleet, arguments, rounds)
+        else:
+            from monitor.cli.headless import supervise
+
+            await supervise(fleet, rounds, arguments, asyncio.Event().wait())

@@ -1,0 +1,33 @@
+"""Runs a fleet with no screen."""
+
+import asyncio
+from argparse import Namespace
+from collections.abc import Awaitable
+from typing import TypeVar
+
+from monitor.cli.output import Failure, say
+from monitor.live.fleet import Fleet
+from monitor.live.rounds import Rounds
+from monitor.live.tasks import until
+from monitor.live.unattended import Unattended
+
+T = TypeVar("T")
+
+
+async def supervise(fleet: Fleet, rounds: Rounds, arguments: Namespace, goal: Awaitable[T]) -> T:
+    """Until the goal is reached. However it ends, every answer is logged."""
+    fleet.tell = lambda words, *, bad=False: say(words)
+    fleet.start()
+    rounds.start()
+    fleet.tasks.supervise(Unattended(fleet, arguments.notify_command, arguments.deny_after).run)
+    reaching = asyncio.ensure_future(goal)
+    failing = fleet.tasks.start(until(fleet.changes, lambda: fleet.failure))
+    try:
+        await asyncio.wait([reaching, failing], return_when=asyncio.FIRST_COMPLETED)
+        if fleet.failure:
+            raise Failure(fleet.failure)
+        return reaching.result()
+    finally:
+        reaching.cancel()
+        for unsent in await fleet.stop():
+            say(unsent)

@@ -1,0 +1,27 @@
+"""Builds the fleet that a command's flags ask for."""
+
+from argparse import Namespace
+
+from monitor.api.client import Client
+from monitor.cli.output import Failure
+from monitor.cli.wiring import decision_log
+from monitor.live.fleet import Fleet
+from monitor.live.rulebook import Rulebook
+from monitor.records.policy_file import PolicyError, PolicyFile, default_path
+
+
+def rulebook_for(arguments: Namespace) -> Rulebook:
+    """A file in the current folder is never picked up: a clone must not grant approvals."""
+    if arguments.no_policy or arguments.read_only:
+        return Rulebook(arguments.rules)
+    file = PolicyFile(arguments.policy or default_path())
+    try:
+        if arguments.policy:
+            file.read()  # one that is named must be there
+        return Rulebook(arguments.rules, file)
+    except PolicyError as error:
+        raise Failure(str(error)) from None
+
+
+def fleet_for(client: Client, arguments: Namespace, *, attends_all: bool = False) -> Fleet:
+    return Fleet(client, decision_log(arguments), rulebook_for(arguments), attends_all=attends_all)

@@ -1,0 +1,155 @@
+"""Decides what is worth interrupting the operator for, once for each burst."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from math import inf
+
+from monitor.live.fleet import Fleet
+from monitor.live.notifier import notify
+from monitor.live.session.following import Depth, LiveSession
+from monitor.live.session.link import Connecting
+from monitor.policy.warnings import warnings
+from monitor.protocol.wire import Json
+from monitor.state.activity import Activity, last_status, threads_that
+from monitor.state.requests import Request
+from monitor.state.session import Session
+from monitor.state.stalls import stalls
+from monitor.state.standing import has_finished
+from monitor.text import counted, one_line
+
+_GATHERING = 0.5  # so that requests which come together are counted together
+_SILENCE_CHECK = 30.0  # silence brings no event to notice it by
+_LISTED = 25
+
+Facts = dict[str, dict[object, str]]  # for each kind of alert: what is so, and the words for it
+
+
+@dataclass(frozen=True)
+class Alert:
+    session: Session
+    kind: str
+    words: str
+
+
+@dataclass
+class _Known:
+    since: float  # when the session was first read, by the service's clock
+    facts: Facts
+    last_new: dict[str, float] = field(default_factory=dict)
+
+
+class Alerts:
+    def __init__(self, fleet: Fleet, command: Sequence[str] = (), burst_gap: float = 5) -> None:
+        """More of the same within `burst_gap` seconds is not told again."""
+        self._fleet, self._inbox = fleet, fleet.inbox
+        self._command, self._burst_gap = command, burst_gap
+        self._known: dict[str, _Known] = {}
+        self._changed = set(fleet.sessions.values())
+        self._due: dict[tuple[LiveSession, str], float] = {}
+        self._silence_checked_at = -inf
+        fleet.on_change.append(self._changed.add)
+
+    def due(self, now: float) -> list[Alert]:
+        """To be asked often. It also runs the notify command for each."""
+        sessions = self._fleet.sessions
+        if now - self._silence_checked_at >= _SILENCE_CHECK:
+            self._silence_checked_at = now
+            self._changed.update(
+                live for live in sessions.values() if live.depth is not Depth.POLLED
+            )
+            self._known = {id_: known for id_, known in self._known.items() if id_ in sessions}
+        while self._changed:
+            self._compare(self._changed.pop(), now)
+        ripe = [case for case, due in self._due.items() if due <= now]
+        alerts = []
+        for live, kind in ripe:
+            del self._due[live, kind]
+            if (known := self._known.get(live.session.id)) and (facts := known.facts[kind]):
+                alerts.append(Alert(live.session, kind, self._words(live.session, kind, facts)))
+        for alert in alerts if self._command else ():
+            self._fleet.tasks.start(self._run_command(self.description(alert)))
+        return alerts
+
+    def _compare(self, live: LiveSession, now: float) -> None:
+        session = live.session
+        is_read = live.link != Connecting() if live.depth is Depth.OPEN else live.checked_at
+        if not self._inbox.attends(session):
+            self._known.pop(session.id, None)
+        if not (self._inbox.attends(session) and is_read):
+            return
+        known = self._known.get(session.id)
+        facts = self._facts(live, known.since if known else session.newest)
+        gathering = _GATHERING if known else 0
+        # Of how things stood at first, only what still needs a person is told.
+        known = known or _Known(session.newest, facts | {"request": {}, "stalled": {}})
+        for kind, present in facts.items():
+            if present.keys() - known.facts[kind].keys():
+                is_soon = now - known.last_new.get(kind, -inf) < self._burst_gap
+                if not (is_soon and present.keys() & known.facts[kind].keys()):
+                    self._due.setdefault((live, kind), now + gathering)
+                known.last_new[kind] = now
+        known.facts, self._known[session.id] = facts, known
+
+    def _facts(self, live: LiveSession, since: float) -> Facts:
+        session, name = live.session, live.session.threads.name
+        failed = (
+            (last_status(session, t), name(t)) for t in threads_that(session, Activity.FAILED)
+        )
+        failures: dict[object, str] = {
+            said.id: who for said, who in failed if said and (said.at or inf) > since
+        }
+        for run_id, run in session.runs.items():
+            if run.status == "error" and run.ended_at > since:
+                failures[run_id] = f"the workflow run {one_line(run.name, 80)}"
+        ended = f"The session was {session.ended}" if session.ended else None
+        is_over = ended or has_finished(session)
+        waiting = [request.call.id for request in self._inbox.requests_in(session)]
+        return {
+            "request": dict.fromkeys([*waiting, *session.approvals.waiting.unread], ""),
+            "failure": failures,
+            "stalled": {
+                (thread.id, stall.since): f"{name(thread)} {stall.words}"
+                for thread, stall in stalls(session, self._fleet.clock()).items()
+            },
+            "budget": {True: "The session has reached its budget"} if session.is_at_budget else {},
+            # Among many, tidying away a session that had finished is nothing new.
+            "finished": {live.depth is Depth.OPEN and ended: ended or "The session finished"}
+            if is_over
+            else {},
+        }
+
+    def _words(self, session: Session, kind: str, facts: dict[object, str]) -> str:
+        said = list(dict.fromkeys(facts.values()))
+        listed = ", ".join(said[:3]) + (f" and {len(said) - 3:,} more" if said[3:] else "")
+        if kind == "request":
+            requests = self._inbox.requests_in(session)
+            who = f", the oldest from {requests[0].asker}" if requests else ""
+            return f"{counted(self._inbox.count_in(session), 'approval')} waiting{who}"
+        return f"{listed} failed" if kind == "failure" else listed
+
+    def description(self, alert: Alert) -> Json:
+        """What --notify-command is given. It holds no tool input, which may be sent anywhere."""
+        session = alert.session
+        return {
+            "version": 1,
+            "kind": alert.kind,
+            "message": alert.words,
+            "session": session.id,
+            "title": session.title and one_line(session.title),
+            "waiting": self._inbox.count_in(session),
+            "requests": list(map(_described, self._inbox.requests_in(session)[:_LISTED])),
+        }
+
+    async def _run_command(self, description: Json) -> None:
+        if trouble := await notify(self._command, description):
+            self._fleet.tell(f"--notify-command {trouble}.", bad=True)
+
+
+def _described(request: Request) -> Json:
+    return {
+        "call": request.call.id,
+        "thread": request.thread.id or None,
+        "agent": request.asker,
+        "tool": one_line(request.call.use.tool),
+        "flags": warnings(request.call),
+    }

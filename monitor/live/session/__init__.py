@@ -1,0 +1,1 @@
+"""Keeps one session in step: its streams, its history and its children."""

@@ -1,0 +1,90 @@
+"""Supervising with nobody at a screen. A request that no rule decides is never allowed."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+
+from monitor.api.pace import Priority
+from monitor.live.alerts import Alerts
+from monitor.live.answers import Answer, Progress
+from monitor.live.fleet import Fleet
+from monitor.live.session.following import LiveSession
+from monitor.live.session.history import at_least
+from monitor.live.tasks import until
+from monitor.state.activity import last_words
+from monitor.state.requests import Request
+from monitor.state.standing import Phase, Standing, standing
+from monitor.text import one_line
+
+_TICK = 0.25
+_NOT_OVER = (Phase.BLOCKED, Phase.WORKING, Phase.NOT_STARTED)
+
+
+class Unattended:
+    """It tells of each answer, alert and fault in a line."""
+
+    def __init__(self, fleet: Fleet, command: Sequence[str], deny_after: float | None) -> None:
+        self._fleet, self._inbox, self._deny_after = fleet, fleet.inbox, deny_after
+        self._alerts = Alerts(fleet, command, burst_gap=0)  # its reader must hear of every request
+        self._deny_at: dict[Request, float] = {}
+        self._troubles: set[str] = set()
+        self._inbox.on_concluded.append(self._report)
+
+    async def run(self) -> None:
+        fleet = self._fleet
+        while True:
+            now = time.monotonic()
+            for alert in self._alerts.due(now):
+                fleet.tell(f"{one_line(alert.session.id)}: {alert.words}")
+            self._deny_overdue(now)
+            self._report_troubles()
+            await asyncio.sleep(_TICK * (1 + len(fleet.sessions) / 500))
+
+    def _deny_overdue(self, now: float) -> None:
+        """Counted from when this run first saw it, so that someone can be told in time."""
+        if (seconds := self._deny_after) is None:
+            return
+        self._deny_at = {r: self._deny_at.get(r, now + seconds) for r in self._inbox.requests}
+        overdue = [request for request, due in self._deny_at.items() if due <= now]
+        self._deny_at |= dict.fromkeys(overdue, now + self._fleet.pacing.rule_retry)
+        reason = f"Nobody approved this within {seconds:g} seconds. Go on without it."
+        self._inbox.answer(overdue, "deny", reason, by="rule", rule=f"--deny-after {seconds:g}")
+
+    def _report(self, answer: Answer) -> None:
+        if answer.progress is Progress.RECORDED:
+            request, verb = answer.request, "allowed" if answer.verdict == "allow" else "denied"
+            what = f"{request.asker}'s {request.call.use.tool} ({request.call.id})"
+            self._fleet.tell(one_line(f"{request.session.id}: {verb} {what} by {answer.rule}", 600))
+
+    def _report_troubles(self) -> None:
+        """Once each, though their words change with every try."""
+        troubles = {
+            id_: live.trouble for id_, live in self._fleet.sessions.items() if live.session.info
+        }
+        troubles |= {"Policy": self._inbox.rulebook.trouble, "Sending": self._inbox.held_up}
+        troubles["The list"] = self._fleet.list_trouble
+        present = {what for what, why in troubles.items() if why}
+        for what in present - self._troubles:
+            self._fleet.tell(f"{one_line(what)}: {troubles[what]}", bad=True)
+        self._troubles = present
+
+
+async def ending_of(live: LiveSession, grace: float) -> Standing:
+    """Wait until it is over, and has stayed so: a child's report can start another turn."""
+    session = live.session
+
+    def is_over() -> bool:
+        is_known = live.checked_at and (session.ended or (live.is_live and session.is_ready))
+        return bool(is_known) and standing(session).phase not in _NOT_OVER
+
+    while True:
+        await until(session.changes, is_over)
+        left = 0 if session.ended else standing(session).since + grace - live.history.clock()
+        if not await until(session.changes, lambda: not is_over(), min(max(left, 0), grace)):
+            return standing(session)
+
+
+async def last_message(live: LiveSession) -> str | None:
+    if not (last_words(live.session.primary) or live.session.ended == "deleted"):
+        await live.history.read_back(Priority.VIEW, at_least(1), types=["agent.message"], limit=1)
+    return last_words(live.session.primary)

@@ -1,0 +1,1 @@
+"""From the terminal to a screen: the keys, and the guard that they pass."""

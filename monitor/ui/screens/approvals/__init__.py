@@ -1,0 +1,1 @@
+"""The queue, and the dialogs that lead from it to an answer."""

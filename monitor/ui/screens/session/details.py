@@ -1,0 +1,87 @@
+"""What is known about the selected thread and the session."""
+
+from collections.abc import Sequence
+
+from textual.app import ComposeResult
+
+from monitor.state.changes import Topic
+from monitor.state.session import Session
+from monitor.state.threads import Thread
+from monitor.text import one_line, visible
+from monitor.ui.input.keys import Key
+from monitor.ui.render.facts import Fact, Section, sections
+from monitor.ui.render.lines import Frame, Part, column, hung, line, prose, ready, wrap
+from monitor.ui.screens.dialog import Dialog, divider
+from monitor.ui.screens.session import keys
+from monitor.ui.widgets.pager import Pager, Paging
+
+_LABELS = 14
+
+
+class Details(Paging, Dialog):
+    KEYS = keys.DETAILS
+
+    def __init__(self, session: Session, thread: Thread, problems: Sequence[str]) -> None:
+        super().__init__()
+        self._session, self._thread, self._problems = session, thread, problems
+        self._sections: list[Section] = []
+        self._has_changed = session.changes.watch(*Topic)
+        self._chosen = 0
+        self.pager = Pager(self._write)
+
+    def contents(self) -> ComposeResult:
+        yield self.pager
+
+    @property
+    def heading(self) -> str:
+        return "Details"
+
+    @property
+    def _ids(self) -> list[Fact]:
+        return [fact for section in self._sections for fact in section.facts if fact.is_id]
+
+    @property
+    def _chosen_id(self) -> Fact | None:
+        ids = self._ids
+        return ids[self._chosen % len(ids)] if ids else None
+
+    def catch_up(self) -> None:
+        if self._has_changed():
+            self._sections = sections(self._session, self._thread, self._problems)
+            self.pager.rewrite()
+
+    def _write(self, frame: Frame) -> list[Part]:
+        parts: list[Part] = []
+        chosen = self._chosen_id
+        for section in self._sections:
+            title = divider(frame.width, line((one_line(section.title), "bold")))
+            parts.append(ready(line(), title) if parts else ready(title))
+            for fact in section.facts:
+                parts += _fact(fact, frame, is_chosen=fact is chosen)
+        return parts
+
+    def why_not(self, key: Key) -> str | None:
+        return (
+            "There is no id here."
+            if key.action in ("copy", "next_id") and not self._chosen_id
+            else None
+        )
+
+    def do_next_id(self) -> None:
+        self._chosen += 1
+        self.pager.rewrite()
+        if self._chosen_id:
+            self.pager.go_to(self._chosen_id.value)
+
+    def do_copy(self) -> None:
+        if self._chosen_id:
+            self.app.copy(self._chosen_id.value)
+
+
+def _fact(fact: Fact, frame: Frame, *, is_chosen: bool) -> list[Part]:
+    if not fact.label:
+        return prose(fact.value, frame)
+    label = (column(one_line(fact.label), _LABELS - 1) + " ", "muted")
+    style = "accent.badge" if is_chosen else "accent" if fact.is_id else ""
+    value = line((visible(fact.value[:2000]), style))
+    return [Part(fact.value, lambda: hung(wrap(value, frame.narrowed(_LABELS)), label))]

@@ -1,0 +1,256 @@
+"""The event pane. Its place is an entry and a line in it, so its cost does not grow with length."""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from dataclasses import dataclass
+
+from rich.text import Text
+
+from monitor.live.inbox import Inbox
+from monitor.live.session.following import LiveSession
+from monitor.protocol import bodies
+from monitor.records.replay import Replay
+from monitor.state.changes import Topic
+from monitor.state.order import Entry, place_of
+from monitor.state.requests import Request
+from monitor.text import counted, one_line
+from monitor.ui.render.calls import progress
+from monitor.ui.render.context import RenderContext, Shown
+from monitor.ui.render.entries import render_entry
+from monitor.ui.render.figures import time_of_day
+from monitor.ui.render.lines import Frame, Part, fit, line, underlaid, wrap
+from monitor.ui.widgets.canvas import Canvas
+from monitor.ui.widgets.rows import Row, Rows, Spot, rail
+
+_CACHED = 400
+_WIDE = 64  # from here on, times have seconds
+
+
+@dataclass
+class _Place:
+    """Where the operator is in one thread."""
+
+    top: tuple[Entry, int, int] | None = None  # None while following the end
+    cursor: Entry | None = None
+    fresh_at_stop: int = 0
+
+
+class Pane(Canvas):
+    def __init__(self, source: LiveSession | Replay, inbox: Inbox) -> None:
+        super().__init__()
+        self._source, self._session, self._inbox = source, source.session, inbox
+        self._names_have_changed = source.session.changes.watch(Topic.THREADS)
+        self.thread = source.session.primary
+        self.has_the_keys = False
+        self.shows_bookkeeping = False
+        self.pattern: re.Pattern[str] | None = None
+        self._has_more_below = False
+        self._width = 80  # as last drawn
+        self._unfolded: Entry | None = None
+        self._places: defaultdict[object, _Place] = defaultdict(_Place)
+        self._cache: dict[Entry, tuple[object, Shown]] = {}
+        self._shown: list[tuple[Entry, Spot]] = []
+
+    @property
+    def entries(self) -> list[Entry]:
+        transcript = self.thread.transcript
+        return (transcript.everything if self.shows_bookkeeping else transcript.story).entries
+
+    @property
+    def is_following(self) -> bool:
+        return self._place.top is None
+
+    @property
+    def is_scrolled_back(self) -> bool:
+        return self._has_more_below and not self.is_following
+
+    @property
+    def current(self) -> Entry | None:
+        """The entry under the cursor or, while following, the last."""
+        return self._place.cursor or (self.entries[-1] if self.entries else None)
+
+    @property
+    def footnote(self) -> str:
+        if self.is_following:
+            return "bookkeeping shown" * self.shows_bookkeeping
+        new = self.thread.transcript.fresh_entries - self._place.fresh_at_stop
+        return f"↓ {counted(new, 'new entry', 'new entries')} · G follows" if new else "G follows"
+
+    def follow(self) -> None:
+        self._place.top = self._place.cursor = None
+
+    def go_to_top(self) -> None:
+        if self.entries:
+            self._hold(Spot())
+            self._place.cursor = self.entries[0]
+
+    def scroll_by(self, by: int) -> None:
+        rows, height = self._rows(), self.size.height
+        window, _ = rows.window(self._top(rows), height)
+        if not window:
+            return
+        window, below = rows.window(rows.moved(window[0][0], by), height)
+        if below is None:
+            self.follow()
+            return
+        self._hold(window[0][0])
+        in_sight = [self.entries[spot.item] for spot, _ in window]
+        if self._place.cursor not in in_sight:
+            self._place.cursor = in_sight[-1 if by < 0 else 0]
+
+    def page(self, direction: int) -> None:
+        self.scroll_by(direction * max(self.size.height - 1, 1))
+
+    def move(self, by: int) -> None:
+        """To the next or previous entry, scrolling first through one that is partly hidden."""
+        rows, entries, height = self._rows(), self.entries, self.size.height
+        window, below = rows.window(self._top(rows), height)
+        if not (window and self.current):
+            return
+        top, index = window[0][0], self._index(self.current)
+        if (by < 0 and top > Spot(index)) or (by > 0 and below and below.item == index):
+            cursor = self.current
+            self.scroll_by(by)
+            self._place.cursor = None if self.is_following else cursor
+        elif index + by >= len(entries):
+            self.follow()
+        else:
+            index = max(index + by, 0)
+            if by < 0 and Spot(index) < top:
+                top = max(Spot(index), rows.moved(top, -(height // 2 or 1)))
+            elif by > 0 and below and index >= below.item:
+                end_in_sight = rows.moved(Spot(index + 1), -height)
+                top = min(end_in_sight, rows.moved(top, height // 2 or 1))
+            self._hold(top)
+            self._place.cursor = entries[index]
+
+    def reveal(self, entry: Entry, *, unfold: bool = False) -> None:
+        """Put the cursor on an entry, and its first match, if it has one, in sight."""
+        if not self.entries:
+            return
+        self.shows_bookkeeping |= unfold and entry.event.kind.bookkeeping
+        index = min(self._index(entry), len(self.entries) - 1)
+        self._unfolded = None
+        if unfold and not self._first_match(index):
+            self._unfolded = entry
+        spot = (self._first_match(index) if unfold else None) or Spot(index)
+        self._hold(self._rows().moved(spot, -(self.size.height // 3)))
+        self._place.cursor = self.entries[index]
+
+    def _first_match(self, index: int) -> Spot | None:
+        for number, part in enumerate(self._parts_of(index)):
+            if self.pattern and self.pattern.search(part.source):
+                for row, text in enumerate(part.lines):
+                    if any(span.style == "match" for span in text.spans):
+                        return Spot(index, number, row)
+        return None
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        self._width = width
+        if self._names_have_changed():
+            self._cache.clear()
+        rows, entries = self._rows(), self.entries
+        window, below = rows.window(self._top(rows), height)
+        self._has_more_below = below is not None
+        self._shown = [(entries[spot.item], spot) for spot, _ in window]
+        if not window:
+            return wrap(line((f"\n {self._why_empty()}", "muted")), Frame(width))
+        first, last = window[0][0], window[-1][0]
+        above = first.item + 0.5 * (first > Spot(first.item))
+        edge = rail(height, above / len(entries), (last.item + 0.5) / len(entries) if below else 1)
+        cursor = self.current if self.has_the_keys or not self.is_following else None
+        ends = zip(window, edge, strict=False)
+        return [self._row(row, entries[row[0].item], cursor, end) for row, end in ends]
+
+    def _row(self, row: Row, entry: Entry, cursor: Entry | None, end: Text) -> Text:
+        (spot, text), gutter = row, self._gutter
+        room = self._width - gutter - 1
+        text = fit(text, room)
+        mark, padding = ("▌", "accent") if entry is cursor else " ", " " * (room - text.cell_len)
+        if spot.part or spot.line:
+            return line(mark, " " * (gutter - 1), text, padding, end)
+        at = entry.event.at
+        when = time_of_day(at, seconds=self._width >= _WIDE) if at else ""
+        glyph = self._entry(entry).glyph
+        head = line(mark, (when.ljust(gutter - 3), "muted"), glyph, " ", text, padding)
+        return line(underlaid(head, "resting") if entry is cursor else head, end)
+
+    def _why_empty(self) -> str:
+        if isinstance(live := self._source, Replay):
+            return "These files hold none of this thread's own events."
+        if self.thread.transcript.complete:
+            return "No events yet." + " Press m to send the first message." * self.thread.is_primary
+        if trouble := live.children and live.children.trouble(self.thread):
+            return one_line(trouble, 600)
+        if self._session.ended == "deleted":
+            return "This thread was not read before the session was deleted."
+        return "Loading…" if live.session.is_ready else f"Attaching to {one_line(live.session.id)}…"
+
+    @property
+    def _place(self) -> _Place:
+        return self._places[self.thread]
+
+    @property
+    def _gutter(self) -> int:
+        return 12 if self._width >= _WIDE else 9
+
+    def _rows(self) -> Rows:
+        return Rows(len(self.entries), self._parts_of)
+
+    def _parts_of(self, index: int) -> list[Part]:
+        return self._entry(self.entries[index]).parts
+
+    def _index(self, entry: Entry) -> int:
+        return bisect_left(self.entries, entry.place, key=place_of)
+
+    def _top(self, rows: Rows) -> Spot:
+        if self._place.top is None:
+            return rows.end
+        entry, part, row = self._place.top
+        # A preview gives way to its message, and the operator stays on the same line.
+        entry = self.thread.transcript.by_id.get(entry.event.id, entry)
+        return Spot(self._index(entry), part, row)
+
+    def _hold(self, top: Spot) -> None:
+        if self.is_following:
+            self._place.fresh_at_stop = self.thread.transcript.fresh_entries
+        self._place.top = (self.entries[top.item], top.part, top.line)
+
+    def _entry(self, entry: Entry) -> Shown:
+        frame = Frame(max(self._width - self._gutter - 2, 4), self.pattern)
+        whole = entry is self._unfolded and self.pattern is not None
+        stamp = (frame, whole, entry.event, self._what_can_change(entry))
+        cached = self._cache.pop(entry, None)
+        if not cached or cached[0] != stamp:
+            cached = (
+                stamp,
+                render_entry(
+                    entry.event,
+                    RenderContext(
+                        self._session, self._inbox, self.app.now(), self.thread, frame, whole
+                    ),
+                ),
+            )
+            if len(self._cache) >= _CACHED:
+                del self._cache[next(iter(self._cache))]
+        self._cache[entry] = cached
+        return cached[1]
+
+    def _what_can_change(self, entry: Entry) -> object:
+        session, event = self._session, entry.event
+        if preview := self.thread.transcript.previews.get(event.id):
+            return sum(map(len, preview.blocks.values())), preview.stalled, preview.cut_short
+        if call := session.approvals.calls.get(event.id):
+            result = session.approvals.result(call.id)
+            return progress(Request(session, call), self._inbox, self.app.now()), result
+        return session.runs if event.kind is bodies.Workflow else None
+
+    def click_row(self, row: int) -> None:
+        if row < len(self._shown):
+            top, spot = self._shown[0]
+            self._hold(spot._replace(item=min(self._index(top), len(self.entries) - 1)))
+            self._place.cursor = self._shown[row][0]
+
+    def turn_wheel(self, direction: int) -> None:
+        self.scroll_by(3 * direction)

@@ -1,0 +1,183 @@
+"""Every session that is watched, those that need a person first."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from math import inf
+
+from rich.text import Text
+
+from monitor.live.fleet import Fleet
+from monitor.live.rounds import Rounds
+from monitor.live.session.following import LiveSession
+from monitor.protocol.money import dollars
+from monitor.state.requests import Request
+from monitor.state.standing import Phase, standing
+from monitor.text import counted, duration
+from monitor.ui.input.keys import Key
+from monitor.ui.render.bar import PRESS_A, troubles, waiting_badge
+from monitor.ui.render.header import badge, inbox_marks
+from monitor.ui.render.lines import Piece, joined, line, spread
+from monitor.ui.screens.help import Help
+from monitor.ui.screens.session.decisions import Decisions
+from monitor.ui.screens.sessions import keys
+from monitor.ui.screens.sessions.listing import Listing
+
+_NEEDS_YOU, _FAILED, _WORKING, _UNKNOWN, _DONE = range(5)
+_RANKS = {
+    Phase.BLOCKED: _WORKING,  # unless the inbox has it: a rule's answer is on its way
+    Phase.AT_BUDGET: _NEEDS_YOU,
+    Phase.FAILED: _FAILED,
+    Phase.WORKING: _WORKING,
+}
+_SECONDS_A_SESSION = 0.0005  # between two countings, so that thousands cost little
+_FRESH = 5.0  # seconds
+
+
+class Overview(Listing):
+    KEYS = keys.OVERVIEW
+
+    @dataclass
+    class Place:
+        """Where the operator was, for when they come back from a session."""
+
+        order: list[LiveSession] = field(default_factory=list)
+        chosen: LiveSession | None = None
+        filter: str = ""
+
+    def __init__(self, fleet: Fleet, rounds: Rounds, place: Place, *, is_demo: bool) -> None:
+        super().__init__(fleet, is_demo=is_demo)
+        self._rounds, self._inbox, self._place = rounds, fleet.inbox, place
+        self.filter.text, self.filter.display = place.filter, bool(place.filter)
+        self.choices.items, self.choices.chosen = self.matching(place.order), place.chosen
+        self._coverage, self._ranks, self._spent = rounds.coverage, Counter[int](), 0
+        self._counted_at = -inf
+
+    @property
+    def own_requests(self) -> list[Request]:
+        return self._inbox.requests
+
+    @property
+    def lets_the_queue_open(self) -> bool:
+        return self.field is None
+
+    def catch_up(self) -> None:
+        now, place, choices = self.app.steady(), self._place, self.choices
+        is_due = now - self._counted_at >= len(self.fleet.sessions) * _SECONDS_A_SESSION
+        if is_due:
+            self._counted_at = now
+            self._count_and_arrange(may_move=self.app.guard.is_hands_off(now))
+        if self.filter.text != place.filter:
+            place.filter, choices.items, choices.chosen = self.filter.text, (), None
+        if is_due or not choices.items:
+            if place.chosen is None and self.app.guard.last_input == -inf:
+                choices.items, choices.chosen = (), None  # untouched, it stays on the top row
+            choices.offer(self.matching(place.order))
+        if self.app.guard.last_input > -inf:
+            place.chosen = choices.chosen
+        self.box.set_title("Sessions" + f" · {len(choices.items):,} match" * bool(place.filter))
+
+    def _count_and_arrange(self, *, may_move: bool) -> None:
+        """No row moves while the operator is at the keys, and the chosen one never does."""
+        place, ranks = (
+            self._place,
+            {live: self._rank(live) for live in self.fleet.sessions.values()},
+        )
+        self._coverage, self._ranks = self._rounds.coverage, Counter(r[0] for r in ranks.values())
+        self._spent = sum(live.session.spent or 0 for live in ranks)
+        if not may_move:
+            place.order = list(dict.fromkeys([*place.order, *ranks]))
+            return
+        order = sorted((live for live in ranks if live is not place.chosen), key=ranks.__getitem__)
+        if place.chosen and place.chosen in place.order:
+            order.insert(place.order.index(place.chosen), place.chosen)
+        place.order = order
+
+    def _rank(self, live: LiveSession) -> tuple[int, float]:
+        """Those that wait: the longest first. Those that work keep their order as they go on."""
+        session, now = live.session, standing(live.session)
+        if now.phase is Phase.BLOCKED and self._inbox.count_in(session):
+            oldest = self._inbox.requests_in(session)[:1]
+            return _NEEDS_YOU, (oldest[0].call.event.at if oldest else None) or now.since
+        created = (session.info and session.info.created_at) or 0
+        if live.checked_at is None and not session.ended:
+            return _FAILED if live.trouble else _UNKNOWN, -created
+        rank = _RANKS.get(now.phase, _DONE)
+        return rank, -created if rank == _WORKING else -now.since
+
+    def header(self, width: int, *, counts: bool = False) -> Text:
+        ranks, coverage = self._ranks, self._coverage
+        facts: list[Piece] = [(counted(coverage.total, "session"), "bold")]
+        if count := ranks[_NEEDS_YOU]:
+            facts.append((f"{count:,} {'needs' if count == 1 else 'need'} you", "warning.bold"))
+        facts += [(f"{ranks[_WORKING]:,} working", "success")] * bool(ranks[_WORKING])
+        facts.append(dollars(self._spent))
+        marks = inbox_marks(self._inbox, None, counts=counts)
+        marks += [("read-only", "info")] * self.fleet.client.settings.read_only
+        if self.fleet.list_trouble:
+            marks.append((" ↻ down ", "error.badge"))
+        else:
+            marks.append(("● live", "success") if coverage.is_listed else ("○ listing", "muted"))
+        left = line(badge(is_demo=self.is_demo), joined(facts, "  "))
+        return spread(left, line(joined(marks, "  "), " "), width)
+
+    def bar(self, width: int, height: int) -> list[Text]:
+        inbox, coverage = self._inbox, self._coverage
+        is_whole = coverage.is_listed and coverage.checked == coverage.total
+        checked: list[Piece] = [
+            (
+                f"checked {coverage.checked:,} of {coverage.total:,}",
+                "muted" if is_whole else "warning",
+            )
+        ]
+        if coverage.oldest and (age := self.app.now() - coverage.oldest) >= _FRESH:
+            checked.append((f"oldest {duration(age)}", "muted"))
+        if coverage.unreadable:
+            checked.append((f"{coverage.unreadable:,} unreadable", "error"))
+        if requests := inbox.requests:
+            sessions = counted(len({request.session for request in requests}), "session")
+            waiting = line(waiting_badge(len(requests), f" in {sessions}"), " ", PRESS_A)
+        elif inbox.count:
+            waiting = line(
+                ("! A thread is blocked on a call that has not been read yet", "warning")
+            )
+        elif sending := len(inbox.in_flight):
+            waiting = line((f"Sending {counted(sending, 'answer')}…", "muted"))
+        else:
+            is_sure = is_whole and not (coverage.unreadable or self.fleet.list_trouble)
+            words = "Nothing waits for you." if is_sure else "The queue may be incomplete."
+            waiting = line((words, "muted"))
+        rows = [
+            *troubles(inbox, self.fleet.list_trouble, width),
+            spread(waiting, joined(checked), width),
+        ]
+        return [row if self.is_active else Text() for row in rows]
+
+    def why_empty(self) -> str:
+        return super().why_empty() if self._coverage.is_listed else "\n Loading…"
+
+    def keys_now(self) -> Iterable[Key]:
+        return keys.FILTER if self.field else self.KEYS
+
+    def why_not(self, key: Key) -> str | None:
+        if key.action == "clear_filter" and not (self.field or self.filter.text):
+            return "There is no filter."
+        return self._inbox.why_no_queue if key.action == "queue" else super().why_not(key)
+
+    def do_queue(self) -> None:
+        self.app.show_queue()
+
+    def do_decisions(self) -> None:
+        self.app.open(Decisions(self._inbox, None))
+
+    def do_help(self) -> None:
+        self.app.open(Help(self))
+
+    def do_filter(self) -> None:
+        self.field, self.filter.display = self.filter, True
+        self.set_focus(self.filter)
+
+    def do_clear_filter(self) -> None:
+        self.filter.clear()
+        self.field, self.filter.display = None, False
+        self.set_focus(None)

@@ -1,0 +1,134 @@
+"""A long text to scroll through, which knows how much of itself has been on screen."""
+
+from collections.abc import Callable
+
+from rich.text import Text
+
+from monitor.text import counted
+from monitor.ui.render.lines import Frame, Part, fit, line
+from monitor.ui.widgets.canvas import Box, Canvas
+from monitor.ui.widgets.rows import Rows, Spot
+
+Writer = Callable[[Frame], list[Part]]
+
+_COUNTED_PARTS = 12  # beyond these, what is left is given by size, without rendering it
+_NARROWEST = 12  # columns
+
+
+class Pager(Canvas):
+    def __init__(self, write: Writer = lambda _: [], least_rows: int = 1) -> None:
+        super().__init__()
+        self._write, self._least_rows = write, least_rows
+        self._parts: list[Part] | None = None
+        self._width = 0
+        self._top = Spot()
+        self.unseen: Spot | None = Spot()  # the first row that has not been on screen
+        self.was_drawn = False
+
+    def show(self, write: Writer) -> None:
+        self._write, self._parts = write, None
+        self._top = self.unseen = Spot()
+        self.was_drawn = False
+
+    def rewrite(self) -> None:
+        """Write the same text again, keeping the place."""
+        self._parts = None
+
+    def scroll_by(self, rows: int) -> None:
+        self._top = self._rows(self._width).moved(self._top, rows)
+
+    def page(self, direction: int) -> None:
+        self.scroll_by(direction * max(self.size.height - 2, 1))
+
+    def go_to_top(self) -> None:
+        self._top = Spot()
+
+    def go_to_end(self) -> None:
+        self._top = self._rows(self._width).end
+
+    def go_to_unseen(self) -> None:
+        self._top = self.unseen or self._top
+
+    def go_to(self, text: str) -> None:
+        parts = enumerate(self._written(self._width))
+        if (part := next((i for i, part in parts if text in part.source), None)) is not None:
+            self._top = self._rows(self._width).moved(Spot(0, part), -2)
+
+    def rows_wanted(self, width: int, height: int) -> int:
+        return max(len(self._rows(width).window(Spot(), height)[0]), self._least_rows)
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        rows = self._rows(width)
+        shown, below = rows.window(Spot(), height)
+        hint: list[Text] = []
+        if below:  # it does not fit, so it scrolls, and its last row says what is left
+            shown, below = rows.window(self._top, max(height - 1, 1))
+            hint = [fit(self._hint(shown[0][0], below), width)][: height - 1]
+        self._top = shown[0][0] if shown else Spot()
+        if self._is_in_full_view:
+            self.was_drawn = True
+            if self.unseen and self._top <= self.unseen:
+                self.unseen = below and max(self.unseen, below)
+        return [text for _, text in shown] + hint
+
+    @property
+    def _is_in_full_view(self) -> bool:
+        """On a small terminal the box crops it, and then nothing counts as seen."""
+        box = self.parent
+        is_whole = isinstance(box, Box) and box.content_region.contains_region(self.region)
+        return is_whole and self.screen.is_active and self.size.width >= _NARROWEST
+
+    def _hint(self, top: Spot, below: Spot | None) -> Text:
+        parts = self._parts or []
+        if below is None:
+            return line(("↑ more above · the end", "muted"))
+        rest = parts[below.part :]
+        if len(rest) <= _COUNTED_PARTS or sum(len(part.source) for part in rest) < 20_000:
+            amount = counted(sum(len(part.lines) for part in rest) - below.line, "more line")
+        else:
+            amount = f"about {sum(len(part.source) for part in rest):,} more characters"
+        return line((f"↓ {amount}", "warning.bold"), (" · PgDn", "muted"))
+
+    def _rows(self, width: int) -> Rows:
+        parts = self._written(width)
+        return Rows(1, lambda _: parts)
+
+    def _written(self, width: int) -> list[Part]:
+        if width != self._width:
+            self._width, self._parts = width, None
+            # Rows break elsewhere at another width, so their part has to be seen again.
+            self._top = self._top._replace(line=0)
+            self.unseen = self.unseen and Spot()
+        if self._parts is None:
+            self._parts = self._write(Frame(width))
+        return self._parts
+
+    def turn_wheel(self, direction: int) -> None:
+        self.scroll_by(3 * direction)
+
+
+class Paging:
+    """The scrolling keys, for a screen that has a pager."""
+
+    pager: Pager
+
+    def do_up(self) -> None:
+        self.pager.scroll_by(-1)
+
+    def do_down(self) -> None:
+        self.pager.scroll_by(1)
+
+    def do_page_up(self) -> None:
+        self.pager.page(-1)
+
+    def do_page_down(self) -> None:
+        self.pager.page(1)
+
+    def do_top(self) -> None:
+        self.pager.go_to_top()
+
+    def do_bottom(self) -> None:
+        self.pager.go_to_end()
+
+    def do_read_on(self) -> None:
+        self.pager.go_to_unseen()

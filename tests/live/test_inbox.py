@@ -1,0 +1,148 @@
+"""Each answer reaches the service once, or the operator is told."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from monitor import simulator
+from monitor.live.answers import Progress
+from tests.wiring import QUIET, until
+
+
+async def answered(wiring, verdict="allow"):
+    [answer] = wiring.inbox.answer((await until(lambda: wiring.inbox.requests))[:1], verdict)
+    await until(lambda: not wiring.inbox.in_flight)
+    return answer
+
+
+def posts(service):
+    return [request.body["events"] for request in service.received if request.method == "POST"]
+
+
+@pytest.fixture
+def call(session):
+    return session.spawn("reviewer").asks("bash", command="ls")
+
+
+@pytest.mark.parametrize(("fault", "sendings"), [("lose_reply", 1), ("lose_request", 2)])
+async def test_after_a_lost_post_it_looks_before_sending_again(
+    service, session, call, wiring, fault, sendings
+):
+    await wiring.attach(session)
+    service.faults.cut_streams("silence")
+    getattr(service.faults, fault)()
+    assert (await answered(wiring)).progress is Progress.RECORDED
+    assert session.answers == [simulator.Answer(call.id, "allow", call.thread.id)]
+    assert len(posts(service)) == sendings
+
+
+@pytest.mark.parametrize("stale_answers_pass", [False, True])
+async def test_a_race_that_is_lost_says_how(service, session, call, wiring, stale_answers_pass):
+    session.stale_answers_pass = stale_answers_pass
+    live = await wiring.attach(session)
+    release = service.faults.hold("post")
+    wiring.inbox.answer([wiring.inbox.requests[0]], "allow")
+    await until(lambda: posts(service))
+    call.answered_elsewhere("deny", "no way")
+    await until(lambda: live.session.approvals.answer(call.id))
+    release.set()
+    await until(lambda: wiring.told)
+    assert wiring.told == [
+        "Your answer to reviewer's bash came too late: denied elsewhere (no way)."
+    ]
+
+
+async def test_a_400_that_names_the_thread_field_drops_it_from_answers_only(
+    service, session, call, wiring
+):
+    other = session.spawn("writer")
+    other.asks("bash", command="pwd")
+    service.faults.reject_thread_id = True
+    live = await wiring.attach(session)
+    await answered(wiring)
+    await answered(wiring)
+    wiring.fleet.visited[live].interrupt(live.session.threads.get(other.id))
+    await until(lambda: session.interrupts)
+    assert ["session_thread_id" in event for [event] in posts(service)] == [
+        True,
+        False,
+        False,
+        True,
+    ]
+
+
+async def test_a_429_is_waited_out(service, session, call, wiring):
+    await wiring.attach(session)
+    service.faults.refuse(429, on="post", times=2, retry_after=0.05)
+    await answered(wiring)
+    first, second, _ = (request.at for request in service.received if request.method == "POST")
+    assert call.answer
+    assert second - first >= 0.05
+
+
+async def test_detaching_waits_for_an_answer_in_flight(session, call, wiring):
+    await wiring.attach(session)
+    wiring.inbox.answer([wiring.inbox.requests[0]], "allow")
+    assert await wiring.fleet.stop() == []
+    assert call.answer
+
+
+async def test_detaching_says_what_was_not_sent(service, session, call, wiring):
+    await wiring.attach(session, pacing=replace(QUIET, parting=0.05))
+    service.faults.hold("post")
+    wiring.inbox.answer([wiring.inbox.requests[0]], "allow")
+    [complaint] = await wiring.fleet.stop()
+    assert "reviewer's bash may not have been sent" in complaint
+    assert json.loads(wiring.log.path.read_text())["taken"] is None
+
+
+async def test_a_rule_for_one_agent_allows_only_that_agent(session, wiring):
+    mine = session.spawn("reviewer").asks("read", file_path="a.py")
+    secret = session.spawn("reviewer").asks("read", file_path=".env")
+    theirs = session.spawn("writer").asks("read", file_path="a.py")
+    await wiring.attach(session, allow=["reviewer=read"])
+    await until(lambda: mine.answer and wiring.log.path.exists())
+    assert wiring.queue == [secret.id, theirs.id]
+    line = json.loads(wiring.log.path.read_text())
+    assert line | {"time": ""} == {
+        "version": 1,
+        "time": "",
+        "session": session.id,
+        "thread": mine.thread.id,
+        "agent": "reviewer",
+        "call": mine.id,
+        "tool": "read",
+        "input": {"file_path": "a.py"},
+        "result": "allow",
+        "reason": None,
+        "by": "rule",
+        "rule": "reviewer=read",
+        "taken": True,
+        "error": None,
+    }
+
+
+async def test_a_rules_answer_that_is_refused_goes_to_the_person(service, session, call, wiring):
+    service.faults.refuse(400, on="post")
+    await wiring.attach(session, allow=["bash:ls"])
+    await until(lambda: wiring.told)
+    assert (wiring.queue, len(posts(service))) == ([call.id], 1)
+
+
+async def test_a_log_that_cannot_be_written_stops_nothing(session, call, wiring):
+    wiring.log.path.parent.write_text("a file, where the folder should be")
+    await wiring.attach(session)
+    await answered(wiring)
+    assert call.answer
+    assert "The decision log was not written" in wiring.told[0]
+
+
+async def test_with_no_link_a_batch_returns_to_the_queue_together(service, session, wiring):
+    calls = [session.spawn("worker").asks("bash", command="ls") for _ in range(5)]
+    await wiring.attach(session)
+    service.faults.offline = True
+    for request in wiring.inbox.requests:
+        wiring.inbox.answer([request], "allow")
+    await until(lambda: wiring.queue)
+    assert wiring.queue == [call.id for call in calls]
