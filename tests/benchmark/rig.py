@@ -16,6 +16,10 @@ from pathlib import Path
 
 from tests.terminal import PROGRAM, Terminal
 
+LONG = 100_000  # events
+KEYS = 40  # in each round
+ALL_IS_READ = ("Nothing waits for you", "It is your turn", "Nothing was waiting")
+
 
 class Stage:
     """Calls on tests.benchmark.stage, which runs in another process."""
@@ -36,16 +40,19 @@ class Stage:
 
 
 class Timed(Terminal):
-    def __init__(self, *command):
-        super().__init__(*command, size=(120, 40))
+    def __init__(self, *command, **popen):
+        super().__init__(*command, size=(120, 40), **popen)
 
-    async def paints(self, text, start=0):
-        """When the text was first written, after this much of the output."""
-        deadline = time.perf_counter() + 120
-        while (found := self.output.find(text.encode(), start)) < 0:
-            assert time.perf_counter() < deadline, f"{text!r} never came.\n{self.screen}"
-            start = max(start, len(self.output) - len(text.encode()))
+    async def paints(self, text, start=0, patience=120):
+        """When the text, or any of a tuple, was first written after this much of the output."""
+        texts = [each.encode() for each in ([text] if isinstance(text, str) else text)]
+        wanted, deadline = re.compile(b"|".join(map(re.escape, texts))), time.monotonic() + patience
+        while not (match := wanted.search(self.output, start)):
+            is_coming = time.monotonic() < deadline and self._is_open
+            assert is_coming, f"{text!r} never came.\n{self.screen}"
+            start = max(start, len(self.output) - max(map(len, texts)))
             await asyncio.sleep(0.005)
+        found = match.start()
         return self.arrivals[bisect_left(self.arrivals, found + 1, key=lambda read: read[1])][0]
 
     async def time(self, action, text):
@@ -62,8 +69,9 @@ class Timed(Terminal):
 
     @property
     def processor_seconds(self):
-        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        """Of its threads, to the nanosecond: ticks are too coarse for an idle program."""
+        threads = Path(f"/proc/{self.process.pid}/task").glob("*/schedstat")
+        return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
 
 
 def empty_app():
@@ -74,7 +82,7 @@ def empty_app():
 async def loaded(session, *flags, program=(PROGRAM,)):
     """The program, once it has read all of the session's history."""
     with Timed(*program, session, *flags) as terminal:
-        terminal.loaded_at = await terminal.paints("Nothing waits for you")
+        terminal.loaded_at = await terminal.paints(ALL_IS_READ, patience=600)
         await asyncio.sleep(0.5)
         yield terminal
 
