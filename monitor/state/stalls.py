@@ -1,46 +1,44 @@
 """Threads that read as running and are getting nowhere, as far as the events read can tell."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from math import inf
 
 from monitor.protocol import bodies
-from monitor.protocol.events import Event
-from monitor.state.activity import Activity, last_status, threads_that
+from monitor.state.activity import (
+    Activity,
+    Stage,
+    activities,
+    last_status,
+    stage,
+    threads_that,
+)
+from monitor.state.calls import Call
 from monitor.state.session import Session
 from monitor.state.threads import Thread
 from monitor.text import duration
 
 SILENCE = 600.0  # seconds
 _REPEATS = 3
-_LOOKED_AT = 200  # entries, from the end
+_LOOKED_AT = 100  # entries, from the end
+_WORKING = (Activity.RUNNING, Activity.WRITING, Activity.THINKING)
+_BUSY = (*_WORKING, Activity.RETRYING, Activity.WAITING, Activity.AWAITS_RESULT)
 
 
 @dataclass(frozen=True)
 class Stall:
-    since: float
+    since: float  # the same for as long as it lasts: 0 for failures, whose first may be forgotten
     words: str  # they follow the thread's name
     short: str
 
 
 def stalls(session: Session, now: float) -> dict[Thread, Stall]:
-    working = threads_that(session, Activity.RUNNING, Activity.WRITING, Activity.THINKING)
-    return {thread: found for thread in working if (found := stall(session, thread, now))}
+    threads = threads_that(session, *_BUSY, Activity.IDLE)
+    return {thread: found for thread in threads if (found := stall(session, thread, now))}
 
 
 def stall(session: Session, thread: Thread, now: float) -> Stall | None:
-    """For a thread that works."""
-    since = last_sign(session, thread)
-    # A coordinator has nothing to say while its children work.
-    others = threads_that(session, Activity.RUNNING, Activity.WAITING) if thread.is_primary else ()
-    if since and min(now, thread.read_until) - since >= SILENCE and len(others) <= 1:
-        return Stall(
-            since,
-            f"has been silent for {duration(now - since)}",
-            f"silent {(now - since) // 60:.0f}m",
-        )
-    if len(failures := _failures_running(session, thread)) >= _REPEATS:
-        words = f"has failed the same call {len(failures)} times running"
-        return Stall(failures[-1].at or 0, words, f"failing ×{len(failures)}")
-    return None
+    return _silence(session, thread, now) or _repetition(session, thread, now)
 
 
 def last_sign(session: Session, thread: Thread) -> float:
@@ -49,24 +47,75 @@ def last_sign(session: Session, thread: Thread) -> float:
     return max(thread.transcript.newest, (said and said.at) or 0)
 
 
-def _failures_running(session: Session, thread: Thread) -> list[Event]:
-    """Its latest calls that are alike and have all failed, newest first."""
-    failures: list[Event] = []
+def may_be_silent(session: Session, thread: Thread, now: float) -> bool:
+    """Nothing has been heard of it for long, and only reading it would tell why."""
+    return now - max(last_sign(session, thread), thread.read_until) >= SILENCE
+
+
+def _silence(session: Session, thread: Thread, now: float) -> Stall | None:
+    if activities(session).get(thread) not in _WORKING:
+        return None
+    since, until = last_sign(session, thread), min(now, thread.read_until)
+    if not since or until - since < SILENCE or _has_cause_to_be_silent(session, thread):
+        return None
+    since = max(since, _last_answered(session, thread))
+    if until - since < SILENCE:
+        return None
+    length = duration(round(until - since) // 60 * 60).removesuffix("00s")
+    return Stall(since, f"has been silent for {length}", f"silent {length}")
+
+
+def _has_cause_to_be_silent(session: Session, thread: Thread) -> bool:
+    """A message takes as long as it takes, and a coordinator waits for its children."""
+    is_writing = any(not preview.stalled for preview in thread.transcript.open_previews)
+    return is_writing or (
+        thread.is_primary and (session.has_open_run or len(threads_that(session, *_BUSY)) > 1)
+    )
+
+
+def _last_answered(session: Session, thread: Thread) -> float:
+    """The time that it waited for a person is not its own. An answer may be on another stream."""
+    approvals = session.approvals
+    calls = _latest_calls(session, thread)
+    replies = (approvals.answer(call.id) or approvals.result(call.id) for call in calls)
+    return max((inf if each.is_queued else each.at or 0 for each in replies if each), default=0)
+
+
+def _repetition(session: Session, thread: Thread, now: float) -> Stall | None:
+    if len(thread.transcript.troubles) < _REPEATS or not _is_in_its_turn(session, thread):
+        return None
+    failures, newest = 0, None
+    for call in _latest_calls(session, thread):
+        newest, how_far = newest or call, stage(session, call)
+        is_another_try = not failures and how_far in (Stage.WAITING, Stage.ALLOWED, Stage.RUNNING)
+        if not (how_far is Stage.FAILED or is_another_try) or not _are_alike(call, newest):
+            break
+        failures += how_far is Stage.FAILED
+    if failures < _REPEATS or may_be_silent(session, thread, now):
+        return None
+    return Stall(0, f"has failed the same call {failures} times running", f"failing ×{failures}")
+
+
+def _is_in_its_turn(session: Session, thread: Thread) -> bool:
+    """Also while it asks to try again, so that the stall is one and not one for each try."""
+    doing, said = activities(session).get(thread), last_status(session, thread)
+    is_resuming = doing is Activity.IDLE and said and said.stop_reason == "requires_action"
+    return doing in _BUSY or bool(is_resuming)
+
+
+def _latest_calls(session: Session, thread: Thread) -> Iterator[Call]:
+    """Its own, newest first, since it was last told what to do."""
+    approvals, told = (
+        session.approvals,
+        bodies.UserMessage if thread.is_primary else bodies.Received,
+    )
     for entry in reversed(thread.transcript.story.entries[-_LOOKED_AT:]):
-        event = entry.event
-        if event.kind is not bodies.ToolUse or event.thread_id not in (None, thread.id):
-            continue
-        result = session.approvals.result(event.id)
-        if result is None and not failures:
-            continue  # it is trying again
-        answer = session.approvals.answer(event.id)
-        if not (result and result.is_error) or (answer and answer.answer != "allow"):
-            break
-        if failures and _input(event) != _input(failures[0]):
-            break
-        failures.append(event)
-    return failures
+        if entry.event.kind is told and not entry.event.is_queued:
+            return
+        call = approvals.calls.get(entry.event.id)
+        if call and approvals.thread_of(call) is thread:
+            yield call
 
 
-def _input(call: Event) -> object:
-    return call.raw.get("name"), call.raw.get("input")
+def _are_alike(one: Call, other: Call) -> bool:
+    return (one.use.tool, one.use.input) == (other.use.tool, other.use.input)

@@ -15,3 +15,4 @@ THREAD_GLYPHS = {
     Activity.TERMINATED: ("■", "muted"),
     Activity.ARCHIVED: ("▫", "muted"),
 }
+STALLED = ("▲", "warning")

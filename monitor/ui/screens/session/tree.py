@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import lru_cache
+from math import inf
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -11,6 +12,7 @@ from rich.text import Text
 from monitor.protocol.money import dollars
 from monitor.state.activity import (
     FINISHED,
+    NEEDS_ATTENTION,
     Activity,
     activities,
     activity,
@@ -18,14 +20,16 @@ from monitor.state.activity import (
 from monitor.state.changes import Topic
 from monitor.state.search import Search
 from monitor.state.session import Session
+from monitor.state.stalls import Stall, stalls
 from monitor.state.threads import MAX_CHILDREN, Thread
 from monitor.state.workflows import WorkflowRun
 from monitor.text import one_line
-from monitor.ui.render.glyphs import THREAD_GLYPHS
+from monitor.ui.render.glyphs import STALLED, THREAD_GLYPHS
 from monitor.ui.render.lines import Piece, column, joined, line, spread
 from monitor.ui.widgets.choices import Choices
 
 _SHORT = {Activity.WAITING: "blocked", Activity.AWAITS_RESULT: "result due"}
+_STALL_CHECK = 1.0  # seconds: silence brings no change to notice it by
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,8 @@ class ThreadTree(Choices[Thread | Group]):
         self._places = 0
         self._has_changed = session.changes.watch(Topic.THREADS, Topic.STATUS, Topic.REQUESTS)
         self._arranged_for = 0  # rows
+        self._stalls: dict[Thread, Stall] = {}
+        self._stalls_checked_at = -inf
 
     @property
     def heading(self) -> str:
@@ -87,6 +93,10 @@ class ThreadTree(Choices[Thread | Group]):
     def catch_up(self) -> None:
         self._read[self.selected] = self.selected.transcript.fresh_entries
         is_stale = self._has_changed() or self._arranged_for != self.size.height
+        if is_stale or abs(self.app.now() - self._stalls_checked_at) >= _STALL_CHECK:
+            self._stalls_checked_at = now = self.app.now()
+            before, self._stalls = self._stalls, stalls(self._session, now)
+            is_stale |= before != self._stalls
         if is_stale or self.selected not in self._branches:
             self._arranged_for = self.size.height
             self._arrange(activities(self._session) if self._session.is_ready else {})
@@ -137,6 +147,7 @@ class ThreadTree(Choices[Thread | Group]):
             self._branches[thread],
             session.threads.name(thread),
             activity(session, thread) if session.is_ready else None,
+            stall=self._stalls.get(thread),
             asks=sum(call in waiting.requests for call in waiting.by_thread.get(thread, ())),
             unread=thread.transcript.fresh_entries - self._read[thread],
             matches=self.search.count(thread) if self.search else 0,
@@ -161,6 +172,8 @@ class ThreadTree(Choices[Thread | Group]):
             for state in (Activity.WAITING, Activity.FAILED)
             if states[state]
         ]
+        if stalled := sum(thread in self._stalls for thread in group.threads):
+            notes.append((f"{STALLED[0]}{stalled}", STALLED[1]))
         notes.append((f"{done}/{len(group.threads)}", "muted"))
         glyph = _RUN_GLYPHS.get(run.status, ("■", "muted"))
         about = run.phase if run.status == "running" else run.status
@@ -172,6 +185,7 @@ class _Row(NamedTuple):
     branch: str
     name: str
     doing: Activity | None
+    stall: Stall | None
     asks: int
     unread: int
     matches: int
@@ -183,10 +197,12 @@ class _Row(NamedTuple):
 def _thread_row(row: _Row, width: int) -> Text:
     glyph, style = THREAD_GLYPHS[row.doing or Activity.IDLE]
     words = _SHORT.get(row.doing, row.doing) if row.doing else ""
+    if row.stall and row.doing not in NEEDS_ATTENTION:
+        (glyph, style), words = STALLED, row.stall.short
     notes: list[Piece] = [(f"{row.asks} waiting" if row.asks else words, style)]
     if row.matches:
         notes = [(f" {row.matches:,} ", "special.badge")]
-    elif row.unread > 0 and not (row.asks and width <= 34):  # there, the name matters more
+    elif row.unread > 0 and (width > 34 or not (row.asks or row.stall)):  # the name matters more
         notes.insert(0, (f"+{min(row.unread, 999)}", "accent.bold"))
     elif row.cents and width > 34:
         notes.insert(0, (dollars(row.cents), "muted"))

@@ -1,0 +1,26 @@
+"""What stopped a thread that has failed."""
+
+from monitor.protocol import bodies
+from monitor.protocol.events import FAILING_STOPS
+from monitor.state.activity import Activity, activity
+from monitor.state.order import Entry
+from monitor.state.session import Session
+from monitor.state.threads import Thread
+
+
+def what_stopped(session: Session, thread: Thread) -> Entry | None:
+    """Its last error or, where it stopped without one, the stop itself."""
+    if activity(session, thread) is not Activity.FAILED:
+        return None
+    stop = None
+    for entry in reversed(thread.transcript.story.entries):
+        event = entry.event
+        if event.thread_id not in (None, thread.id) or event.is_queued:
+            continue
+        if event.kind is bodies.Failure:
+            return stop if stop and stop.event.stop_reason == "refusal" else entry
+        if event.stop_reason in FAILING_STOPS:
+            stop = entry
+        elif stop and event.kind not in (bodies.SessionStatus, bodies.ThreadStatus):
+            break  # what came before its last work did not stop it
+    return stop
