@@ -1,5 +1,7 @@
 """Every use that the tests make of Textual's private API."""
 
+from textual._xterm_parser import XTermParser
+from textual.events import Key
 from textual.geometry import Size
 
 
@@ -22,3 +24,10 @@ def whole_screen(app):
 def set_size(app, width, height):
     app._driver._size = Size(width, height)
     return app._driver._size
+
+
+def keys_in(text):
+    """As Textual's parser reads it."""
+    return (
+        [event.key for event in XTermParser().feed(text) if isinstance(event, Key)] if text else []
+    )

@@ -66,7 +66,25 @@ class Terminal:
         self.process.send_signal(signal.SIGWINCH)
 
     def type(self, keys):
-        os.write(self._fd, keys.encode())
+        os.write(self._fd, keys if isinstance(keys, bytes) else keys.encode())
+
+    def hang_up(self):
+        asyncio.get_running_loop().remove_reader(self._fd)
+        with open(os.devnull) as nothing:
+            os.dup2(nothing.fileno(), self._fd)
+
+    @property
+    def echoes(self):
+        return bool(termios.tcgetattr(self._fd)[3] & termios.ECHO)
+
+    async def press_until(self, keys, condition):
+        """The guard runs on the real clock here, so a key is repeated until it counts."""
+        for _ in range(30):
+            await asyncio.sleep(0.8)
+            if condition():
+                return
+            self.type(keys)
+        raise AssertionError(self.screen)
 
     @property
     def screen(self):

@@ -28,9 +28,9 @@ def run(arguments: Namespace) -> int:
     except (Failure, ServiceError) as error:
         say(str(error))
         return error.code if isinstance(error, Failure) else 1
-    except BrokenPipeError:  # the reader, such as head, has all that it wants
-        return 0
     except (Exception, asyncio.CancelledError) as error:
+        if isinstance(error, BrokenPipeError) and not arguments.screen:
+            return 0  # the reader, such as head, has all that it wants
         log.error("Crashed", exc_info=error)
         say("".join(traceback.format_exception(error)))
         say(f"That is a bug in {PROGRAM}. The session itself is not affected.")

@@ -6,11 +6,11 @@ from monitor.text import one_line
 
 NAME = "session-monitor"
 BELL = "\a"
-SAVE_TITLE, RESTORE_TITLE = "\x1b[22;0t", "\x1b[23;0t"
+SAVE_TITLE, SET_TITLE, RESTORE_TITLE = "\x1b[22;0t", "\x1b]2;", "\x1b[23;0t"
 
 
 def title(words: str) -> str:
-    return f"\x1b]2;{one_line(words, 120)}\x1b\\"
+    return f"{SET_TITLE}{one_line(words, 120)}\x1b\\"
 
 
 def notification(words: str, environment: Mapping[str, str]) -> str:

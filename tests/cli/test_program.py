@@ -1,6 +1,5 @@
 """The installed program, in a real terminal."""
 
-import asyncio
 import json
 import os
 import re
@@ -15,22 +14,12 @@ from tests.terminal import PROGRAM, Terminal
 from tests.wiring import until
 
 
-async def press_until(terminal, key, condition):
-    """The guard runs on the real clock here, so a key is repeated with pauses until it counts."""
-    for _ in range(30):
-        await asyncio.sleep(0.8)
-        if condition():
-            return
-        terminal.type(key)
-    pytest.fail(terminal.screen)
-
-
 async def test_answering_and_detaching(service, session, wiring, tmp_path):
     child, log = session.spawn("reviewer"), tmp_path / "log"
     first = child.asks("bash", command="make \x1b]52;c;QQ==\x07deploy")
     with Terminal(PROGRAM, session.id, "--workspace", "w$1", "--log-file", log) as terminal:
         await terminal.shows("make ‹ESC›]52;c;QQ==‹BEL›deploy")
-        await press_until(terminal, "y", lambda: session.answers)
+        await terminal.press_until("y", lambda: session.answers)
         child.asks("bash", command="make clean")
         await terminal.shows("make clean")
         terminal.type("\x03")
@@ -200,7 +189,7 @@ async def test_quitting_from_the_list_still_says_what_waits(session, wiring):
     session.primary.asks("bash", command="ls")
     with Terminal(PROGRAM, session.id, "--read-only", "--no-popup") as terminal:
         await terminal.shows("1 approval waiting")
-        await press_until(terminal, "S", lambda: "pick a session" in terminal.screen)
+        await terminal.press_until("S", lambda: "pick a session" in terminal.screen)
         terminal.type("\x03")
         _, lines = await terminal.ends()
     assert "1 request still waits" in lines[-1]

@@ -12,6 +12,10 @@ def rings(operator):
     return [sequence for sequence in operator.app.sequences if sequence.startswith("\a")]
 
 
+async def hears(operator, words):
+    await operator.until(lambda: any(words in ring for ring in rings(operator)))
+
+
 async def test_a_burst_rings_once_and_the_title_counts_it(session, operator):
     await operator.attaches(session)
     for number in range(3):

@@ -4,6 +4,7 @@ Keys are handled here, one at a time, and not by Textual's bindings. Those pass 
 widget's queue, so a fast typist's key could act on a screen other than the one it was typed at.
 """
 
+import unicodedata
 from collections.abc import Callable
 from functools import partial
 from typing import Protocol
@@ -15,6 +16,7 @@ from monitor.ui.input.keys import Guard, Key
 
 _PASTE_GAP = 0.06  # no hand follows Enter with another key this soon
 _MARGIN = 0.02
+_NOT_UTF8 = "\N{REPLACEMENT CHARACTER}"
 
 
 class Target(Protocol):
@@ -22,6 +24,8 @@ class Target(Protocol):
 
     @property
     def is_active(self) -> bool: ...
+    @property
+    def field(self) -> object: ...
     def key_for(self, name: str) -> Key | None: ...
     def why_not(self, key: Key) -> str | None: ...
     def perform(self, key: Key) -> None: ...
@@ -54,15 +58,12 @@ class Keyboard:
         view.notice_key(stroke)
         key = view.key_for(_name(event)) if isinstance(event, events.Key) else None
         if key is None:
-            is_text = isinstance(event, events.Paste) or event.is_printable
-            view.other_key(is_text=is_text)
-            await view.take_text(event)
-            return
-        if why := view.why_not(key):
+            await self._take_other(view, event)
+        elif why := view.why_not(key):
             self._app.say(why)
         elif key.guard in (Guard.LEADS, Guard.SENDS) and not stroke.follows_a_pause:
             self._ignore(key, "it came among other keys")
-            view.other_key(is_text=isinstance(event, events.Key) and event.is_printable)
+            view.other_key(is_text=bool(typed(event)))
         elif key.guard is Guard.SENDS and not self._guard.has_seen_subject(stroke):
             self._ignore(key, "this had only just appeared")
         elif key.guard is Guard.SENDS:
@@ -72,6 +73,14 @@ class Keyboard:
             self._hold(view, key, stroke, _PASTE_GAP)
         else:
             view.perform(key)
+
+    async def _take_other(self, view: Target, event: events.Key | events.Paste) -> None:
+        character = typed(event)
+        view.other_key(is_text=isinstance(event, events.Paste) or bool(character))
+        if why := _why_not_understood(view, character):
+            self._app.say(why, "warning")
+        else:
+            await view.take_text(event)
 
     def _hold(self, view: Target, key: Key, stroke: Stroke, seconds: float) -> None:
         self._pending = pending = (view, key, stroke)
@@ -103,6 +112,25 @@ class Keyboard:
 
     def _ignore(self, key: Key, why: str) -> None:
         self._app.say(f"Ignored {key.spelled[0]}: {why}. Press it on its own.", "warning")
+
+
+def typed(event: events.Key | events.Paste) -> str:
+    """The character that a key types. Textual's `is_printable` omits wide spaces and joiners."""
+    character = (isinstance(event, events.Key) and event.character) or ""
+    return character if len(character) == 1 and unicodedata.category(character) != "Cc" else ""
+
+
+def _why_not_understood(view: Target, character: str) -> str | None:
+    """Which key was meant is never guessed: it could be one that answers."""
+    if character == _NOT_UTF8:
+        return "Ignored a byte that is not UTF-8. Set the terminal's encoding to UTF-8."
+    if view.field:
+        return None
+    if not character.isascii():
+        return f"Ignored {character}: keys are Latin. Switch the keyboard's layout or input mode."
+    if character.isupper() and view.key_for(character.lower()):
+        return f"Ignored {character}: the key is {character.lower()}. Is Caps Lock on?"
+    return None
 
 
 def _name(event: events.Key) -> str:

@@ -63,13 +63,14 @@ CANCEL = Key("escape", "close", "Cancel, sending nothing", "cancel")
 HELP = Key("?", "help", "Show the keys", "help")
 DETACH = Key("q", "detach", "Detach, leaving the session running", "quit", LEADS)
 ABORT = Key("ctrl+c", "detach", "Detach, from any screen")
+SUSPEND = Key("ctrl+z", "", "Suspend, from any screen")  # no screen sees it: the driver acts on it
 LEAVING = (HELP, DETACH, ABORT)
 READING = (UP, DOWN, *PAGES)
 PAGER = (*READING, *ENDS, CLOSE, DETACH, ABORT)
 HELP_PAGE = (*READING, *ENDS, Key("escape ?", "close", "Close", "close"), DETACH, ABORT)
 EDITOR = (
     Key("enter", "submit", "Send", "send", SUBMITS),
-    Key("ctrl+j", "new_line", "Add a line", "new line"),
+    Key("ctrl+j shift+enter", "new_line", "Add a line", "new line"),
     Key("tab", "alternative", "What the footer offers: an error, the queue or the budget"),
     CANCEL,
     ABORT,

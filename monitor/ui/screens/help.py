@@ -23,7 +23,7 @@ class Help(Paging, Dialog):
 
     def __init__(self, about: View) -> None:
         super().__init__()
-        self._keys = {key: about.why_not(key) for key in about.KEYS}
+        self._keys = {key: about.why_not(key) for key in about.KEYS} | {keys.SUSPEND: None}
         self.pager = Pager(self._write)
 
     def contents(self) -> ComposeResult:

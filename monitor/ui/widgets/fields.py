@@ -1,12 +1,22 @@
 """Text fields. What is pasted into one is untrusted too."""
 
+import re
+from typing import ClassVar
+
 from textual import events
+from textual.binding import BindingType
 from textual.widgets import TextArea
 
 from monitor.text import copyable
+from monitor.ui.input.keyboard import typed
 
 
 class Field(TextArea):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        ("ctrl+underscore,ctrl+slash,ctrl+shift+minus", "undo"),  # as Ctrl+Z suspends
+        ("shift+backspace", "delete_left"),
+    ]
+
     def __init__(self, text: str = "", *, placeholder: str = "", one_line: bool = False) -> None:
         super().__init__(
             text,
@@ -29,9 +39,9 @@ class Field(TextArea):
         """At once, not through the message queue, so that an Enter cannot overtake its text."""
         if isinstance(event, events.Paste):
             text = copyable(event.text.replace("\r\n", "\n").replace("\r", "\n"))
-            self.type(" ".join(text.split()) if self.is_one_line else text)
-        elif event.is_printable and event.character:
-            self.type(event.character)
+            self.type(re.sub(r"[ \t\n]+", " ", text).strip(" ") if self.is_one_line else text)
+        elif character := typed(event):
+            self.type(character)
         elif (bound := self.screen.active_bindings.get(event.key)) and bound.node is self:
             await self.run_action(bound.binding.action)
 

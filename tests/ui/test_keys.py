@@ -1,0 +1,85 @@
+"""From bytes to keys, and from keys to what they run."""
+
+import importlib
+import pkgutil
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from monitor.ui import screens
+from monitor.ui.input.decoder import Decoder
+from monitor.ui.input.keys import THEME, Key
+from monitor.ui.screens.home import Home
+from monitor.ui.screens.view import View
+from tests.internals import keys_in
+
+MODULES = [
+    importlib.import_module(found.name)
+    for found in pkgutil.walk_packages(screens.__path__, f"{screens.__name__}.")
+]
+
+
+def descendants(view):
+    return {each for child in view.__subclasses__() for each in (child, *descendants(child))}
+
+
+# A class that others only build on may leave a handler to them.
+SCREENS = sorted((view for view in descendants(View) if not view.__subclasses__()), key=repr)
+
+
+def declared(screen):
+    return (*screen.KEYS, *((*screen.PALETTE_ONLY, THEME) if issubclass(screen, Home) else ()))
+
+
+@pytest.mark.parametrize("screen", SCREENS, ids=lambda screen: screen.__name__)
+def test_each_declared_key_has_a_handler_and_a_name_of_its_own(screen):
+    keys = declared(screen)
+    assert [key.action for key in keys if not hasattr(screen, f"do_{key.action}")] == []
+    names = [name for key in keys for name in key.names.split()]
+    assert len(names) == len(set(names))
+    assert "ctrl+c" in names
+    assert "ctrl+z" not in names
+
+
+def test_keys_that_a_screen_takes_on_later_have_handlers_too():
+    """Such as those of a search, which are no screen's KEYS."""
+    groups = [
+        (module, group)
+        for module in MODULES
+        for group in vars(module).values()
+        if isinstance(group, tuple) and group and all(isinstance(key, Key) for key in group)
+    ]
+    assert len(groups) > len(SCREENS) / 2
+    for module, group in groups:
+        assert any(
+            all(hasattr(screen, f"do_{key.action}") for key in group) for screen in SCREENS
+        ), (module.__name__, group)
+
+
+@pytest.mark.parametrize(
+    ("sent", "keys"),
+    [
+        ("\x1b[57441;2u\x1b[57443;3u\x1b[57358u", []),
+        ("\x1b[32;;35831:20808:36816:34892:27979:35797u", list("请先运行测试")),
+        ("\x1b[13;2u\x1b[27;2;13~\x1b\r", ["shift+enter", "shift+enter", "ctrl+j"]),
+        ("\x1b[1103::122;5u\x1b[106::99;5u", ["ctrl+z", "ctrl+j"]),  # Russian, then Dvorak
+        ("\x1b[121;1:3u\x1b[1;1:1A\x1b[B\x1b[1;2D", ["up", "down", "shift+left"]),
+        ("\x1b[99999999999u\x1b[1;;55296uя", ["я"]),
+    ],
+)
+def test_a_sequence_means_the_same_wherever_a_read_cuts_it(sent, keys):
+    data = sent.encode()
+    for cut in range(len(data)):
+        decoder = Decoder()
+        assert keys_in(decoder.feed(data[:cut]) + decoder.feed(data[cut:])) == keys
+
+
+_PIECES = [b"\x1b[", b"\x1b", b";", b":", b"u", b"~", b"A", b"1", b"5", b"1089", b"9999999"]
+
+
+@given(st.lists(st.sampled_from(_PIECES) | st.binary(min_size=1, max_size=2), max_size=12))
+def test_the_keyboard_works_after_any_bytes(pieces):
+    decoder = Decoder()
+    text = decoder.feed(b"".join(pieces)) + decoder.feed(b"\x1b[B")
+    assert keys_in(text)[-1] == "down"
