@@ -14,7 +14,7 @@ from monitor.state.activity import Activity, last_status, threads_that
 from monitor.state.requests import Request
 from monitor.state.session import Session
 from monitor.state.stalls import stalls
-from monitor.state.standing import has_finished
+from monitor.state.standing import Phase, has_finished, standing
 from monitor.text import counted, one_line
 
 _GATHERING = 0.5  # so that requests which come together are counted together
@@ -113,7 +113,7 @@ class Alerts:
             },
             "budget": {True: "The session has reached its budget"} if session.is_at_budget else {},
             # Among many, tidying away a session that had finished is nothing new.
-            "finished": {live.depth is Depth.OPEN and ended: ended or "The session finished"}
+            "finished": {live.depth is Depth.OPEN and ended: ended or _how_it_stopped(session)}
             if is_over
             else {},
         }
@@ -143,6 +143,13 @@ class Alerts:
     async def _run_command(self, description: Json) -> None:
         if trouble := await notify(self._command, description):
             self._fleet.tell(f"--notify-command {trouble}.", bad=True)
+
+
+def _how_it_stopped(session: Session) -> str:
+    now = standing(session)
+    if now.phase is Phase.FINISHED:
+        return "The session finished"
+    return f"The session stopped: {now.words}"
 
 
 def _described(request: Request) -> Json:

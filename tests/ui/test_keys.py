@@ -9,15 +9,14 @@ from hypothesis import strategies as st
 
 from monitor.ui import screens
 from monitor.ui.input.decoder import Decoder
-from monitor.ui.input.keys import THEME, Key
+from monitor.ui.input.keys import THEME
 from monitor.ui.screens.home import Home
+from monitor.ui.screens.session.main import Main
 from monitor.ui.screens.view import View
-from tests.internals import keys_in
+from tests.internals import keys_in, within
 
-MODULES = [
+for found in pkgutil.walk_packages(screens.__path__, f"{screens.__name__}."):
     importlib.import_module(found.name)
-    for found in pkgutil.walk_packages(screens.__path__, f"{screens.__name__}.")
-]
 
 
 def descendants(view):
@@ -35,26 +34,31 @@ def declared(screen):
 @pytest.mark.parametrize("screen", SCREENS, ids=lambda screen: screen.__name__)
 def test_each_declared_key_has_a_handler_and_a_name_of_its_own(screen):
     keys = declared(screen)
-    assert [key.action for key in keys if not hasattr(screen, f"do_{key.action}")] == []
+    if screen is not Main:  # which passes keys on to its parts, and so is tried below
+        assert [key.action for key in keys if not hasattr(screen, f"do_{key.action}")] == []
     names = [name for key in keys for name in key.names.split()]
     assert len(names) == len(set(names))
     assert "ctrl+c" in names
     assert "ctrl+z" not in names
 
 
-def test_keys_that_a_screen_takes_on_later_have_handlers_too():
-    """Such as those of a search, which are no screen's KEYS."""
-    groups = [
-        (module, group)
-        for module in MODULES
-        for group in vars(module).values()
-        if isinstance(group, tuple) and group and all(isinstance(key, Key) for key in group)
-    ]
-    assert len(groups) > len(SCREENS) / 2
-    for module, group in groups:
-        assert any(
-            all(hasattr(screen, f"do_{key.action}") for key in group) for screen in SCREENS
-        ), (module.__name__, group)
+async def test_each_key_of_the_main_screen_and_its_search_runs(
+    session, operator, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)  # for the exports
+    session.primary.says("hello")
+    await operator.attaches(session)
+    main = operator.app.home
+    await operator.presses("/")
+    keys = {key.action: key for key in (*main.keys_now(), *declared(Main))}
+    assert "next_match" in keys
+    leaving = [keys.pop("sessions"), keys.pop("detach")]
+    for key in [*keys.values(), *leaving]:
+        with within(operator.app):
+            operator.app.close_all_above(operator.app.home)
+            main.perform(key)
+        await operator.settles()
+    await operator.until(lambda: operator.has_left)
 
 
 @pytest.mark.parametrize(
@@ -62,7 +66,7 @@ def test_keys_that_a_screen_takes_on_later_have_handlers_too():
     [
         ("\x1b[57441;2u\x1b[57443;3u\x1b[57358u", []),
         ("\x1b[32;;35831:20808:36816:34892:27979:35797u", list("请先运行测试")),
-        ("\x1b[13;2u\x1b[27;2;13~\x1b\r", ["shift+enter", "shift+enter", "ctrl+j"]),
+        ("\x1b[13;2u\x1b[27;2;13~\x1b\r", ["shift+enter", "ctrl+j", "ctrl+j"]),
         ("\x1b[1103::122;5u\x1b[106::99;5u", ["ctrl+z", "ctrl+j"]),  # Russian, then Dvorak
         ("\x1b[121;1:3u\x1b[1;1:1A\x1b[B\x1b[1;2D", ["up", "down", "shift+left"]),
         ("\x1b[99999999999u\x1b[1;;55296uя", ["я"]),

@@ -38,8 +38,8 @@ async def test_a_run_that_ends_in_error_rings_as_a_failure(session, operator):
     run.ends("error")
     await hears(operator, "the workflow run audit failed")
     await operator.sees("The workflow program failed.")
-    await operator.waits(10)
-    assert len(rings(operator)) == 1
+    await hears(operator, "The session stopped: a workflow run failed")
+    assert "finished" not in "".join(rings(operator))
 
 
 async def test_the_request_of_a_runs_thread_outlasts_the_end_of_the_turn(session, operator):
@@ -95,9 +95,9 @@ async def test_an_export_that_fails_says_that_no_file_was_written(
     (folder := tmp_path / "here").mkdir()
     monkeypatch.chdir(folder)
     await operator.attaches(session)
-    service.faults.refuse(403, path="/events", times=99, message="Not for this key.")
+    service.faults.refuse(403, path="/events", times=99, message="Forbidden.")
     await operator.runs_command("Export the session as Markdown")
-    await operator.sees("No file was written.", "Not for this key.")
+    await operator.sees("No file was written.", "Forbidden")
     assert list(folder.iterdir()) == []
 
 

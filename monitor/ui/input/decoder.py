@@ -14,6 +14,8 @@ ESCAPE = "\x1b"
 
 _REPORT = re.compile(r"\x1b\[([0-9:;]*)([u~A-FHP-S])")
 _UNFINISHED = re.compile(r"\x1b(\[[0-9:;]*)?\Z")
+# Shift+Enter as xterm and tmux spell it, and Alt+Enter, which would otherwise be read as Enter.
+_NEW_LINE = re.compile(r"\x1b\[27;2;13~|\x1b\r")
 _LOCKS_AND_MODIFIERS = {*range(57358, 57361), *range(57441, 57455)}
 _CTRL, _RELEASE = 4, 3
 
@@ -28,8 +30,7 @@ class Decoder:
         text, self._came_alone = self._unfinished + self._utf8.decode(data), len(data) == 1
         end = found.start() if (found := _UNFINISHED.search(text)) else len(text)
         self._unfinished = text[end:]
-        # Alt+Enter, which many set Shift+Enter to send, would otherwise be read as Enter.
-        return _REPORT.sub(_plainer, text[:end]).replace("\x1b\r", "\n")
+        return _REPORT.sub(_plainer, _NEW_LINE.sub("\n", text[:end]))
 
     def pause(self) -> str:
         """Nothing has followed. What seemed only a beginning may have been a whole key."""

@@ -102,6 +102,9 @@ class Editor(Dialog):
         self._is_hasty = True  # a paste that the terminal did not mark may end in a line break too
         self.do_new_line()
 
+    def do_alternative(self) -> None:
+        """Tab is a key only in an editor that names its `alternative`."""
+
     def do_new_line(self) -> None:
         if not self.field.is_one_line:
             self.field.type("\n")
