@@ -14,6 +14,7 @@ from monitor.state.activity import (
     threads_that,
 )
 from monitor.state.calls import Call
+from monitor.state.changes import Topic, derived
 from monitor.state.session import Session
 from monitor.state.threads import Thread
 from monitor.text import duration
@@ -33,7 +34,7 @@ class Stall:
 
 
 def stalls(session: Session, now: float) -> dict[Thread, Stall]:
-    threads = threads_that(session, *_BUSY, Activity.IDLE)
+    threads = _in_their_turn(session)
     return {thread: found for thread in threads if (found := stall(session, thread, now))}
 
 
@@ -82,7 +83,7 @@ def _last_answered(session: Session, thread: Thread) -> float:
 
 
 def _repetition(session: Session, thread: Thread, now: float) -> Stall | None:
-    if len(thread.transcript.troubles) < _REPEATS or not _is_in_its_turn(session, thread):
+    if len(thread.transcript.troubles) < _REPEATS or thread not in _in_their_turn(session):
         return None
     failures, newest = 0, None
     for call in _latest_calls(session, thread):
@@ -96,11 +97,12 @@ def _repetition(session: Session, thread: Thread, now: float) -> Stall | None:
     return Stall(0, f"has failed the same call {failures} times running", f"failing ×{failures}")
 
 
-def _is_in_its_turn(session: Session, thread: Thread) -> bool:
-    """Also while it asks to try again, so that the stall is one and not one for each try."""
-    doing, said = activities(session).get(thread), last_status(session, thread)
-    is_resuming = doing is Activity.IDLE and said and said.stop_reason == "requires_action"
-    return doing in _BUSY or bool(is_resuming)
+@derived(Topic.STATUS, Topic.THREADS, Topic.REQUESTS)
+def _in_their_turn(session: Session) -> list[Thread]:
+    """Also while one asks to try again, so that its stall is one and not one for each try."""
+    idle = ((t, last_status(session, t)) for t in threads_that(session, Activity.IDLE))
+    resuming = [t for t, said in idle if said and said.stop_reason == "requires_action"]
+    return threads_that(session, *_BUSY) + resuming
 
 
 def _latest_calls(session: Session, thread: Thread) -> Iterator[Call]:

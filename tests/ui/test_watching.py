@@ -227,3 +227,18 @@ async def test_only_the_entries_in_sight_are_rendered(session, operator, monkeyp
     rendered.clear()
     await operator.presses("G", "g", "tab")
     assert rendered == []
+
+
+async def test_details_follow_a_rename_and_a_new_budget(session, operator):
+    await operator.attaches(session, size=(100, 60))
+    await operator.presses("d")
+
+    def details():
+        return "\n".join(operator.rows[1:])  # the header has both too
+
+    assert "Fix flaky checkout tests" in details() and "$5.00" in details()
+    session.renames("Release 4.2")
+    await operator.until(lambda: "Release 4.2" in details())
+    session.set_budget(1234)
+    await operator.until(lambda: "$12.34" in details())
+    assert "Fix flaky" not in details()

@@ -29,7 +29,7 @@ from monitor.ui.render.lines import Piece, column, joined, line, spread
 from monitor.ui.widgets.choices import Choices
 
 _SHORT = {Activity.WAITING: "blocked", Activity.AWAITS_RESULT: "result due"}
-_STALL_CHECK = 1.0  # seconds: silence brings no change to notice it by
+_STALL_CHECK = 0.5  # seconds: silence brings no change to notice it by
 
 
 @dataclass(frozen=True)
@@ -93,9 +93,9 @@ class ThreadTree(Choices[Thread | Group]):
     def catch_up(self) -> None:
         self._read[self.selected] = self.selected.transcript.fresh_entries
         is_stale = self._has_changed() or self._arranged_for != self.size.height
-        if is_stale or abs(self.app.now() - self._stalls_checked_at) >= _STALL_CHECK:
-            self._stalls_checked_at = now = self.app.now()
-            before, self._stalls = self._stalls, stalls(self._session, now)
+        if is_stale or self.app.steady() - self._stalls_checked_at >= _STALL_CHECK:
+            self._stalls_checked_at = self.app.steady()
+            before, self._stalls = self._stalls, stalls(self._session, self.app.now())
             is_stale |= before != self._stalls
         if is_stale or self.selected not in self._branches:
             self._arranged_for = self.size.height
