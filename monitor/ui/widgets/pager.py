@@ -1,11 +1,12 @@
 """A long text to scroll through, which knows how much of itself has been on screen."""
 
+import re
 from collections.abc import Callable
 
 from rich.text import Text
 
 from monitor.text import counted
-from monitor.ui.render.lines import Frame, Part, fit, line
+from monitor.ui.render.lines import Frame, Part, fit, line, underlaid
 from monitor.ui.widgets.canvas import Box, Canvas
 from monitor.ui.widgets.rows import Rows, Spot
 
@@ -21,38 +22,53 @@ class Pager(Canvas):
         self._write, self._least_rows = write, least_rows
         self._parts: list[Part] | None = None
         self._width = 0
-        self._top = Spot()
+        self._pattern: re.Pattern[str] | None = None
+        self.top = Spot()
+        self.marked: Spot | None = None
         self.unseen: Spot | None = Spot()  # the first row that has not been on screen
         self.was_drawn = False
 
     def show(self, write: Writer) -> None:
         self._write, self._parts = write, None
-        self._top = self.unseen = Spot()
+        self.top = self.unseen = Spot()
         self.was_drawn = False
 
     def rewrite(self) -> None:
         """Write the same text again, keeping the place."""
         self._parts = None
 
+    def highlight(self, pattern: re.Pattern[str] | None) -> None:
+        self._pattern, self._parts, self.marked = pattern, None, None
+
+    @property
+    def parts(self) -> list[Part]:
+        return self._written(self._width)
+
+    def mark(self, spot: Spot) -> None:
+        """Point out a row, and bring it into sight."""
+        rows, height, self.marked = self._rows(self._width), self.size.height, spot
+        if spot not in dict(rows.window(self.top, max(height - 1, 1))[0]):
+            self.top = rows.moved(spot, -(height // 3))
+
     def scroll_by(self, rows: int) -> None:
-        self._top = self._rows(self._width).moved(self._top, rows)
+        self.top = self._rows(self._width).moved(self.top, rows)
 
     def page(self, direction: int) -> None:
         self.scroll_by(direction * max(self.size.height - 2, 1))
 
     def go_to_top(self) -> None:
-        self._top = Spot()
+        self.top = Spot()
 
     def go_to_end(self) -> None:
-        self._top = self._rows(self._width).end
+        self.top = self._rows(self._width).end
 
     def go_to_unseen(self) -> None:
-        self._top = self.unseen or self._top
+        self.top = self.unseen or self.top
 
     def go_to(self, text: str) -> None:
         parts = enumerate(self._written(self._width))
         if (part := next((i for i, part in parts if text in part.source), None)) is not None:
-            self._top = self._rows(self._width).moved(Spot(0, part), -2)
+            self.top = self._rows(self._width).moved(Spot(0, part), -2)
 
     def rows_wanted(self, width: int, height: int) -> int:
         return max(len(self._rows(width).window(Spot(), height)[0]), self._least_rows)
@@ -62,14 +78,18 @@ class Pager(Canvas):
         shown, below = rows.window(Spot(), height)
         hint: list[Text] = []
         if below:  # it does not fit, so it scrolls, and its last row says what is left
-            shown, below = rows.window(self._top, max(height - 1, 1))
+            shown, below = rows.window(self.top, max(height - 1, 1))
             hint = [fit(self._hint(shown[0][0], below), width)][: height - 1]
-        self._top = shown[0][0] if shown else Spot()
+        self.top = shown[0][0] if shown else Spot()
         if self._is_in_full_view:
             self.was_drawn = True
-            if self.unseen and self._top <= self.unseen:
+            if self.unseen and self.top <= self.unseen:
                 self.unseen = below and max(self.unseen, below)
-        return [text for _, text in shown] + hint
+        lines = [
+            underlaid(fit(text, width, pad=True), "selected") if spot == self.marked else text
+            for spot, text in shown
+        ]
+        return lines + hint
 
     @property
     def _is_in_full_view(self) -> bool:
@@ -95,12 +115,12 @@ class Pager(Canvas):
 
     def _written(self, width: int) -> list[Part]:
         if width != self._width:
-            self._width, self._parts = width, None
+            self._width, self._parts, self.marked = width, None, None
             # Rows break elsewhere at another width, so their part has to be seen again.
-            self._top = self._top._replace(line=0)
+            self.top = self.top._replace(line=0)
             self.unseen = self.unseen and Spot()
         if self._parts is None:
-            self._parts = self._write(Frame(width))
+            self._parts = self._write(Frame(width, self._pattern))
         return self._parts
 
     def turn_wheel(self, direction: int) -> None:
