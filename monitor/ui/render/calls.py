@@ -1,21 +1,25 @@
 """A call, its answer and its result, as one entry."""
 
 import json
+from collections.abc import Sequence
 
 from rich.text import Text
 
-from monitor.live.answers import Progress
+from monitor.live.answers import Answer, Progress
 from monitor.live.inbox import Inbox
+from monitor.policy.scopes import Exact
+from monitor.policy.warnings import warnings
 from monitor.protocol.bodies import Confirmation, Content
 from monitor.state.activity import Stage, stage
 from monitor.state.calls import Call
 from monitor.state.requests import Request
 from monitor.state.session import Session
 from monitor.text import counted, duration, one_line, visible, without_secrets
-from monitor.ui.render.context import FOLDED_ROWS, RenderContext, Shown, folded
+from monitor.ui.render.context import FOLDED_ROWS, RenderContext, Shown, folded, left_out
 from monitor.ui.render.figures import fine_duration
 from monitor.ui.render.lines import (
     CHUNK,
+    Frame,
     Part,
     at_most,
     fit,
@@ -24,8 +28,11 @@ from monitor.ui.render.lines import (
     prose,
     ready,
     spread,
+    underlaid,
 )
 from monitor.ui.render.tools import TOOLS, line_count, own_view, summary, whole_input
+
+_FAILURE_ROWS = 6
 
 GLYPHS = {
     Stage.WAITING: ("!", "warning.bold"),
@@ -81,14 +88,35 @@ def call_entry(call: Call, context: RenderContext) -> Shown:
         only_counted = now is Stage.RAN  # "File updated" would add nothing
     only_counted |= now is Stage.DENIED  # its result only repeats the reason
     if output and (context.whole or (is_own and not only_counted)):
-        parts += _shown_output(output, context, "error" if now is Stage.FAILED else "muted")
+        if context.whole:
+            parts += [ready(Text()), *prose(output.rstrip("\n"), frame)]
+        else:
+            parts += _end_of(output, frame) if now is Stage.FAILED else _start_of(output, frame)
     return Shown(GLYPHS[now], parts)
 
 
-def _shown_output(output: str, context: RenderContext, style: str) -> list[Part]:
-    if context.whole:
-        return [ready(Text()), *prose(output.rstrip("\n"), context.frame)]
-    frame, count, output = context.frame, line_count(output), without_secrets(output)
+def run_entry(calls: Sequence[Call], context: RenderContext) -> Shown:
+    """Calls that rules allowed: how many, whose, and the latest."""
+    session, frame = context.session, context.frame
+    askers = list(dict.fromkeys(map(session.approvals.thread_of, calls)))
+    whose = "" if askers == [context.thread] else f"  {session.threads.names(askers)}"
+    heading = line((f"{len(calls):,} calls allowed by rules", "info"), (whose, "special"))
+    latest = underlaid(line("last: ", summary(calls[-1], frame)), "muted")
+    return Shown(("▸", "info"), [ready(fit(heading, frame.width), fit(latest, frame.width))])
+
+
+def _end_of(output: str, frame: Frame) -> list[Part]:
+    """A failure says why at its end."""
+    output = without_secrets(output).rstrip()
+    end = "\n".join(output[-CHUNK // 2 :].split("\n")[-_FAILURE_ROWS:])
+    rows = [row for part in prose(end, frame, "error") for row in part.lines]
+    if len(end) == len(output) and len(rows) <= _FAILURE_ROWS:
+        return [ready(*rows)]
+    return [ready(left_out(line_count(output), frame), *rows[1 - _FAILURE_ROWS :])]
+
+
+def _start_of(output: str, frame: Frame) -> list[Part]:
+    count, output, style = line_count(output), without_secrets(output), "muted"
     if count == 1:  # it may be a sentence, so it is wrapped
         start = output[: CHUNK // 2].rstrip("\n") + "…" * (len(output) > CHUNK // 2)
         return folded(prose(start, frame, style), frame, count)
@@ -119,9 +147,16 @@ def _notes(request: Request, inbox: Inbox) -> list[Text]:
     if (ours := inbox.own_answer(request)) and ours.rule:
         verb = "allowed" if ours.verdict == "allow" else "denied"
         notes.append(line((f"{verb} by rule {one_line(ours.rule, exact=True)}", "info")))
+        notes += [line((f"▲ {words}", "warning")) for words in warnings_passed(ours)]
     if reason := denial_reason(request.session, request.call):
         notes.append(line(("reason: ", "muted"), one_line(reason)))
     return notes
+
+
+def warnings_passed(answer: Answer) -> list[str]:
+    """Those of a call that a rule allowed. Finding them is slow, and only an exact rule can."""
+    is_exact = any(isinstance(rule.scope, Exact) for rule in answer.rules)
+    return warnings(answer.request.call) if is_exact and answer.verdict == "allow" else []
 
 
 def call_text(session: Session, call: Call) -> str:

@@ -34,7 +34,10 @@ def folded(parts: list[Part], frame: Frame, lines: int, rows: int = FOLDED_ROWS)
     for part in parts:
         shown += part.lines
         if len(shown) > rows + 1:
-            size = f"{lines:,} lines" if lines > rows else "more"
-            more = line((f"… {size} · Enter shows all", "muted"))
-            return [ready(*shown[:rows], fit(more, frame.width))]
+            return [ready(*shown[:rows], left_out(lines, frame, rows))]
     return parts
+
+
+def left_out(lines: int, frame: Frame, rows: int = FOLDED_ROWS) -> Text:
+    size = f"{lines:,} lines" if lines > rows else "more"
+    return fit(line((f"… {size} · Enter shows all", "muted")), frame.width)

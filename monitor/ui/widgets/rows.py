@@ -19,22 +19,34 @@ Row = tuple[Spot, Text]
 
 
 class Rows:
-    def __init__(self, count: int, parts_of: Callable[[int], Sequence[Part]]) -> None:
-        self._count, self._parts_of = count, parts_of
+    def __init__(
+        self,
+        count: int,
+        parts_of: Callable[[int], Sequence[Part]],
+        span_of: Callable[[int], range] = lambda item: range(item, item + 1),
+    ) -> None:
+        """The items of a span are shown as one, by the parts of the first."""
+        self._count, self._parts_of, self._span_of = count, parts_of, span_of
         self.end = Spot(count)
 
     def after(self, start: Spot) -> Iterator[Row]:
         """From this spot on. It need not exist any more."""
-        for item in range(start.item, self._count):
+        item = start.item
+        if item < self._count and (first := self._span_of(item).start) != item:
+            start, item = Spot(first), first
+        while item < self._count:
             parts = self._parts_of(item)
             for part in range(start.part if item == start.item else 0, len(parts)):
                 for index, text in enumerate(parts[part].lines):
                     if (spot := Spot(item, part, index)) >= start:
                         yield spot, text
+            item = self._span_of(item).stop
 
     def before(self, end: Spot) -> Iterator[Row]:
         """Nearest first."""
-        for item in reversed(range(min(end.item + 1, self._count))):
+        item = min(end.item + 1, self._count)
+        while item > 0:
+            item = self._span_of(item - 1).start
             parts = self._parts_of(item)
             count = min(end.part + 1, len(parts)) if item == end.item else len(parts)
             for part in reversed(range(count)):

@@ -2,8 +2,9 @@
 
 import re
 from bisect import bisect_left
-from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 from rich.text import Text
 
@@ -14,12 +15,14 @@ from monitor.records.replay import Replay
 from monitor.state.changes import Topic
 from monitor.state.order import Entry, place_of
 from monitor.state.requests import Request
+from monitor.state.threads import Thread
 from monitor.text import counted, one_line
-from monitor.ui.render.calls import progress
+from monitor.ui.render.calls import progress, run_entry
 from monitor.ui.render.context import RenderContext, Shown
 from monitor.ui.render.entries import render_entry
 from monitor.ui.render.figures import time_of_day
-from monitor.ui.render.lines import Frame, Part, fit, line, underlaid, wrap
+from monitor.ui.render.lines import Frame, fit, line, underlaid, wrap
+from monitor.ui.screens.session.folds import Folds
 from monitor.ui.widgets.canvas import Canvas
 from monitor.ui.widgets.rows import Row, Rows, Spot, rail
 
@@ -31,6 +34,7 @@ _WIDE = 64  # from here on, times have seconds
 class _Place:
     """Where the operator is in one thread."""
 
+    folds: Folds
     top: tuple[Entry, int, int] | None = None  # None while following the end
     cursor: Entry | None = None
     fresh_at_stop: int = 0
@@ -48,7 +52,7 @@ class Pane(Canvas):
         self._has_more_below = False
         self._width = 80  # as last drawn
         self._unfolded: Entry | None = None
-        self._places: defaultdict[object, _Place] = defaultdict(_Place)
+        self._places: dict[Thread, _Place] = {}
         self._cache: dict[Entry, tuple[object, Shown]] = {}
         self._shown: list[tuple[Entry, Spot]] = []
 
@@ -79,11 +83,12 @@ class Pane(Canvas):
 
     def follow(self) -> None:
         self._place.top = self._place.cursor = None
+        self._place.folds.close_all()
 
     def go_to_top(self) -> None:
         if self.entries:
             self._hold(Spot())
-            self._place.cursor = self.entries[0]
+            self._place.cursor = self.entries[self._span(0)[-1]]
 
     def scroll_by(self, by: int) -> None:
         rows, height = self._rows(), self.size.height
@@ -95,7 +100,7 @@ class Pane(Canvas):
             self.follow()
             return
         self._hold(window[0][0])
-        in_sight = [self.entries[spot.item] for spot, _ in window]
+        in_sight = [self.entries[self._span(spot.item)[-1]] for spot, _ in window]
         if self._place.cursor not in in_sight:
             self._place.cursor = in_sight[-1 if by < 0 else 0]
 
@@ -108,8 +113,9 @@ class Pane(Canvas):
         window, below = rows.window(self._top(rows), height)
         if not (window and self.current):
             return
-        top, index = window[0][0], self._index(self.current)
-        if (by < 0 and top > Spot(index)) or (by > 0 and below and below.item == index):
+        top, index = window[0][0], min(self._index(self.current), len(entries) - 1)
+        item = self._span(index).start
+        if (by < 0 and top > Spot(item)) or (by > 0 and below and below.item == item):
             cursor = self.current
             self.scroll_by(by)
             self._place.cursor = None if self.is_following else cursor
@@ -117,11 +123,15 @@ class Pane(Canvas):
             self.follow()
         else:
             index = max(index + by, 0)
+            if self._open_fold(index):
+                rows = self._rows()
+                _, below = rows.window(top, height)
             if by < 0 and Spot(index) < top:
                 top = max(Spot(index), rows.moved(top, -(height // 2 or 1)))
-            elif by > 0 and below and index >= below.item:
+            elif below and index >= below.item:
                 end_in_sight = rows.moved(Spot(index + 1), -height)
-                top = min(end_in_sight, rows.moved(top, height // 2 or 1))
+                step = rows.moved(top, height // 2 or 1) if by > 0 else Spot(index)
+                top = min(end_in_sight, step)
             self._hold(top)
             self._place.cursor = entries[index]
 
@@ -131,6 +141,7 @@ class Pane(Canvas):
             return
         self.shows_bookkeeping |= unfold and entry.event.kind.bookkeeping
         index = min(self._index(entry), len(self.entries) - 1)
+        self._open_fold(index)
         self._unfolded = None
         if unfold and not self._first_match(index):
             self._unfolded = entry
@@ -138,8 +149,13 @@ class Pane(Canvas):
         self._hold(self._rows().moved(spot, -(self.size.height // 3)))
         self._place.cursor = self.entries[index]
 
+    def _open_fold(self, index: int) -> bool:
+        if is_folded := len(span := self._span(index)) > 1:
+            self._place.folds.open(self.entries[span.start : span.stop])
+        return is_folded
+
     def _first_match(self, index: int) -> Spot | None:
-        for number, part in enumerate(self._parts_of(index)):
+        for number, part in enumerate(self._item(self._span(index)).parts):
             if self.pattern and self.pattern.search(part.source):
                 for row, text in enumerate(part.lines):
                     if any(span.style == "match" for span in text.spans):
@@ -150,7 +166,8 @@ class Pane(Canvas):
         self._width = width
         if self._names_have_changed():
             self._cache.clear()
-        rows, entries = self._rows(), self.entries
+        span_of = cache(self._span)
+        rows, entries = self._rows(span_of), self.entries
         window, below = rows.window(self._top(rows), height)
         self._has_more_below = below is not None
         self._shown = [(entries[spot.item], spot) for spot, _ in window]
@@ -160,21 +177,22 @@ class Pane(Canvas):
         above = first.item + 0.5 * (first > Spot(first.item))
         edge = rail(height, above / len(entries), (last.item + 0.5) / len(entries) if below else 1)
         cursor = self.current if self.has_the_keys or not self.is_following else None
+        index = self._index(cursor) if cursor else -1
         ends = zip(window, edge, strict=False)
-        return [self._row(row, entries[row[0].item], cursor, end) for row, end in ends]
+        return [self._row(row, span_of(row[0].item), index, end) for row, end in ends]
 
-    def _row(self, row: Row, entry: Entry, cursor: Entry | None, end: Text) -> Text:
+    def _row(self, row: Row, span: range, cursor: int, end: Text) -> Text:
         (spot, text), gutter = row, self._gutter
         room = self._width - gutter - 1
         text = fit(text, room)
-        mark, padding = ("▌", "accent") if entry is cursor else " ", " " * (room - text.cell_len)
+        mark, padding = ("▌", "accent") if cursor in span else " ", " " * (room - text.cell_len)
         if spot.part or spot.line:
             return line(mark, " " * (gutter - 1), text, padding, end)
-        at = entry.event.at
+        at = self.entries[span.start].event.at
         when = time_of_day(at, seconds=self._width >= _WIDE) if at else ""
-        glyph = self._entry(entry).glyph
+        glyph = self._item(span).glyph
         head = line(mark, (when.ljust(gutter - 3), "muted"), glyph, " ", text, padding)
-        return line(underlaid(head, "resting") if entry is cursor else head, end)
+        return line(underlaid(head, "resting") if cursor in span else head, end)
 
     def _why_empty(self) -> str:
         if isinstance(live := self._source, Replay):
@@ -189,17 +207,23 @@ class Pane(Canvas):
 
     @property
     def _place(self) -> _Place:
+        if self.thread not in self._places:
+            self._places[self.thread] = _Place(Folds(self._session, self._inbox, self.thread))
         return self._places[self.thread]
 
     @property
     def _gutter(self) -> int:
         return 12 if self._width >= _WIDE else 9
 
-    def _rows(self) -> Rows:
-        return Rows(len(self.entries), self._parts_of)
+    def _rows(self, span_of: Callable[[int], range] | None = None) -> Rows:
+        span_of = span_of or cache(self._span)
+        return Rows(len(self.entries), lambda index: self._item(span_of(index)).parts, span_of)
 
-    def _parts_of(self, index: int) -> list[Part]:
-        return self._entry(self.entries[index]).parts
+    def _span(self, index: int) -> range:
+        """The entries that are shown as one with this."""
+        if self.shows_bookkeeping:
+            return range(index, index + 1)
+        return self._place.folds.around(self.entries, index)
 
     def _index(self, entry: Entry) -> int:
         return bisect_left(self.entries, entry.place, key=place_of)
@@ -217,25 +241,27 @@ class Pane(Canvas):
             self._place.fresh_at_stop = self.thread.transcript.fresh_entries
         self._place.top = (self.entries[top.item], top.part, top.line)
 
-    def _entry(self, entry: Entry) -> Shown:
+    def _item(self, span: range) -> Shown:
+        entry = self.entries[span.start]
         frame = Frame(max(self._width - self._gutter - 2, 4), self.pattern)
         whole = entry is self._unfolded and self.pattern is not None
-        stamp = (frame, whole, entry.event, self._what_can_change(entry))
+        stamp = (frame, whole, len(span), entry.event, self._what_can_change(entry))
         cached = self._cache.pop(entry, None)
         if not cached or cached[0] != stamp:
-            cached = (
-                stamp,
-                render_entry(
-                    entry.event,
-                    RenderContext(
-                        self._session, self._inbox, self.app.now(), self.thread, frame, whole
-                    ),
-                ),
-            )
+            now = self.app.now()
+            context = RenderContext(self._session, self._inbox, now, self.thread, frame, whole)
+            cached = stamp, self._render_item(span, context)
             if len(self._cache) >= _CACHED:
                 del self._cache[next(iter(self._cache))]
         self._cache[entry] = cached
         return cached[1]
+
+    def _render_item(self, span: range, context: RenderContext) -> Shown:
+        events = [entry.event for entry in self.entries[span.start : span.stop]]
+        if len(events) == 1:
+            return render_entry(events[0], context)
+        asked = self._session.approvals.asked
+        return run_entry([asked[event.id] for event in events if event.id in asked], context)
 
     def _what_can_change(self, entry: Entry) -> object:
         session, event = self._session, entry.event
@@ -250,7 +276,8 @@ class Pane(Canvas):
         if row < len(self._shown):
             top, spot = self._shown[0]
             self._hold(spot._replace(item=min(self._index(top), len(self.entries) - 1)))
-            self._place.cursor = self._shown[row][0]
+            self._place.cursor = cursor = self._shown[row][0]
+            self._open_fold(min(self._index(cursor), len(self.entries) - 1))
 
     def turn_wheel(self, direction: int) -> None:
         self.scroll_by(3 * direction)
