@@ -5,9 +5,11 @@ import codecs
 import os
 import re
 import tempfile
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager
 from itertools import count
 from pathlib import Path
+from typing import Protocol
 
 from monitor.api.client import Client
 from monitor.api.errors import ServiceError
@@ -26,6 +28,12 @@ class Output(Fetched):
     downloadable: bool | None = None
 
 
+class Source(Protocol):
+    """The service, or a saved log."""
+
+    def download(self, file_id: str) -> AbstractAsyncContextManager[AsyncIterator[bytes]]: ...
+
+
 class NotSaved(ServiceError):
     """Its text names the file and says why."""
 
@@ -37,10 +45,10 @@ async def list_outputs(client: Client, session_id: str) -> list[Output]:
     return sorted(outputs.values(), key=lambda each: each.created_at or 0)
 
 
-async def preview(client: Client, output: Output, limit: int = PREVIEW_BYTES) -> str | None:
+async def preview(source: Source, output: Output, limit: int = PREVIEW_BYTES) -> str | None:
     """The text of its first `limit` bytes, made safe to show. None if it is not UTF-8 text."""
     start = b""
-    async with client.download(output.id) as chunks:
+    async with source.download(output.id) as chunks:
         async for chunk in chunks:
             if len(start := start + chunk) >= limit:
                 break
@@ -52,14 +60,14 @@ async def preview(client: Client, output: Output, limit: int = PREVIEW_BYTES) ->
 
 
 async def save(
-    client: Client, output: Output, folder: Path, progress: Callable[[int], None]
+    source: Source, output: Output, folder: Path, progress: Callable[[int], None]
 ) -> Path:
     """To a new file in the folder, whole or not at all. `progress` gets the bytes so far."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder, prefix=".session-monitor-") as drafts:
             draft = Path(drafts, "draft")
-            await _download(client, output, draft, progress)
+            await _download(source, output, draft, progress)
             return draft.replace(_claim(folder, output.filename))
     except (OSError, ServiceError) as error:
         why = (
@@ -69,11 +77,11 @@ async def save(
 
 
 async def _download(
-    client: Client, output: Output, path: Path, progress: Callable[[int], None]
+    source: Source, output: Output, path: Path, progress: Callable[[int], None]
 ) -> None:
     path.touch(0o600)
     with path.open("wb") as file:
-        async with client.download(output.id) as chunks:
+        async with source.download(output.id) as chunks:
             async for chunk in chunks:
                 file.write(chunk)
                 progress(file.tell())

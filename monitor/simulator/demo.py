@@ -24,7 +24,7 @@ class Demo:
     key: str
     session_id: str
     service: Service
-    finished: asyncio.Event  # set when the main job is over, or a script has failed
+    finished: asyncio.Event  # set when the job and any errands are over, or a script has failed
     policy: str = POLICY  # as TOML
 
 
@@ -64,8 +64,9 @@ class _Show:
     async def play(self) -> None:
         try:
             async with asyncio.TaskGroup() as tasks:
-                self._attend_to_neighbours(tasks)
+                errands_run = self._attend_to_neighbours(tasks)
                 await Job(Stage(self.session, self._speed, tasks)).run()
+                await asyncio.gather(*errands_run)
                 self.finished.set()
                 await asyncio.Future()  # messages get replies for as long as the demo is open
         except ExceptionGroup as failure:
@@ -77,7 +78,7 @@ class _Show:
         self._minutes_ago = minutes_ago
         return script(self.service)
 
-    def _attend_to_neighbours(self, tasks: asyncio.TaskGroup) -> None:
+    def _attend_to_neighbours(self, tasks: asyncio.TaskGroup) -> list[asyncio.Task[None]]:
         def lead(session: Session) -> Coordinator:
             news = "This session is scripted, so that is all that I can do about it."
             return Coordinator(Stage(session, self._speed, tasks), news)
@@ -92,7 +93,5 @@ class _Show:
             await asyncio.sleep(20 / self._speed)
             await errands.LATECOMER.run(lead(errands.LATECOMER.begin(self.service)))
 
-        for errand, session in self._errands:
-            tasks.create_task(errand.run(lead(session)))
-        if self._errands:
-            tasks.create_task(come_late())
+        under_way = [tasks.create_task(each.run(lead(session))) for each, session in self._errands]
+        return [*under_way, tasks.create_task(come_late())] if under_way else []

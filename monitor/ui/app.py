@@ -17,8 +17,10 @@ from monitor.live.alerts import Alerts
 from monitor.live.away import AwaySummary
 from monitor.live.fleet import Fleet
 from monitor.live.inbox import Inbox
+from monitor.live.results import Results
 from monitor.live.rounds import Rounds
 from monitor.live.session.link import Failed
+from monitor.live.tasks import Tasks
 from monitor.records.replay import Replay, Unreadable
 from monitor.state.order import Entry
 from monitor.state.session import Session
@@ -29,6 +31,7 @@ from monitor.ui.painter import Painter
 from monitor.ui.render.bar import away_line
 from monitor.ui.screens.approvals.queue import Queue, QueueNotes
 from monitor.ui.screens.home import Home
+from monitor.ui.screens.session.front import Opened
 from monitor.ui.screens.session.main import Main
 from monitor.ui.screens.sessions.overview import Overview
 from monitor.ui.screens.sessions.picker import Picker
@@ -72,7 +75,7 @@ class Screens(Shell):
         return self.home.header(width, counts=True)
 
     def lasting_notices(self) -> list[Text]:
-        return [self.notices.alarm] if self.notices.alarm else []
+        return self.notices.lasting
 
     def show_queue(self) -> None:
         self.open(Queue(self.inbox, self.queue_notes, first=self.home.own_requests))
@@ -119,7 +122,8 @@ class ReplayApp(Screens):
         self._saved = saved
 
     def on_mount(self) -> None:
-        self.start_over(Main(self._saved, self.inbox))
+        results = Results(self._saved, Tasks(self.tell), [])
+        self.start_over(Main(Opened(self._saved, self.inbox, results)))
         self.run_worker(self.painter.run(lambda: None))
         self.run_worker(self._load())
 
@@ -198,7 +202,8 @@ class MonitorApp(Screens):
         assert live
         self._away.resume(live.session)
         steering, is_demo = fleet.visited[live], self.options.is_demo
-        self.start_over(Main(live, self.inbox, steering, fleet.exports, is_demo=is_demo))
+        results = Results(live, fleet.tasks, fleet.exports.under_way)
+        self.start_over(Main(Opened(live, self.inbox, results, steering, fleet.exports, is_demo)))
 
     def _before_a_frame(self) -> None:
         live = self.fleet.current

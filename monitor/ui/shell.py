@@ -13,7 +13,7 @@ from monitor.state.session import Session
 from monitor.state.threads import Thread
 from monitor.text import copyable, counted
 from monitor.ui.input.guard import KeyGuard
-from monitor.ui.notices import Notices
+from monitor.ui.notices import Lasting, Notices
 from monitor.ui.theme.themed import Themed
 
 
@@ -57,7 +57,9 @@ class Shell(Themed):
     def tell(self, words: str, *, bad: bool = False) -> None:
         if bad:
             self.notices.warn(words)
-        self.say("" if bad else words, "success")
+        elif isinstance(words, Lasting):
+            self.notices.keep(words)
+        self.say("" if bad or isinstance(words, Lasting) else words, "success")
 
     def copy(self, text: str) -> None:
         text = copyable(text)

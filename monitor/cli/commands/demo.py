@@ -1,10 +1,21 @@
 """Try it on a built-in simulator, with no key and no network."""
 
+import asyncio
 from argparse import ArgumentParser, Namespace
 from contextlib import aclosing
 from pathlib import Path
 
 from monitor.cli import options
+from monitor.cli.output import PROGRAM
+
+_AFTER_ONE = (
+    "The demo is over. Try F for the files, T for the timeline or L for the decisions. "
+    f"Then q, and {PROGRAM} demo --many for several sessions at once."
+)
+_AFTER_MANY = (
+    "The demo is over. Open a session with Enter, and try F for its files or T for its timeline. "
+    f"For your own sessions: q, and {PROGRAM} watch."
+)
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -23,9 +34,14 @@ async def run(arguments: Namespace) -> None:
     from monitor.api.credentials import Credential
     from monitor.api.transport import Settings, Transport
     from monitor.cli.supervising import fleet_for
-    from monitor.cli.watching import show_fleet, watch
+    from monitor.cli.watching import show_fleet
     from monitor.live.rounds import Rounds
     from monitor.simulator.demo import demo
+    from monitor.ui.notices import Lasting
+
+    async def say_when_over(finished: asyncio.Event) -> None:
+        await finished.wait()
+        fleet.tell(Lasting(_AFTER_MANY if arguments.many else _AFTER_ONE))
 
     with TemporaryDirectory() as folder:
         async with demo(many=arguments.many) as show:
@@ -35,8 +51,8 @@ async def run(arguments: Namespace) -> None:
             credential = Credential("ANTHROPIC_API_KEY", SecretStr(show.key))
             settings = Settings(show.url, read_only=arguments.read_only)
             async with aclosing(Client(Transport(credential, settings))) as client:
-                if arguments.many:
-                    fleet = fleet_for(client, arguments, attends_all=True)
-                    await show_fleet(fleet, arguments, Rounds(fleet))
-                else:
-                    await watch(client, show.session_id, arguments)
+                fleet = fleet_for(client, arguments, attends_all=arguments.many)
+                if not arguments.many:
+                    fleet.open(show.session_id)
+                fleet.tasks.start(say_when_over(show.finished))
+                await show_fleet(fleet, arguments, Rounds(fleet) if arguments.many else None)

@@ -4,6 +4,8 @@ from monitor.ui.input.keys import (
     ABORT,
     ARROWS,
     CANCEL,
+    CLOSE,
+    DETACH,
     DOWN,
     ENDS,
     LEADS,
@@ -25,6 +27,8 @@ MAIN = (
     Key("G end", "bottom", "Go to the end, and follow it", "follow"),
     Key("enter", "open", "Show the whole entry and its raw JSON", "open"),
     Key("m", "message", "Message the coordinator", "message", LEADS),
+    Key("w", "wall", "The wall: every working thread at once", "wall"),
+    Key("F", "files", "Changed files and outputs", "files"),
     Key("/", "search", "Search", "search"),
     Key("e", "next_error", "Next error or denial"),
     Key("v", "bookkeeping", "Show or hide bookkeeping events"),
@@ -35,6 +39,7 @@ MAIN = (
     Key("d", "details", "Details of the thread and the session", "details"),
     Key("T", "timeline", "Timeline of all threads", "timeline"),
     Key("L", "decisions", "Decisions and rules", "decisions"),
+    Key("E", "ending", "Show or hide the ending"),
     Key("c", "copy", "Copy the entry's text"),
     SESSIONS,
     Key("ctrl+p", "palette", "Command palette, with export and themes", "commands"),
@@ -44,6 +49,36 @@ MAIN = (
     *PAGES,
     ENDS[0],
     *LEAVING,
+)
+_ALSO_ON_THE_WALL = "queue message interrupt interrupt_all budget files details timeline decisions"
+WALL = (
+    Key("enter", "open", "Open this thread", "open"),
+    Key("pagedown", "page_down", "Next page", "next page"),
+    Key("pageup", "page_up", "Previous page"),
+    Key("right l ] tab", "next", "Next tile"),
+    Key("left h [", "previous", "Previous tile"),
+    UP,
+    DOWN,
+    *ENDS,
+    *(key for key in MAIN if key.action in (*_ALSO_ON_THE_WALL.split(), "ending", "palette")),
+    Key("escape w", "close", "Back to the transcript", "back"),
+    *LEAVING,
+)
+FILES = (
+    Key("s", "save", "Save this output", "save", SENDS),
+    Key("A", "save_all", "Save every output", "save all", SENDS),
+    Key("v", "other_view", "Show the file's changes, or its content as last seen", "content"),
+    Key("enter", "open", "Go to the file's last change", "go to entry"),
+    Key("tab", "other_list", "Go to the outputs, or to the changed files", "other list"),
+    Key("c", "copy", "Copy the path"),
+    Key("a", "queue", "Open the approval queue", "approvals"),
+    UP,
+    DOWN,
+    *PAGES,
+    *ENDS,
+    CLOSE,
+    DETACH,
+    ABORT,
 )
 CONFIRM = (Key("enter", "confirm", "Confirm", "confirm", SENDS), *ARROWS, *PAGES, CANCEL, ABORT)
 SEARCH = (

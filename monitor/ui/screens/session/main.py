@@ -1,20 +1,14 @@
 """The main screen: the thread tree, the selected thread's events, and what waits."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
 from rich.cells import cell_len
-from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 
-from monitor.live.exports import Exports
-from monitor.live.inbox import Inbox
-from monitor.live.session.following import LiveSession
-from monitor.live.session.steering import Steering
-from monitor.records.replay import Replay
 from monitor.state.activity import (
     NEEDS_ATTENTION,
     activities,
@@ -22,86 +16,44 @@ from monitor.state.activity import (
     is_read,
 )
 from monitor.state.order import Entry
-from monitor.state.requests import Request
 from monitor.state.search import next_trouble
 from monitor.state.threads import Thread
 from monitor.ui.input.keys import Guard, Key
-from monitor.ui.render.bar import session_bar
-from monitor.ui.render.header import header, inbox_marks, link_mark
 from monitor.ui.render.lines import at_most
-from monitor.ui.screens.help import Help
-from monitor.ui.screens.home import Home
 from monitor.ui.screens.session import keys
-from monitor.ui.screens.session.budget import Budget
-from monitor.ui.screens.session.decisions import Decisions
-from monitor.ui.screens.session.details import Details
 from monitor.ui.screens.session.entry import WholeEntry, entry_text
-from monitor.ui.screens.session.message import Message
+from monitor.ui.screens.session.front import Front, Opened
 from monitor.ui.screens.session.pane import Pane
-from monitor.ui.screens.session.questions import Archive, Interrupt, InterruptAll
 from monitor.ui.screens.session.search_bar import SearchBar
-from monitor.ui.screens.session.timeline import Timeline
 from monitor.ui.screens.session.tree import ThreadTree
-from monitor.ui.screens.view import View
-from monitor.ui.widgets.canvas import Box, Canvas
+from monitor.ui.screens.session.wall import Wall
+from monitor.ui.widgets.canvas import Box
 
 _TWO_PANES = 76  # columns
 
 
-_STEERING: dict[str, Callable[[Steering, Thread], View]] = {
-    "message": Message,
-    "interrupt": Interrupt,
-    "interrupt_all": InterruptAll,
-    "archive": Archive,
-    "budget": lambda steering, _: Budget(steering),
-}
-
-
-class Main(Home):
+class Main(Front):
     KEYS = keys.MAIN
-    PALETTE_ONLY = keys.EXPORTS
 
-    def __init__(
-        self,
-        source: LiveSession | Replay,
-        inbox: Inbox,
-        steering: Steering | None = None,
-        exports: Exports | None = None,
-        *,
-        is_demo: bool = False,
-    ) -> None:
-        """A replay has no steering and no exports."""
-        super().__init__()
-        self.session, self._source, self._inbox = source.session, source, inbox
-        self._steering, self._exports, self._is_demo = steering, exports, is_demo
-        self._live = source if isinstance(source, LiveSession) else None
-        self.threads, self.pane = ThreadTree(self.session), Pane(source, inbox)
+    def __init__(self, opened: Opened) -> None:
+        super().__init__(opened)
+        self.threads, self.pane = ThreadTree(self.session), Pane(opened.source, opened.inbox)
         self.search = SearchBar(
             self.session, self._study, self.threads, self.pane, self._has_all_of
         )
         self._threads_box = Box(self.threads, id="threads")
         self._events_box = Box(self.pane, id="events")
 
-    def contents(self) -> ComposeResult:
+    def panes(self) -> ComposeResult:
         yield Horizontal(self._threads_box, self._events_box, id="panes")
-        yield Canvas(self._bar, id="bar")
+
+    def contents(self) -> ComposeResult:
+        yield from super().contents()
         yield self.search
 
-    def header(self, width: int, *, counts: bool = False) -> Text:
-        live, marks = self._live, inbox_marks(self._inbox, self.session.id, counts=counts)
-        if live and live.history.client.settings.read_only:
-            marks.append(("read-only", "info"))
-        marks.append(link_mark(live.link if live else None))
-        return header(self.session, marks, self.app.now(), width, is_demo=self._is_demo)
-
-    def _bar(self, width: int, _: int) -> list[Text]:
-        """Blank under a dialog, where it is painted too seldom to stay true."""
-        rows = session_bar(self._source, self._inbox, self.app.now(), width)
-        return [row if self.is_active else Text() for row in rows]
-
-    def _study(self, threads: Sequence[Thread]) -> None:
-        if self._live:
-            self._live.study(threads)
+    @property
+    def selected(self) -> Thread:
+        return self.threads.selected
 
     def _has_all_of(self, thread: Thread) -> bool:
         return is_read(self.session, thread) if self._live else thread.transcript.complete
@@ -113,7 +65,17 @@ class Main(Home):
     def _is_narrow(self) -> bool:
         return self.app.size.width < _TWO_PANES
 
+    @property
+    def _is_behind_the_wall(self) -> bool:
+        return any(isinstance(screen, Wall) for screen in self.app.screen_stack)
+
+    def redraw(self) -> None:
+        if not self._is_behind_the_wall:
+            super().redraw()
+
     def catch_up(self) -> None:
+        if self._is_behind_the_wall:
+            return
         self.set_class(self._is_narrow, "narrow")
         if self.field:
             self.search.catch_up()
@@ -122,8 +84,7 @@ class Main(Home):
         if self._live and self._live.children:
             in_sight = [item for item in self.threads.in_sight if isinstance(item, Thread)]
             self._live.children.look_at([thread], in_sight)
-        if self.is_active and not self.field:
-            self._study(())
+        super().catch_up()
         self._threads_box.set_title(self.threads.heading)
         self._events_box.set_title(self._about(thread), self.pane.footnote)
 
@@ -136,10 +97,6 @@ class Main(Home):
         if model and cell_len(whole := f"{name} · {model} · {doing}") <= room:
             return whole
         return f"{at_most(name, max(room - len(doing) - 3, 8))} · {doing}"
-
-    @property
-    def own_requests(self) -> list[Request]:
-        return self._inbox.requests_in(self.session)
 
     @property
     def lets_the_queue_open(self) -> bool:
@@ -180,26 +137,17 @@ class Main(Home):
 
     def why_not(self, key: Key) -> str | None:
         match key.action:
-            case "queue":
-                return self._inbox.why_no_queue
             case "open" | "copy" if not (self.pane.current or self.threads.is_on_a_group):
                 return "This thread has no entries."
-            case "sessions" | "export_jsonl" | "export_markdown" if not self._live:
-                return "This is a replay: there is no service to ask."
-            case "export_jsonl" | "export_markdown" if self.session.ended == "deleted":
-                return "An export is read from the service, which has deleted this session."
-            case action if action in _STEERING and self._steering:
-                return self._steering.why_not(action, self.threads.selected)
-            case action if action in _STEERING:
-                return "This is a replay: nothing can be sent."
-        return None
+            case "wall" if not self._live:
+                return "This is a replay: the wall shows threads as they work."
+            case "wall" if not self.session.is_ready:
+                return "Still attaching."
+        return super().why_not(key)
 
     def perform(self, key: Key) -> None:
         self.pane.thread = self.threads.selected
-        if self._steering and (dialog := _STEERING.get(key.action)):
-            self.app.open(dialog(self._steering, self.threads.selected))
-        else:
-            getattr(self.search, f"do_{key.action}", partial(super().perform, key))()
+        getattr(self.search, f"do_{key.action}", partial(super().perform, key))()
 
     def on_click(self, event: events.Click) -> None:
         if isinstance(event.widget, Pane | ThreadTree):
@@ -280,31 +228,9 @@ class Main(Home):
         self.field = None
         self.set_focus(None)
 
-    def do_queue(self) -> None:
-        self.app.show_queue()
-
-    def do_details(self) -> None:
-        problems = self._source.problems if isinstance(self._source, Replay) else ()
-        self.app.open(Details(self.session, self.threads.selected, problems))
-
-    def do_timeline(self) -> None:
-        self.app.open(Timeline(self.session, self._inbox, self._study, self.threads.selected))
-
-    def do_decisions(self) -> None:
-        self.app.open(Decisions(self._inbox, self.session, self._study))
-
-    def do_help(self) -> None:
-        self.app.open(Help(self))
+    def do_wall(self) -> None:
+        if self._live and self._live.children:
+            self.app.open(Wall(self._opened, self._live.children, self.selected))
 
     def do_sessions(self) -> None:
         self.app.show_sessions()
-
-    def do_export_jsonl(self) -> None:
-        self._export("jsonl")
-
-    def do_export_markdown(self) -> None:
-        self._export("markdown")
-
-    def _export(self, format: str) -> None:
-        if self._exports:
-            self._exports.start(self.session.id, format, self.app.now())

@@ -1,0 +1,67 @@
+"""What came of a session, in a few rows."""
+
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from monitor.protocol.bodies import Evaluation
+from monitor.protocol.money import dollars
+from monitor.state.ending import Ending
+from monitor.state.standing import Phase
+from monitor.text import counted, duration, one_line
+from monitor.ui.render.excerpts import abridged
+from monitor.ui.render.lines import CHUNK, Frame, Piece, fit, hung, joined, line, spread
+from monitor.ui.render.markdown import markdown
+
+_LOOKS = {Phase.FINISHED: ("✓", "success"), Phase.FAILED: ("✗", "error")}
+_LOWEST = 20  # rows of a terminal, below which there is room only for the figures
+_SEE_FILES = line(("F", "accent.bold"), (" files", "muted"))
+_HIDE = line(("E", "accent.bold"), (" hide", "muted"))
+
+
+def ending_card(ending: Ending, counts: Sequence[str], width: int, height: int) -> list[Text]:
+    """`height` is the terminal's."""
+    glyph, style = _LOOKS.get(ending.standing.phase, ("■", "warning"))
+    words = one_line(ending.standing.words)
+    spent = [
+        *([] if ending.cents is None else [dollars(ending.cents)]),
+        *([] if ending.seconds is None else [duration(ending.seconds)]),
+    ]
+    title = joined([(f"{glyph} {words[:1].upper()}{words[1:]}", f"{style}.bold"), *spent])
+    denied = (f" ({ending.denials:,} denied)" if ending.denials else "", "muted")
+    figures: list[Piece] = [*counts, line(counted(ending.answers, "answer"), denied)]
+    if height < _LOWEST:
+        return [fit(line(" ", joined([title, *figures])), width)]
+    frame, most = Frame(max(width - 6, 4)), max(height // 12, 1)
+    rows = hung(abridged(_flowed(ending.last_words), frame, most), ("◆ ", "accent"))
+    if ending.grade:
+        rows += _grade(ending.grade, frame, max(most // 2, 1))
+    rows.append(line(("≡ ", "muted"), joined(figures)))
+    hints = line(" ", joined([_SEE_FILES, _HIDE], "  "), " ")
+    return [
+        _edge(
+            line(("╭", style), " ", fit(title, width - 5), " "), line(("╮", style)), width, style
+        ),
+        *(spread(line(("│ ", style), row), line(("│", style)), width) for row in rows),
+        _edge(line(("╰", style)), line(hints, ("─╯", style)), width, style),
+    ]
+
+
+def _edge(left: Text, right: Text, width: int, style: str) -> Text:
+    return fit(line(left, ("─" * (width - left.cell_len - right.cell_len), style), right), width)
+
+
+def _flowed(message: str | None) -> Text:
+    """The start of a message, with its lines run together."""
+    parts = markdown((message or "")[:CHUNK], Frame(CHUNK))
+    rows = [row for part in parts for row in part.lines if row.plain.strip(" ─")]
+    return joined([*rows], "  ") if rows else line(("The coordinator said nothing.", "muted"))
+
+
+def _grade(grade: Evaluation, frame: Frame, most: int) -> list[Text]:
+    style = "success" if grade.result == "satisfied" else "warning"
+    result = one_line(grade.result or "evaluated").replace("_", " ")
+    words = line(
+        (f"Outcome {result}", f"{style}.bold"), "  ", one_line(grade.explanation or "", 900)
+    )
+    return hung(abridged(words, frame, most), ("◎ ", style))
