@@ -1,9 +1,13 @@
 """Decides what is worth interrupting the operator for, once for each burst."""
 
+import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from math import inf
 
+from monitor.api.errors import ServiceError
+from monitor.api.pace import Priority
 from monitor.live.fleet import Fleet
 from monitor.live.notifier import notify
 from monitor.live.session.following import Depth, LiveSession
@@ -13,7 +17,7 @@ from monitor.protocol.wire import Json
 from monitor.state.activity import Activity, last_status, threads_that
 from monitor.state.requests import Request
 from monitor.state.session import Session
-from monitor.state.stalls import stalls
+from monitor.state.stalls import may_be_silent, stalls
 from monitor.state.standing import Phase, has_finished, standing
 from monitor.text import counted, one_line
 
@@ -47,6 +51,7 @@ class Alerts:
         self._changed = set(fleet.sessions.values())
         self._due: dict[tuple[LiveSession, str], float] = {}
         self._silence_checked_at = -inf
+        self._reading: asyncio.Task[None] | None = None
         fleet.on_change.append(self._changed.add)
 
     def due(self, now: float) -> list[Alert]:
@@ -58,6 +63,8 @@ class Alerts:
                 live for live in sessions.values() if live.depth is not Depth.POLLED
             )
             self._known = {id_: known for id_, known in self._known.items() if id_ in sessions}
+            if (live := self._fleet.current) and (not self._reading or self._reading.done()):
+                self._reading = self._fleet.tasks.start(self._read_quiet_children(live))
         while self._changed:
             self._compare(self._changed.pop(), now)
         ripe = [case for case, due in self._due.items() if due <= now]
@@ -69,6 +76,16 @@ class Alerts:
         for alert in alerts if self._command else ():
             self._fleet.tasks.start(self._run_command(self.description(alert)))
         return alerts
+
+    async def _read_quiet_children(self, live: LiveSession) -> None:
+        """A child that is off screen is not read, and only reading it shows that it is silent."""
+        session = live.session
+        with suppress(ServiceError):  # the next check tries again
+            for thread in threads_that(session, Activity.RUNNING):
+                is_quiet = may_be_silent(session, thread, self._fleet.clock())
+                if is_quiet and not thread.is_primary and live is self._fleet.current:
+                    await live.history.read_child(thread, Priority.BACKGROUND)
+                    session.changes.announce()
 
     def _compare(self, live: LiveSession, now: float) -> None:
         session = live.session

@@ -6,15 +6,18 @@ from dataclasses import dataclass, field
 from math import inf
 
 from monitor.live.fleet import Fleet
+from monitor.live.session.following import LiveSession
 from monitor.protocol.money import dollars
 from monitor.state.activity import FINISHED, Activity, last_status, last_words, threads_that
 from monitor.state.session import Session
 from monitor.state.standing import Phase, standing
-from monitor.text import counted, duration, one_line
+from monitor.text import counted, duration, one_line, without_secrets
 
 AWAY = 120.0
 _LINGERS = 15.0  # after the operator is back
 _REFRESH = 1.0
+_NOTING = 60.0  # between notes of a visit, as a window that is closed leaves no time for one
+_QUOTED = 80  # characters, so that four rows of a small screen hold the whole summary
 
 Fact = tuple[str, str]  # the words, and whether they are a "warning", an "error" or neither
 
@@ -42,7 +45,8 @@ class AwaySummary:
         self._here_at, self._departure = now, self._now()
         self._earlier_visit: tuple[Session, _Departure] | None = None
         self._summary: Summary | None = None
-        self._summed_up_at = self._shown_until = -inf
+        self._summed_up_at = self._shown_until = self._noted_at = -inf
+        fleet.on_change.append(self._note_first_cost)
 
     def resume(self, session: Session) -> None:
         """The session has been opened, and may have been before, perhaps in another run."""
@@ -60,10 +64,10 @@ class AwaySummary:
         self._here_at = now
 
     def summary(self, now: float) -> Summary | None:
-        if (
-            not self._departure.spent and self._open and self._open.info
-        ):  # it has only now been read
-            self._departure = self._now()
+        """To be asked often. It also notes that the open session is being visited."""
+        if now - self._noted_at >= _NOTING and (session := self._open) and session.info:
+            self._noted_at = now
+            self._fleet.visits.note(session.id, self._fleet.clock(), session.spent or 0)
         if now - self._here_at < AWAY and not self._earlier_visit:
             return self._summary if now < self._shown_until else None
         if now - self._summed_up_at >= _REFRESH:
@@ -78,6 +82,12 @@ class AwaySummary:
     def _sessions(self) -> list[Session]:
         sessions = (live.session for live in self._fleet.sessions.values())
         return list(filter(self._inbox.attends, sessions))
+
+    def _note_first_cost(self, live: LiveSession) -> None:
+        """Of a session that was only read meanwhile. What it had spent by then is not news."""
+        session, left = live.session, self._departure
+        if session.info and session.id not in left.spent:
+            left.spent[session.id] = 0 if (session.started or 0) > left.at else session.spent or 0
 
     def _now(self) -> _Departure:
         spent = {session.id: session.spent or 0 for session in self._sessions if session.info}
@@ -119,22 +129,29 @@ class AwaySummary:
             yield f"failed: {failed}", "error"
         if finished:
             yield f"finished: {finished}", ""
+        if elsewhere:
+            yield f"{counted(elsewhere, 'request')} answered elsewhere", ""
+        if len(sessions) == 1 and (words := last_words(sessions[0].primary, since=left.at)):
+            who = sessions[0].threads.name(sessions[0].primary)
+            yield f"{who} last said: “{_end_of(words)}”", ""
         tally = self._inbox.tally - left.tally
         for verdict, verb in (("allow", "allowed"), ("deny", "denied")):
             tools = Counter({key[2]: n for key, n in tally.items() if key[:2] == ("rule", verdict)})
             if tools:
                 mostly = ", ".join(one_line(tool, 40) for tool, _ in tools.most_common(3))
                 yield f"rules {verb} {counted(tools.total(), 'call')} ({mostly})", ""
-        if elsewhere:
-            yield f"{counted(elsewhere, 'request')} answered elsewhere", ""
-        # A session that was only found meanwhile had spent an unknown amount before.
-        known = (s for s in sessions if s.id in left.spent or (s.started or 0) > left.at)
-        if (cost := sum((s.spent or 0) - left.spent.get(s.id, 0) for s in known)) > 0:
+        known = (session for session in sessions if session.id in left.spent)
+        if (cost := sum((s.spent or 0) - left.spent[s.id] for s in known)) > 0:
             yield f"it cost {dollars(cost)}", ""
-        if len(sessions) == 1 and (words := last_words(sessions[0].primary, since=left.at)):
-            end = one_line(words.strip()[-200:])
-            who = sessions[0].threads.name(sessions[0].primary)
-            yield f"{who} last said: “{'…' * (len(words.strip()) > 200)}{end}”", ""
+
+
+def _end_of(words: str) -> str:
+    """That is where a question or a conclusion is."""
+    end = one_line(without_secrets(words).strip()[-4 * _QUOTED :], 4 * _QUOTED)
+    if len(end) <= _QUOTED:
+        return end
+    cut, _, whole_words = end[-_QUOTED:].partition(" ")
+    return f"…{whole_words if len(whole_words) > len(cut) else end[-_QUOTED:]}"
 
 
 def _ends(sessions: list[Session], since: float) -> tuple[str, str]:

@@ -16,7 +16,7 @@ def title(words: str) -> str:
 def notification(words: str, environment: Mapping[str, str]) -> str:
     """One sequence only, since a terminal that knows two would notify twice."""
     words, term = one_line(words, 200), environment.get("TERM", "")
-    if "KITTY_WINDOW_ID" in environment:
+    if "KITTY_WINDOW_ID" in environment or term == "xterm-kitty":  # only TERM crosses ssh
         body = f"99;;{NAME}: {words}"
     elif "VTE_VERSION" in environment or term.startswith(("foot", "rxvt")):
         body = f"777;notify;{NAME};{words}"

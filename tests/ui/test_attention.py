@@ -53,6 +53,7 @@ async def test_other_news_rings_too_but_not_old_news(session, operator, happenin
     ("environment", "start"),
     [
         ({"KITTY_WINDOW_ID": "1"}, "\x1b]99;;"),
+        ({"TERM": "xterm-kitty"}, "\x1b]99;;"),
         ({"TERM": "foot"}, "\x1b]777;notify;"),
         ({"TMUX": "x"}, "\x1bPtmux;\x1b\x1b]9;"),
     ],
