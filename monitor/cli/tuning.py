@@ -3,6 +3,9 @@
 import gc
 import os
 import sys
+from contextlib import suppress
+
+_M_MMAP_THRESHOLD = -3
 
 
 def before_importing() -> None:
@@ -20,3 +23,9 @@ def once_started() -> None:
     gc.freeze()
     gc.set_threshold(5000, 10, 1000)
     gc.enable()
+    import ctypes
+
+    # Once it has freed a large block, glibc keeps such blocks in its heap, where each long list
+    # that grows leaves a hole: 30 MB at a million events. A threshold that is set stays put.
+    with suppress(AttributeError):  # it is not glibc
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 2**20)

@@ -154,6 +154,9 @@ class History:
             self.session.id, thread.id, priority, cursors[0]
         ):
             pages.append(await _in_slices(parse_event, page.items))
+            for event in pages[-1]:
+                if event.id not in thread.transcript.by_id:
+                    self.session.store(event)  # so that only one page's bodies are ever in memory
             cursors = [cursors[-1], page.cursor]
         self.walks += 1
         try:
