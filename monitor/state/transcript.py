@@ -7,6 +7,7 @@ from functools import partial
 
 from monitor.protocol import bodies
 from monitor.protocol.events import Event, PreviewDelta, PreviewStart, parse_event
+from monitor.protocol.wire import MAX_BYTES
 from monitor.state.order import UNPROCESSED, Entry, Lane, Order, Run
 
 _NOTABLE_STOPS = ("retries_exhausted", "budget_reached", "refusal")
@@ -33,6 +34,7 @@ class Preview:
     entry: Entry
     run: Run
     blocks: dict[int, str] = field(default_factory=dict)
+    size: int = 0
     stalled: bool = False  # deltas may have been lost, so no more are taken
     cut_short: bool = False
 
@@ -180,6 +182,8 @@ class Transcript:
         preview = self.previews.get(delta.id)
         if preview and preview.run is run and not (preview.stalled or preview.cut_short):
             preview.blocks[delta.index] = preview.blocks.get(delta.index, "") + delta.text
+            preview.size += len(delta.text)
+            preview.stalled = preview.size > MAX_BYTES
 
     def stall_previews(self) -> None:
         for preview in self.open_previews:
