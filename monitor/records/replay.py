@@ -17,6 +17,7 @@ from monitor.records.store import DiskStore
 from monitor.state.order import Run
 from monitor.state.session import Session
 from monitor.state.threads import Thread
+from monitor.text import one_line
 
 _HEAD = 2000  # frames: enough to tell which way a file runs, and whose stream it is
 _STEP = 200
@@ -46,6 +47,7 @@ class Replay:
                 f"{empty[0].path} holds no events{hint}: replay takes an export, events as JSON, "
                 "or a captured stream."
             )
+        self.session.threads.mark_listed()  # an export lists them first, and events name the rest
         self._steps = self._load()
         if not all(path.is_file() for path in paths):
             self.finish()  # a step would hold the screen for as long as a pipe's writer liked
@@ -122,10 +124,10 @@ class _File:
             raise Unreadable(f"Cannot read {self.path}: {error.strerror}.") from None
         except UnicodeError:
             raise Unreadable(f"{self.path} is not text: save it as UTF-8.") from None
-        if self._unreported:
-            self._problems.append(f"{self.path}: {self._unreported:,} more lines are damaged")
         if self._lacks_its_end:
             self._report("the export stops before its end")
+        if self._unreported:
+            self._problems.append(f"{self.path}: {self._unreported:,} more lines are damaged")
         self.position = self.size
         yield True
 
@@ -143,6 +145,8 @@ class _File:
                 if info := ThreadInfo.read(thread):
                     self.has_details = True
                     self._session.threads.update(info)
+            case {"record": record} if "type" not in value:
+                self._report(f"a record is not one of an export's ({one_line(str(record), 40)!r})")
             case {"type": "session"}:
                 self._take_session(value)
             case {"data": list(items)} if "." not in str(value.get("type")):
@@ -150,8 +154,6 @@ class _File:
                     self._take(item)
             case {"type": "error", "error": _} if "id" not in value:
                 self._report("it holds an error reply from the service")
-            case Damage() if len(self._problems) >= _MOST_PROBLEMS:
-                self._unreported += 1
             case Damage(line, why):
                 self._report(f"line {line} {why}")
             case _:
@@ -165,7 +167,7 @@ class _File:
             frames.append(frame)
 
     def _take_header(self, header: dict[str, Any]) -> None:
-        if (version := header.get("version")) != VERSION:
+        if (version := header.get("version")) not in (VERSION, str(VERSION)):
             raise Unreadable(
                 f"{self.path} is a version {version!r} export, and this session-monitor reads "
                 f"version {VERSION}: upgrade it."
@@ -183,7 +185,10 @@ class _File:
 
     def _report(self, problem: str) -> None:
         self.first_problem = self.first_problem or problem
-        self._problems.append(f"{self.path}: {problem}")
+        if len(self._problems) < _MOST_PROBLEMS:
+            self._problems.append(f"{self.path}: {problem}")
+        else:
+            self._unreported += 1
 
 
 def _add(session: Session, thread: Thread, frames: list[Frame], run: Run) -> Iterator[None]:

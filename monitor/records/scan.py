@@ -23,6 +23,7 @@ _PAGE_START = re.compile(rf'\{{\s*+(?:{_FIELD})*"data"\s*+:\s*+(?=\[)')
 _NEXT_LINE = re.compile(r"(?=\n)")
 _NEXT_ITEM = re.compile(r"(?=\n)|\}(?=, ?\{)")
 _DECODER = json.JSONDecoder()
+_TOO_LARGE = f"holds an event larger than {MAX_BYTES // 2**20} MiB, so the queue may be incomplete"
 
 
 @dataclass
@@ -116,7 +117,7 @@ class _Window:
             if not ran_out or self._has_the_end:
                 raise self._damage("is cut off" if ran_out else "is not valid JSON")
             if (size := len(self._text) - self._at) >= MAX_BYTES:
-                raise self._damage(f"holds an event larger than {MAX_BYTES // 2**20} MiB")
+                raise self._damage(_TOO_LARGE)
             self._widen(min(4 * size + _STRIDE, MAX_BYTES + _STRIDE))
 
     def _decode(self) -> Any:
