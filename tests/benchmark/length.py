@@ -5,9 +5,17 @@ import statistics
 import sys
 import tempfile
 import time
+from contextlib import asynccontextmanager
 from functools import partial
+from pathlib import Path
 
 from tests.benchmark.rig import LONG, loaded
+
+TOURS = {
+    "searching for a common letter": [("/", "this thread"), ("e", " of "), ("\r", " of ")],
+    "the timeline": [("\x1b", "Tab"), ("T", "Timeline")],
+    "looking for the next error": [("\x1b", "Tab"), ("e", "No error")],
+}
 
 
 async def length(stage, report, rounds):
@@ -49,26 +57,66 @@ async def moves(terminal, report, size):
         report.add((move, size), statistics.median(times))
 
 
+@asynccontextmanager
+async def probed(*arguments):
+    """The loaded program, and a function for its longest stall since a time, in milliseconds."""
+    with tempfile.NamedTemporaryFile("r") as log:
+
+        def longest_stall(since):
+            beats = (line.split() for line in Path(log.name).read_text().splitlines()[:-1])
+            return max(float(late) for at, late in beats if float(at) >= since) * 1000
+
+        program = (sys.executable, "-m", "tests.benchmark.probed", log.name)
+        async with loaded(*arguments, program=program) as terminal:
+            yield terminal, longest_stall
+
+
+async def tour(terminal, longest_stall):
+    """The longest stall in each thing that goes through every event."""
+    stalls = {"reading history": longest_stall(await terminal.paints("Threads"))}
+    for name, steps in TOURS.items():
+        began = time.perf_counter()
+        for key, text in steps:
+            await terminal.time(key, text)
+        await asyncio.sleep(1)
+        stalls[name] = longest_stall(began)
+    return stalls
+
+
 async def stalls(stage, report, rounds):
     session = await stage("history", events=LONG)
-    tours = {
-        "searching for a common letter": [("/", "this thread"), ("e", " of "), ("\r", " of ")],
-        "the timeline": [("\x1b", "Tab"), ("T", "Timeline")],
-        "looking for the next error": [("\x1b", "Tab"), ("e", "No error")],
-    }
     for _ in range(rounds):
-        with tempfile.NamedTemporaryFile("r") as log:
-            probed = (sys.executable, "-m", "tests.benchmark.probed", log.name)
-            async with loaded(session, program=probed) as terminal:
-                spans = {"reading history": (await terminal.paints("Threads"), terminal.loaded_at)}
-                for tour, steps in tours.items():
-                    began = time.perf_counter()
-                    for key, text in steps:
-                        await terminal.time(key, text)
-                    spans[tour] = (began, time.perf_counter() + 1)
-                    await asyncio.sleep(1)
-            beats = [tuple(map(float, line.split())) for line in log]
-        for span, (start, end) in spans.items():
-            report.add(span, max(late for at, late in beats if start <= at <= end) * 1000)
-    for span in spans:
-        report.row(f"Longest stall at 100,000 events, {span}", span, " ms", at_most=100)
+        async with probed(session) as (terminal, longest_stall):
+            for name, stall in (found := await tour(terminal, longest_stall)).items():
+                report.add(name, stall)
+    for name in found:
+        report.row(f"Longest stall at 100,000 events, {name}", name, " ms", at_most=100)
+
+
+async def million(stage, report, rounds):
+    """One round, for it takes minutes, and memory hardly varies."""
+    session = await stage("history", events=1_000_000, children=1)
+    with tempfile.TemporaryDirectory() as folder:
+        await stage("save", session=session, path=(saved := f"{folder}/saved.jsonl"))
+        for how, arguments in (("replayed", ("replay", saved)), ("attached", (session,))):
+            async with probed(*arguments) as (terminal, longest_stall):
+                await at_a_million(terminal, longest_stall, report, how)
+
+
+async def at_a_million(terminal, longest_stall, report, how):
+    events = f"1,000,000 events {how}"
+
+    def row(work, value, unit, at_most=None):
+        report.add(work, value)
+        report.row(work, work, unit, at_most=at_most)
+
+    shown = max([await terminal.paints(text) for text in ("worker-00", "Reading")])
+    row(f"{events}: threads and progress on screen", shown - terminal.began, " s", 2)
+    row(f"{events}: all read", terminal.loaded_at - terminal.began, " s")
+    await terminal.time("g", "Exordium")
+    await terminal.time("G", "Peroration")
+    await terminal.time("/", "this thread")
+    row(f"{events}: searching all", await terminal.time("exordium", "1 of 1") / 1000, " s")
+    await terminal.time("\x1b", "Tab")
+    row(f"{events}: longest stall", longest_stall(shown), " ms")
+    row(f"{events}: peak memory", terminal.peak_megabytes, " MB", 400)

@@ -11,9 +11,9 @@ BEAT = 0.004
 
 def probe(path):
     tuning.before_importing()
-    from monitor.ui.app import MonitorApp
+    from monitor.ui.app import Screens
 
-    log, run = open(path, "w", buffering=1), MonitorApp.run_async  # noqa: SIM115
+    log, run = open(path, "w", buffering=1), Screens.run_async  # noqa: SIM115
 
     async def beat():
         while True:
@@ -25,7 +25,7 @@ def probe(path):
         app.heartbeat = asyncio.create_task(beat())
         return await run(app)
 
-    MonitorApp.run_async = run_with_a_heartbeat
+    Screens.run_async = run_with_a_heartbeat
 
 
 if __name__ == "__main__":

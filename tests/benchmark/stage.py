@@ -7,7 +7,9 @@ import sys
 import time
 from itertools import count, cycle
 
+from monitor.records.export import JsonLines
 from monitor.simulator import Service, serve
+from monitor.simulator.http.views import session_view, thread_view
 
 SENTENCE = "The retry loop in `checkout.py` swallows the timeout, so **two carts** hold one item. "
 TEXT = (SENTENCE * 6)[:440]  # with its envelope, an event of about 600 bytes
@@ -15,12 +17,14 @@ TEXT = (SENTENCE * 6)[:440]  # with its envelope, an event of about 600 bytes
 
 class Stage:
     def __init__(self):
-        self.service = Service()
+        self._ago = 0
+        self.service = Service(clock=lambda: time.time() - self._ago)
         self._chatter = None
         self._drafts = {}
 
     def history(self, events, tools=True, request=False, children=0):
         """With `tools`, two thirds of the events are calls and results."""
+        gc.disable()
         session = self.service.session()
         for number in range(children):
             session.spawn(f"worker-{number:02}").says(TEXT)
@@ -36,7 +40,25 @@ class Stage:
         lead.emit({"type": "agent.message", "content": [{"type": "text", "text": "Peroration"}]})
         lead.rests()
         gc.freeze()
+        gc.enable()
         return session.id
+
+    def go_back(self, seconds):
+        """Date what happens next this long ago. The first stamp sets how far back is possible."""
+        self._ago = seconds
+
+    def save(self, session, path):
+        """As `export` does, without its 100 seconds of waiting for the read budget."""
+        session = self.service.sessions[session]
+        with open(path, "w") as file:
+            export = JsonLines(file, session_view(session), ())
+            for thread in session.threads.values():
+                export.thread(thread_view(session, thread))
+            for thread in session.threads.values():
+                export.begin_thread(None if thread is session.primary else thread.id)
+                for event in thread.events:
+                    export.event(event)
+            export.end(sum(len(thread.events) for thread in session.threads.values()))
 
     def workflow(self, threads, working):
         session = self.service.session()
