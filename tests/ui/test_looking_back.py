@@ -64,6 +64,22 @@ async def test_e_goes_from_one_error_or_denial_to_the_next(session, operator):
         assert operator.app.home.pane.current.event.id == call.id
 
 
+async def test_e_on_a_failed_thread_goes_first_to_what_stopped_it(session, operator):
+    child = session.spawn("tester")
+    child.uses("bash", command="make old").returns("exit 1", is_error=True)
+    child.fails("Overloaded")
+    for number in range(30):
+        child.says(f"Step {number}")
+    child.fails("Out of memory", "exhausted")
+    await operator.attaches(session, size=(80, 24))
+    await operator.presses("]")
+    await operator.sees("Step 29")
+    await operator.presses("e")
+    assert "Out of memory" in operator.row_with("││▌         ")
+    await operator.presses("g", "e")
+    await operator.sees("make old", "Overloaded")
+
+
 class TestTimeline:
     @pytest.fixture
     def time(self):

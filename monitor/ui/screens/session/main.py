@@ -15,6 +15,7 @@ from monitor.state.activity import (
     activity,
     is_read,
 )
+from monitor.state.failures import what_stopped
 from monitor.state.order import Entry
 from monitor.state.search import next_trouble
 from monitor.state.threads import Thread
@@ -200,8 +201,10 @@ class Main(Front):
             self.app.say("No thread needs attention.")
 
     def do_next_error(self) -> None:
-        after = None if self.pane.is_following else self.pane.current
-        if found := next_trouble(self.session, self.threads.selected, after):
+        here, after = self.selected, None if self.pane.is_following else self.pane.current
+        if after is None and (cause := what_stopped(self.session, here)):
+            self.go_to(here, cause)
+        elif found := next_trouble(self.session, here, after):
             self.go_to(*found)
         else:
             self.app.say("No error or denial in the threads that have been read.")
