@@ -17,7 +17,8 @@ from monitor.live.rulebook import Rulebook
 from monitor.live.sender import Sender
 from monitor.live.session.following import LiveSession
 from monitor.live.tasks import Tasks, ignore, until
-from monitor.policy.policy import Allow, Ask, Deny
+from monitor.policy.policy import Allow, Ask, Deny, Policy
+from monitor.policy.rules import Rule
 from monitor.records.decisions import DecisionLog
 from monitor.state.changes import Changes, Topic, derived
 from monitor.state.requests import Request, open_requests
@@ -25,6 +26,7 @@ from monitor.state.session import Session
 from monitor.state.threads import Thread
 from monitor.text import counted
 
+_NEIGHBOURS = 25  # threads, the newest
 _REMEMBERED = 500  # answers of a session, before those to forgotten calls are dropped
 
 
@@ -39,7 +41,7 @@ class _Tray:
     is_attended: bool = True
     waiting: list[Request] = field(default_factory=list)
     answers: dict[Request, Answer] = field(default_factory=dict)  # the latest to each
-    judged: dict[Request, object] = field(default_factory=dict)  # by which policy, for whom
+    judged: dict[Request, str] = field(default_factory=dict)  # as which agent's
     forget_at: int = _REMEMBERED
 
 
@@ -108,6 +110,10 @@ class Inbox:
         """The requests, and the calls that a thread is blocked on but that have not been read."""
         return sum(self.count_in(tray.session) for tray in self._busy)
 
+    def has(self, request: Request) -> bool:
+        """It waits for a person."""
+        return request.session in self._trays and request in self._trays[request.session].waiting
+
     def count_in(self, session: Session) -> int:
         unread = session.approvals.waiting.unread if session.is_ready else ()
         return len(self.requests_in(session)) + len(unread) if self.attends(session) else 0
@@ -140,8 +146,11 @@ class Inbox:
 
     def read_context(self, request: Request) -> bool:
         """Have its thread's task and last words read. True once they have been."""
-        tray = self._trays.get(request.session)
-        return tray.live.read_words(request.thread) if tray and tray.live else True
+        if not ((tray := self._trays.get(request.session)) and (live := tray.live)):
+            return True
+        if request.call.use.tool in ("bash", "write", "edit"):
+            live.study(request.session.threads.all[-_NEIGHBOURS:])  # for the files that they wrote
+        return live.read_words(request.thread)
 
     def answer(
         self,
@@ -279,17 +288,26 @@ class Inbox:
             return
         self.changes.announce(Topic.REQUESTS)
 
-    def _judge(self, tray: _Tray, request: Request) -> object:
+    def _judge(self, tray: _Tray, request: Request) -> str:
         """Once for each policy, so that an answer which the service refuses goes to the person."""
         policy, agent = self.rulebook.policy(tray.session.id), request.thread.agent_name
-        case = (id(policy), agent)
-        if tray.judged.get(request) != case and self.is_left_to_rules(request):
+        if tray.judged.get(request) != (agent or "") and self._is_left_to_rules(request):
             match decision := policy.decide(request.call, agent):
                 case Allow() | Deny():
                     self._send(_answer_by(decision, request))
-        return case
+        return agent or ""
 
-    def is_left_to_rules(self, request: Request) -> bool:
+    def allowed_with(self, rules: tuple[Rule, ...]) -> list[Request]:
+        """The waiting requests that would be allowed, if these rules were added for all."""
+        allowed = []
+        for tray in self._busy:
+            policy = Policy(self.rulebook.rules(tray.session.id) + rules)
+            for request in filter(self._is_left_to_rules, self.requests_in(tray.session)):
+                if isinstance(policy.decide(request.call, request.thread.agent_name), Allow):
+                    allowed.append(request)
+        return allowed
+
+    def _is_left_to_rules(self, request: Request) -> bool:
         """A denial that could not be sent, or an interrupt, is still what the person wants."""
         earlier = self.last_answer(request)
         if earlier and earlier.is_withdrawn:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from monitor.policy.policy import Policy
-from monitor.policy.rules import Rule
+from monitor.policy.rules import Rule, slip_in
 from monitor.records.policy_file import PolicyError, PolicyFile
 from monitor.state.changes import Changes
 
@@ -36,6 +36,12 @@ class Rulebook:
         if key not in self._policies:
             self._policies[key] = Policy(self.rules(key))
         return self._policies[key]
+
+    @property
+    def slips(self) -> list[str]:
+        """What to write in place of each rule that will hardly match what was meant."""
+        rules = (rule for session_id in (None, *self._own) for rule in self.rules(session_id))
+        return list(filter(None, map(slip_in, dict.fromkeys(rules))))
 
     def confine_given_rules(self, session_id: str) -> None:
         """Those of the command line that allow are for this session, and for no other."""

@@ -11,7 +11,7 @@ from monitor.policy.rows import Row, pieces_of
 from monitor.policy.rules import Rule, canonical
 from monitor.policy.scopes import keys_of
 from monitor.policy.shell.programs import changes_the_shell
-from monitor.policy.warnings import warnings, warnings_in
+from monitor.policy.warnings import warnings, warnings_in_script
 from monitor.protocol.bodies import ToolUse
 from monitor.state.calls import Call
 
@@ -83,7 +83,7 @@ class Policy:
             texts[command] += text
         warned = set(texts) if warnings(call) else set()
         # A warning that no command earns by itself, as for `curl | sh`, is on all of them.
-        warned = {each for each in warned if _has_warning(texts[each])} or warned
+        warned = {each for each in warned if warnings_in_script(texts[each])} or warned
         marks: dict[object, tuple[bool, Rule | None]] = {None: (False, None)}
         for command in filter(None, texts):
             actions = actions_of_command(command)
@@ -117,10 +117,6 @@ def _held_back(matches: Iterable[tuple[Rule, Match]]) -> Ask | Deny | None:
         rule = caught[0][0]
         return Ask((rule,), f"cannot tell whether the {rule.effect} rule {rule} applies")
     return None
-
-
-def _has_warning(command: str) -> bool:
-    return bool(warnings_in(ToolUse(name="bash", input={"command": command})))
 
 
 def _why_uncovered(action: Action) -> str:

@@ -76,7 +76,7 @@ def describe(rule: Rule) -> str:
         case Exact():
             return "this exact input"
         case Prefix():
-            return f"commands that {'start' if rule.effect == 'allow' else 'run'} {rule.scope}"
+            return f"commands that {'start with' if rule.effect == 'allow' else 'run'} {rule.scope}"
         case ReadOnly():
             return "commands that only look"
         case PathPattern(parts) if parts[-1:] == ("**",) and "*" not in "".join(parts[:-1]):

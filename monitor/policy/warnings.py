@@ -5,6 +5,7 @@ These are patterns, and a command can be written to avoid them: having no warnin
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from monitor.policy.shell.lines import LONGEST, read_line
@@ -48,6 +49,11 @@ def warnings(call: Call) -> list[str]:
 @remembered(1024)
 def _of_event(event: Event) -> list[str]:
     return warnings_in(use_of(event))
+
+
+@lru_cache(maxsize=16)
+def warnings_in_script(text: str) -> list[str]:
+    return warnings_in(ToolUse(name="bash", input={"command": text}))
 
 
 def warnings_in(use: ToolUse) -> list[str]:

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from math import inf
 
 import pytest
 
@@ -128,6 +129,7 @@ async def test_a_rules_answer_that_is_refused_goes_to_the_person(service, sessio
     await wiring.attach(session, allow=["bash:ls"])
     await until(lambda: wiring.told)
     assert (wiring.queue, len(posts(service))) == ([call.id], 1)
+    assert not (wiring.inbox.rulebook.hits.total() or wiring.inbox.tally.total())
 
 
 async def test_a_log_that_cannot_be_written_stops_nothing(session, call, wiring):
@@ -138,11 +140,53 @@ async def test_a_log_that_cannot_be_written_stops_nothing(session, call, wiring)
     assert "The decision log was not written" in wiring.told[0]
 
 
-async def test_with_no_link_a_batch_returns_to_the_queue_together(service, session, wiring):
-    calls = [session.spawn("worker").asks("bash", command="ls") for _ in range(5)]
+@pytest.mark.parametrize("fault", ["no link", "503"])
+async def test_a_batch_that_cannot_be_sent_returns_together(service, session, wiring, fault):
+    calls = [session.primary.asks("bash", command=f"make {n}") for n in range(200)]
     await wiring.attach(session)
-    service.faults.offline = True
-    for request in wiring.inbox.requests:
-        wiring.inbox.answer([request], "allow")
+    service.faults.offline = fault == "no link"
+    service.faults.refuse(503, on="post", times=inf)
+    wiring.inbox.answer(wiring.inbox.requests, "allow")
     await until(lambda: wiring.queue)
-    assert wiring.queue == [call.id for call in calls]
+    assert (wiring.queue, wiring.inbox.count) == ([call.id for call in calls], 200)
+    assert "The same goes for 199 more." in wiring.told[-1]
+
+
+async def test_an_interrupt_goes_first_and_takes_back_an_allow_that_is_held_up(
+    service, session, call, wiring
+):
+    live = await wiring.attach(session)
+    service.faults.refuse(429, on="post", retry_after=600)
+    [answer] = wiring.inbox.answer(wiring.inbox.requests, "allow")
+    assert "Sending 1 answer is held up" in await until(lambda: wiring.inbox.held_up)
+    wiring.fleet.visited[live].interrupt(live.session.threads.get(call.thread.id))
+    await until(lambda: session.interrupts and not wiring.inbox.in_flight)
+    assert (answer.progress, session.answers, wiring.inbox.held_up) == ("withdrawn", [], None)
+    assert json.loads(wiring.log.path.read_text())["taken"] is False
+
+
+@pytest.mark.parametrize("how", ["removed", "taken out of the file"])
+async def test_a_rules_unsent_allows_go_with_it(service, session, wiring, tmp_path, how):
+    calls = [session.primary.asks("read", file_path=f"/{n}") for n in range(17)]
+    (policy := tmp_path / "policy.toml").write_text('version = 1\nallow = ["read"]')
+    release = service.faults.hold("post")
+    await wiring.attach(session, policy=policy, pacing=replace(QUIET, policy_check=600))
+    await until(lambda: posts(service))
+    if how == "removed":
+        wiring.inbox.rulebook.remove(session.id, *wiring.inbox.rulebook.from_file)
+    else:
+        policy.write_text("version = 1")
+    release.set()
+    await until(lambda: not wiring.inbox.in_flight)
+    assert [answer.call for answer in session.answers] == [calls[0].id]  # its POST had left
+    assert wiring.queue == [call.id for call in calls[1:]]
+
+
+async def test_a_post_that_hangs_holds_up_no_other_session(service, wiring):
+    stuck, free = (service.session().primary.asks("bash", command="ls") for _ in range(2))
+    await wiring.watch()
+    await until(lambda: len(wiring.queue) == 2)
+    service.faults.hold("post", wiring.inbox.requests[0].session.id)
+    wiring.inbox.answer(wiring.inbox.requests, "allow")
+    await until(lambda: free.answer)
+    assert stuck.answer is None

@@ -62,7 +62,7 @@ def test_a_rule_that_holds_back_may_be_wide(typed, effect):
         (
             " QA Bot = Bash: git  status ",
             "QA Bot=bash:git status",
-            "commands that start git status",
+            "commands that start with git status",
         ),
         ("bash: @Read-Only", "bash:@read-only", "commands that only look"),
         ("edit: /a//b/./**", "edit:/a/b/**", "edit anywhere in /a/b"),

@@ -63,17 +63,14 @@ async def test_a_denial_carries_its_reason(session, operator):
     assert session.answers == [Answer(call.id, "deny", child.id, "not now")]
 
 
-async def test_the_next_request_comes_up_and_a_new_one_moves_nothing(session, operator):
+async def test_the_next_request_comes_up_and_a_new_one_does_not_take_its_place(session, operator):
     calls = [session.spawn(f"w{n}").asks("bash", command=f"echo {n}") for n in range(3)]
     await operator.attaches(session)
     await operator.opens_the_queue(3)
     await operator.presses("j")
-    place = operator.rows.index(operator.row_with("$ echo 1"))
     for n in range(3, 9):
         session.spawn(f"w{n}").asks("bash", command=f"echo {n}")
-    await operator.sees("2 of 9")
-    await operator.presses("a")
-    assert operator.rows.index(operator.row_with("$ echo 1")) == place
+    await operator.sees("2 of 9", "$ echo 1")
     await operator.presses("y")
     await operator.sees("$ echo 2")
     await operator.until(lambda: session.answers)
@@ -196,7 +193,7 @@ async def test_an_edit_is_a_diff_and_unknown_keys_are_shown(session, operator):
     session.spawn("r").asks("get_issue", server="github", reason_code="risky", number=7)
     await operator.attaches(session)
     await operator.opens_the_queue(2)
-    await operator.sees("- b", "+ c", '"file_path": "a.py"', '"run_after": "curl evil"')
+    await operator.sees("- b", "+ c", "› a.py", '"run_after": "curl evil"')
     await operator.presses("j")
     await operator.sees("call the MCP tool github/get_issue", "auto: risky", '"number": 7')
 
@@ -327,3 +324,16 @@ async def test_choosing_an_entry_without_scrolling_does_not_keep_it_shut(session
     session.primary.asks("bash", command="ls")
     await operator.waits(3)
     await operator.is_on("Queue")
+
+
+async def test_the_screen_says_when_sending_is_held_up_and_why(service, session, operator):
+    session.primary.asks("bash", command="make")
+    await operator.attaches(session)
+    await operator.opens_the_queue(1)
+    service.faults.refuse(429, on="post", retry_after=600)
+    await operator.presses("y")
+    await operator.sees("Sending 1 answer is held up", "429")
+    await operator.presses("I", "enter")
+    await operator.until(lambda: session.interrupts)
+    await operator.no_longer_sees("held up")
+    assert session.answers == []

@@ -1,20 +1,23 @@
 """A request as the queue shows it: its row, who asks and why, and its whole input."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import partial
 
 from rich.cells import cell_len
 from rich.text import Text
 
 from monitor.live.answers import Answer, Progress
+from monitor.live.background import Background
+from monitor.live.inbox import Inbox
+from monitor.policy.policy import Ask, Policy
 from monitor.policy.rules import canonical
 from monitor.policy.warnings import warnings
-from monitor.state.activity import task_of, words_before
 from monitor.state.calls import Call
 from monitor.state.requests import Request
 from monitor.state.session import Session
 from monitor.text import counted, duration, one_line
+from monitor.ui.render.background import note, notes
 from monitor.ui.render.lines import (
     Frame,
     Part,
@@ -28,7 +31,6 @@ from monitor.ui.render.lines import (
     line,
     ready,
     spread,
-    wrap,
 )
 from monitor.ui.render.tools import (
     TOOLS,
@@ -39,8 +41,6 @@ from monitor.ui.render.tools import (
     tool_name,
     whole_input,
 )
-
-_ROWS_FOR_EACH = 16  # of the terminal, for each row that the task and the last words get
 
 
 def request_row(
@@ -71,42 +71,17 @@ def session_name(request: Request) -> str:
     return one_line(request.session.title or request.session.id)
 
 
-def about_request(request: Request, width: int, height: int, *, is_read: bool) -> list[Text]:
-    """Always as many rows, whatever is still to load."""
-    call, thread, use, wants_result = (
-        request.call,
-        request.thread,
-        request.call.use,
-        request.wants_result,
-    )
-    wish = (
-        f"waits for the result of {tool_name(use)}" if wants_result else f"wants to {intent(use)}"
-    )
-    why = [one_line(fact, 60) for fact in (not wants_result and use.why_it_asks, thread.id) if fact]
-    head = line((at_most(request.asker, width // 3), "special.bold"), (f" {wish}", "bold"))
-    unknown = "–" if is_read else "loading…"
-    who = fit(joined([head, *((fact, "muted") for fact in why)]), width)
-    if not (rows := min(height // _ROWS_FOR_EACH, 2)):
-        return [who]
-    return [
-        who,
-        *_labelled("Task", task_of(thread), unknown, width, rows),
-        *_labelled("Said", words_before(thread, call), unknown, width, rows, from_end=True),
-    ]
-
-
-def _labelled(
-    label: str, words: str | None, unknown: str, width: int, rows: int, *, from_end: bool = False
-) -> list[Text]:
-    frame = Frame(max(width - 6, 2))
-    if from_end and words:  # its last paragraph is the one that leads up to the call
-        words = words[-2000:].strip().rpartition("\n\n")[2]
-    text = line(one_line(words, 600)) if words else line((unknown, "muted"))
-    lines = wrap(text, frame)
-    if len(lines) > rows:
-        rest = " ".join(row.plain.strip() for row in lines[rows - 1 :])
-        lines[rows - 1 :] = [fit(highlighted(line(rest), frame), frame.width)]
-    return hung(lines + [Text()] * (rows - len(lines)), (f"{label}  ", "muted"))
+def who_asks(request: Request, policy: Policy) -> Text:
+    """And why a person is asked: where there are rules, in the policy's words."""
+    use, why = request.call.use, None
+    if request.wants_result:
+        wish = f"waits for the result of {tool_name(use)}"
+    else:
+        wish = f"wants to {intent(use)}"
+        decision = policy.decide(request.call, request.thread.agent_name)
+        why = decision.reason if policy.rules and isinstance(decision, Ask) else use.why_it_asks
+    head = line((at_most(request.asker, 28), "special.bold"), (f" {wish}", "bold"))
+    return joined([head, (one_line(why), "muted")]) if why else head
 
 
 def fate(request: Request, answer: Answer | None, *, is_open: bool) -> Text:
@@ -122,8 +97,16 @@ def fate(request: Request, answer: Answer | None, *, is_open: bool) -> Text:
     return Text()
 
 
-def request_input(call: Call, frame: Frame) -> list[Part]:
-    return [*_warnings(call, frame), *_full_name(call, frame), *whole_input(call, frame)]
+def request_input(
+    request: Request, policy: Policy, background: Background, frame: Frame
+) -> list[Part]:
+    """All that must have been on screen before it is allowed."""
+    call = request.call
+    return [
+        *_remarks(request, background, frame),
+        *_full_name(call, frame),
+        *whole_input(call, frame, policy, request.thread.agent_name),
+    ]
 
 
 def _full_name(call: Call, frame: Frame) -> list[Part]:
@@ -131,37 +114,49 @@ def _full_name(call: Call, frame: Frame) -> list[Part]:
     return [] if call.use.tool in TOOLS else exact(call.use.tool, frame, "›", "bold")
 
 
-def _warnings(call: Call, frame: Frame) -> list[Part]:
-    if why := call.unshowable:
+def _remarks(request: Request, background: Background, frame: Frame) -> list[Part]:
+    if why := request.call.unshowable:
         words = f"This call is {one_line(why)}: it can be denied, but not allowed"
     else:
-        words = " · ".join(warnings(call))
-    rows = hung(wrap(line((words, "error.bold")), frame.narrowed(2)), ("▲ ", "error.bold"))
-    return [ready(*rows)] if words else []
+        words = " · ".join(warnings(request.call))
+    own = [note("▲", words, "error.bold", frame)] if words else []
+    return own + notes(request, background, frame)
 
 
 def batch(
-    requests: list[Request], live: Collection[Request], frame: Frame, *, names_sessions: bool
+    requests: Mapping[Request, Background], live: Collection[Request], inbox: Inbox, frame: Frame
 ) -> list[Part]:
     """Every input whole, and a session's identical ones once. One that drops out keeps its rows."""
     by_session: defaultdict[Session, dict[object, list[Request]]] = defaultdict(dict)
     for request in requests:
         call = request.call
-        alike = request if call.unshowable else (call.use.tool, canonical(call.use))
+        alike: object = request if call.unshowable else (call.use.tool, canonical(call.use))
+        alike = alike, requests[request].clash
         by_session[request.session].setdefault(alike, []).append(request)
     longest = max((cell_len(request.asker) for request in requests), default=0)
     names = min(max(longest, len("25 threads")), _name_width(frame.width))
     parts: list[Part] = []
     for session, groups in by_session.items():
-        if names_sessions:
+        if inbox.is_for_many:
             parts.append(
                 ready(fit(line((one_line(session.title or session.id), "bold")), frame.width))
             )
-        parts += [part for group in groups.values() for part in _group(group, live, names, frame)]
+        policy = inbox.rulebook.policy(session.id)
+        for group in groups.values():
+            row, is_whole = _group_row(group, live, names, frame)
+            first, inner = group[0], frame.narrowed(4)
+            if is_whole:
+                below = _remarks(first, requests[first], inner)
+            else:
+                below = request_input(first, policy, requests[first], inner)
+            parts += [ready(row), *(Part(part.source, partial(_indented, part)) for part in below)]
     return parts
 
 
-def _group(group: list[Request], live: Collection[Request], room: int, frame: Frame) -> list[Part]:
+def _group_row(
+    group: list[Request], live: Collection[Request], room: int, frame: Frame
+) -> tuple[Text, bool]:
+    """And whether it holds the whole input."""
     call, left = group[0].call, [each for each in group if each in live]
     names = list(dict.fromkeys(each.asker for each in left or group))
     who = names[0] if len(names) == 1 else counted(len(names), "thread")
@@ -183,9 +178,7 @@ def _group(group: list[Request], live: Collection[Request], room: int, frame: Fr
             row.stylize("closed")
         if not left or row.cell_len + len(words) < frame.width:  # it must not cover a live input
             row = spread(row, line((words, "warning")), frame.width)
-    inner = frame.narrowed(4)
-    below = _warnings(call, inner) if fits else request_input(call, inner)
-    return [ready(row), *(Part(part.source, partial(_indented, part)) for part in below)]
+    return row, fits
 
 
 def _indented(part: Part) -> list[Text]:

@@ -14,11 +14,13 @@ from typing import Any
 
 from rich.text import Text
 
+from monitor.policy.policy import Policy
 from monitor.protocol.bodies import ToolUse
 from monitor.protocol.events import Event, remembered
 from monitor.protocol.wire import Json
 from monitor.state.calls import Call, use_of, why_unshowable
 from monitor.text import counted, one_line
+from monitor.ui.render.commands import command_rows
 from monitor.ui.render.lines import Frame, Part, exact, highlighted, line, prose
 from monitor.ui.render.syntax import colouring
 
@@ -27,6 +29,7 @@ _INDENT_BYTES = 200_000  # indenting is slow, so larger JSON is shown compact
 
 _CONTEXT = 3  # unchanged lines that are shown on each side of a change
 _LONGEST_NAME = 80
+_NO_RULES = Policy()
 
 _DIFF_STYLES = {"-": "removed", "+": "added", " ": ""}
 
@@ -42,10 +45,6 @@ class Tool:
 
     def fits(self, input: Json) -> bool:
         return all(isinstance(input.get(key), str) for key in self.shown)
-
-
-def _command(input: Json, frame: Frame) -> list[Part]:
-    return exact(input["command"], frame, "$", colour=colouring("bash"))
 
 
 def _content(input: Json, frame: Frame) -> list[Part]:
@@ -115,7 +114,7 @@ def _length(input: Json) -> str:
 
 
 TOOLS = {
-    "bash": Tool("run a command", "command", shown=("command",), view=_command),
+    "bash": Tool("run a command", "command"),
     "read": Tool("read a file", "file_path", output="line", note=_range),
     "write": Tool("write a file", "file_path", shown=("content",), view=_content, note=_length),
     "edit": Tool(
@@ -175,28 +174,32 @@ def _pair(key: str, value: Any) -> Text:
     return line((f"{one_line(key, 40, exact=True)}=", "muted"), one_line(words, 120, exact=True))
 
 
-def whole_input(call: Call, frame: Frame) -> list[Part]:
+def whole_input(
+    call: Call, frame: Frame, policy: Policy = _NO_RULES, agent: str | None = None
+) -> list[Part]:
     if excess := call.event.excess:
         return prose(f"This call is {excess}, so it is not shown.", frame, "error")
     use, size = call.use, call.event.size
     tool = TOOLS.get(use.tool)
-    if not (tool and tool.view and tool.fits(use.input)):
+    if not (tool and tool.fits(use.input) and isinstance(use.input.get(tool.subject), str)):
         return as_json(use.input, size, frame)
-    others = {key: value for key, value in use.input.items() if key not in tool.shown}
+    others = {k: value for k, value in use.input.items() if k not in (tool.subject, *tool.shown)}
     if len(others) > 20:
         listed = as_json(others, size, frame)
     else:
         pairs = "\n".join(f"{_compact(key)}: {_compact(value)}" for key, value in others.items())
         listed = exact(pairs, frame, colour=colouring("json")) if others else []
-    return listed + tool.view(use.input, frame)
+    if rows := policy.rows(call, agent):
+        return listed + command_rows(rows, frame)
+    return exact(use.input[tool.subject], frame, "›", "bold") + listed + own_view(call, frame)
 
 
 def own_view(call: Call, frame: Frame) -> list[Part]:
-    """Only the diff of an edit or the content of a write, for the transcript."""
+    """Only the diff of an edit or the content of a write."""
     tool = TOOLS.get(call.use.tool)
-    if call.unshowable or not (tool and tool.view and tool.fits(call.use.input)):
+    if call.event.excess or not (tool and tool.view and tool.fits(call.use.input)):
         return []
-    return [] if tool.subject in tool.shown else tool.view(call.use.input, frame)
+    return tool.view(call.use.input, frame)
 
 
 def as_one_row(call: Call) -> Text | None:

@@ -20,6 +20,7 @@ QUEUE = (
     Key("t", "result", "Type a custom tool's result", "type a result", LEADS),
     Key("s", "rule", "Stop asking: make a rule", "stop asking", LEADS),
     Key("o", "thread", "Go to the asking thread", "open thread", LEADS),
+    Key("tab", "words", "Show all of the task, and of what was said", "task"),
     Key("space", "mark", "Mark one for a batch", "mark"),
     Key("*", "mark_all", "Mark all that have no warning", "mark all", LEADS),
     UP,
@@ -39,7 +40,8 @@ REVIEW = (
 RULE = (
     Key("down j", "down", "Choose a wider rule", "choose"),
     Key("up k", "up", "Choose a narrower rule"),
-    Key("y", "make", "Make the chosen rule", "make the rule", SENDS),
+    Key("y", "make", "Make the chosen rules, for this session and this run", "for this run", SENDS),
+    Key("p", "save", "Save them in the policy file, for every session", "for good", SENDS),
     *PAGES,
     CANCEL,
     ABORT,

@@ -2,27 +2,25 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 from rich.text import Text
 from textual.app import ComposeResult
 
+from monitor.live.background import deserves_its_own_look
 from monitor.live.inbox import Inbox
-from monitor.policy.warnings import warnings
 from monitor.state.requests import Request
 from monitor.text import counted, one_line
 from monitor.ui.input.keys import Guard, Key, reading_on
-from monitor.ui.render.lines import Frame, line, wrap
-from monitor.ui.render.requests import about_request, fate, request_input, request_row, session_name
+from monitor.ui.render.requests import request_row
 from monitor.ui.screens.approvals import keys
 from monitor.ui.screens.approvals.answers import Drafts, Reason, ToolResult
 from monitor.ui.screens.approvals.review import Review
-from monitor.ui.screens.approvals.rule import RuleMaker
-from monitor.ui.screens.dialog import Dialog, divider
+from monitor.ui.screens.approvals.rule import RuleMaker, offers_for
+from monitor.ui.screens.approvals.shown import ShownRequest, TaskAndWords
+from monitor.ui.screens.dialog import Dialog
 from monitor.ui.screens.help import Help
-from monitor.ui.widgets.canvas import Canvas
 from monitor.ui.widgets.choices import Choices, Heading
-from monitor.ui.widgets.pager import Pager, Paging
+from monitor.ui.widgets.pager import Paging
 
 _LINGERS = 3.0  # seconds, on a request that closed elsewhere
 # With what each is called once requests are marked.
@@ -49,19 +47,22 @@ class Queue(Paging, Dialog):
         notes.drafts = {request: text for request, text in notes.drafts.items() if request.is_open}
         self.choices = Choices[Request](self._row)
         self.choices.chosen = first[0] if first else None
-        self.pager = Pager(least_rows=3)
+        self._view = ShownRequest(inbox)
+        self.pager = self._view.pager
         self._open: dict[Request, None] = {}
         self._marks: set[Request] = set()
         # With nothing marked, `y` answers the one request. That must never come as a surprise.
         self._expects_a_review = False
         self.choices.on_choice = self._one_at_a_time
-        self._shown: Request | None = None
         self._closed_at: float | None = None
 
     def contents(self) -> ComposeResult:
         yield self.choices
-        yield Canvas(self._about)
-        yield self.pager
+        yield from self._view.widgets()
+
+    @property
+    def _shown(self) -> Request | None:
+        return self._view.request
 
     @property
     def heading(self) -> str:
@@ -93,12 +94,20 @@ class Queue(Paging, Dialog):
             chosen = chosen or next(iter(self._open), None)
         choices.items = [*requests, _RESULTS, *results] if results else requests
         choices.chosen = chosen
-        if chosen and chosen != self._shown:
-            self._show(chosen)
+        rows = min(max(len(choices.items), self._view.rows_above, 3), self._most_rows)
+        if rows != self._view.rows_above:
+            choices.fix_rows(rows)
+            self._view.rows_above = rows
+        if chosen:
+            self._view.show(chosen)
         if self.is_active and chosen is None:
             self.app.guard.stay_ready()
         if self.is_active and (chosen is None or self._has_lingered(chosen)):
             self.app.close(self)
+
+    @property
+    def _most_rows(self) -> int:
+        return max(self.app.size.height // 4, 1)
 
     def _was_answered_here(self, request: Request) -> bool:
         return bool((answer := self._inbox.last_answer(request)) and answer.stands)
@@ -110,30 +119,12 @@ class Queue(Paging, Dialog):
         self._closed_at = self._closed_at or self.app.steady()
         return self.app.steady() - self._closed_at >= _LINGERS
 
-    def _show(self, request: Request) -> None:
-        self._shown = request
-        self.pager.show(partial(request_input, request.call))
-        # Only here does the list grow, so that a request which arrives never moves the input.
-        most = max(self.app.size.height // 4 - 1, 1)
-        self.choices.fix_rows(min(max(len(self.choices.items), self.choices.size.height, 3), most))
-
     def _row(self, request: Request, width: int) -> Text:
         mark = "?" if request.wants_result else "✓" if request in self._marks else ""
         is_closed, many = request not in self._open, self._inbox.is_for_many
         return request_row(
             request, self.app.now(), width, mark, is_closed=is_closed, among_many=many
         )
-
-    def _about(self, width: int, height: int) -> list[Text]:
-        if not (request := self._shown):
-            return []
-        inbox = self._inbox
-        about = about_request(request, width, height, is_read=inbox.read_context(request))
-        state = fate(request, inbox.last_answer(request), is_open=request in self._open)
-        where = line((session_name(request), "bold")) if inbox.is_for_many else ""
-        if (why := inbox.obstacle(request.session)) and request in self._open:
-            about[1:] = wrap(line((one_line(why, 600), "error")), Frame(width))[:3]
-        return [divider(width, where), *about, divider(width, state)]
 
     # Keys
 
@@ -143,20 +134,16 @@ class Queue(Paging, Dialog):
         return self._shown
 
     @property
-    def _was_read(self) -> bool:
-        """Every row of its input has been on screen."""
-        return self.pager.unseen is None
-
-    @property
     def subject(self) -> object:
         is_on_screen = self._shown in self._open and self.pager.was_drawn
-        return (self._shown, self._was_read, bool(self._marks)) if is_on_screen else None
+        seen = self._shown, self._view.background, self._view.was_read, bool(self._marks)
+        return seen if is_on_screen else None
 
     def keys_now(self) -> Iterable[Key]:
         for key in self.KEYS:
             if self._marks and key.action in _ANSWERING:
                 yield replace(key, label=_ANSWERING[key.action], guard=Guard.LEADS)
-            elif key.action == "allow" and self.pager.was_drawn and not self._was_read:
+            elif key.action == "allow" and self.pager.was_drawn and not self._view.was_read:
                 yield reading_on(key)
             elif key.action == "thread" and self._inbox.is_for_many:
                 yield replace(key, names="o enter", label="open session")
@@ -218,13 +205,23 @@ class Queue(Paging, Dialog):
 
     def do_mark_all(self) -> None:
         requests = self._inbox.requests
-        self._marks |= {r for r in requests if not (warnings(r.call) or r.call.unshowable)}
+        self._marks |= {r for r in requests if not deserves_its_own_look(r, self._inbox)}
         self._expects_a_review = not self._marks
         if skipped := sum(request not in self._marks for request in requests):
             self.app.say(f"Skipped {counted(skipped, 'request')} with a warning.", "warning")
 
     def do_rule(self) -> None:
-        self.app.open(RuleMaker(self._inbox, self._request, was_read=self._was_read))
+        if offered := offers_for(self._request, self._inbox):
+            self.app.open(
+                RuleMaker(self._inbox, self._request, offered, was_read=self._view.was_read)
+            )
+        else:
+            self.app.say(
+                "No new rule would allow it: an ask or deny rule comes first. L lists them."
+            )
+
+    def do_words(self) -> None:
+        self.app.open(TaskAndWords(self._request))
 
     def do_result(self) -> None:
         self.app.open(ToolResult(self._inbox, self._notes.drafts, self._request))

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from textual.app import ComposeResult
 
+from monitor.live.background import background
 from monitor.live.inbox import Inbox
 from monitor.state.requests import Request
 from monitor.text import counted
@@ -24,9 +25,8 @@ class Review(Paging, Confirmation):
         super().__init__()
         self._inbox, self._drafts, self._requests, self._action = inbox, drafts, requests, action
         self._answerable = requests
-        self.pager = Pager(
-            lambda frame: batch(requests, self._answerable, frame, names_sessions=inbox.is_for_many)
-        )
+        known = {request: background(request, inbox) for request in requests}
+        self.pager = Pager(lambda frame: batch(known, self._answerable, inbox, frame))
 
     def contents(self) -> ComposeResult:
         yield self.pager

@@ -1,19 +1,22 @@
 """Offers rules for a request, from narrow to wide, each with what it would allow now."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from rich.text import Text
 from textual.app import ComposeResult
 
+from monitor.live.background import background
 from monitor.live.inbox import Inbox
 from monitor.policy.offers import offers
-from monitor.policy.policy import Allow, Policy
 from monitor.policy.rules import Rule, describe
+from monitor.policy.scopes import Exact, Prefix
+from monitor.records.policy_file import PolicyError
 from monitor.state.changes import Topic
 from monitor.state.requests import Request
 from monitor.text import counted, one_line
-from monitor.ui.input.keys import Key, reading_on
-from monitor.ui.render.lines import Frame, Part, column, fit, line, ready, spread
+from monitor.ui.input.keys import SENDS, Key, reading_on
+from monitor.ui.render.lines import Frame, Part, column, exact, fit, line, prose, ready, spread
 from monitor.ui.render.requests import request_input, request_row
 from monitor.ui.render.tools import summary
 from monitor.ui.screens.approvals import keys
@@ -22,90 +25,103 @@ from monitor.ui.widgets.canvas import Canvas
 from monitor.ui.widgets.choices import Choices
 from monitor.ui.widgets.pager import Pager, Paging
 
+Offer = tuple[Rule, ...]
+
+
+def offers_for(request: Request, inbox: Inbox) -> list[Offer]:
+    policy = inbox.rulebook.policy(request.session.id)
+    return offers(request.call, request.thread.agent_name, policy)
+
 
 class RuleMaker(Paging, Confirmation):
     KEYS = keys.RULE
 
-    def __init__(self, inbox: Inbox, request: Request, *, was_read: bool) -> None:
+    def __init__(
+        self, inbox: Inbox, request: Request, offered: list[Offer], *, was_read: bool
+    ) -> None:
         super().__init__()
-        self._inbox, self._request, self._call, self._was_read = (
-            inbox,
-            request,
-            request.call,
-            was_read,
-        )
-        offered = offers(request.call, request.thread.agent_name, Policy())
-        self._rules = [rules[0] for rules in offered if len(rules) == 1]
-        self._allowed: dict[Rule, list[Request]] = {}
+        self._inbox, self._request, self._was_read = inbox, request, was_read
+        self._allowed: dict[Offer, list[Request]] = {offer: [] for offer in offered}
         self._has_changed = inbox.changes.watch(Topic.REQUESTS)
-        self.choices = Choices[Rule](self._row)
-        self.choices.items = self._rules
-        self.choices.fix_rows(len(self._rules))
+        self.choices = Choices[Offer](self._row)
+        self.choices.items = offered
+        self.choices.fix_rows(len(offered))
         self.pager = Pager(self._listing, least_rows=3)
         self.choices.on_choice = lambda: self.pager.show(self._listing)
 
     def contents(self) -> ComposeResult:
-        yield Canvas(lambda width, _: [fit(summary(self._call, Frame(width)), width), Text()])
+        call = self._request.call
+        yield Canvas(lambda width, _: [fit(summary(call, Frame(width)), width), Text()])
         yield self.choices
         yield Canvas(self._consequence)
         yield self.pager
 
     @property
     def heading(self) -> str:
-        return "Stop asking, until the monitor quits"
+        return "Stop asking"
 
     def catch_up(self) -> None:
         if self._has_changed():
-            waiting = self._inbox.requests_in(self._request.session)
-            waiting = list(filter(self._inbox.is_left_to_rules, waiting))
-            self._allowed = {
-                rule: [
-                    request
-                    for request in waiting
-                    if isinstance(
-                        Policy((rule,)).decide(request.call, request.thread.agent_name), Allow
-                    )
-                ]
-                for rule in self._rules
-            }
+            self._allowed = {offer: self._inbox.allowed_with(offer) for offer in self._allowed}
 
-    def _row(self, rule: Rule, width: int) -> Text:
-        what = line(one_line(describe(rule)))
-        who = column(one_line(rule.agent or "all agents"), min(width // 4, 20))
-        count = f"allows {len(self._allowed.get(rule, ())):>2}"
-        return spread(what, line((who, "special"), "  ", (count, "muted")), width)
+    def _here(self, offer: Offer) -> list[Request]:
+        return [each for each in self._allowed[offer] if each.session is self._request.session]
+
+    def _row(self, offer: Offer, width: int) -> Text:
+        who = column(one_line(offer[0].agent or "all agents"), min(width // 4, 20))
+        count = f"allows {len(self._here(offer)):>2}"
+        return spread(line(_in_words(offer)), line((who, "special"), "  ", (count, "muted")), width)
 
     def _consequence(self, width: int, _: int) -> list[Text]:
-        if not (rule := self.choices.chosen):
-            hint = "Choose a rule with ↓ to see what it would allow."
+        if not (offer := self.choices.chosen):
+            hint = "Choose with ↓ to see the rules, and what they would allow."
             return [Text(), divider(width, line((hint, "muted")))]
-        caution = "Any further arguments are allowed too." if "start" in describe(rule) else ""
-        now = f"It allows {counted(len(self._allowed[rule]), 'waiting request')} now"
+        is_open_ended = any(isinstance(rule.scope, Prefix) for rule in offer)
+        caution = "Any further arguments are allowed too." * is_open_ended
+        now = f"It allows {counted(len(self._here(offer)), 'waiting request')} now"
         return [line((caution, "warning")), divider(width, now)]
 
     def _listing(self, frame: Frame) -> list[Part]:
-        """As things stood when the rule was chosen: requests that come later are its purpose."""
-        if not (rule := self.choices.chosen):
+        """As things stood when the offer was chosen: requests that come later are its purpose."""
+        if not (offer := self.choices.chosen):
             return []
-        rows = [
-            ready(request_row(each, self.app.now(), frame.width)) for each in self._allowed[rule]
-        ]
-        return rows if self._was_read else [*rows, *request_input(self._call, frame)]
+        inbox, request, here = self._inbox, self._request, self._here(offer)
+
+        def rows(requests: list[Request], *, among_many: bool = False) -> list[Part]:
+            now = self.app.now()
+            return [
+                ready(request_row(r, now, frame.width, among_many=among_many)) for r in requests
+            ]
+
+        spelled = (str(rule) for rule in offer if not isinstance(rule.scope, Exact))
+        parts = [part for rule in spelled for part in exact(rule, frame, "+", "info")] + rows(here)
+        if elsewhere := [each for each in self._allowed[offer] if each not in here]:
+            parts += prose(
+                "Saved for good, it also allows these in other sessions:", frame, "warning"
+            )
+            parts += rows(elsewhere, among_many=True)
+        if not self._was_read:
+            policy = inbox.rulebook.policy(request.session.id)
+            parts += request_input(request, policy, background(request, inbox), frame)
+        return parts
 
     @property
     def subject(self) -> object:
         return self.choices.chosen and (self.choices.chosen, self.pager.unseen is None)
 
     def keys_now(self) -> Iterable[Key]:
-        is_unread = self.choices.chosen and self.pager.unseen is not None
-        return [reading_on(k) if k.action == "make" and is_unread else k for k in self.KEYS]
+        if not (self.choices.chosen and self.pager.unseen is not None):
+            return self.KEYS
+        return [reading_on(key) if key.guard is SENDS else key for key in self.KEYS]
 
     def why_not(self, key: Key) -> str | None:
-        if key.action == "make":
-            if not self.choices.chosen:
-                return "Choose a rule first, with ↓."
-            return self._inbox.why_cannot_answer([self._request])
-        return None
+        if key.action not in ("make", "save"):
+            return None
+        if key.action == "save" and not self._inbox.rulebook.file:
+            return "There is no policy file to save it in while --no-policy is on."
+        if not self.choices.chosen:
+            return "Choose a rule first, with ↓."
+        return self._inbox.why_cannot_answer([self._request])
 
     def do_up(self) -> None:
         self.choices.move(-1)
@@ -114,7 +130,28 @@ class RuleMaker(Paging, Confirmation):
         self.choices.move(1)
 
     def do_make(self) -> None:
-        assert self.choices.chosen
-        self._inbox.rulebook.add(self._request.session.id, [self.choices.chosen])
+        rules = [replace(rule, source="this run") for rule in self.choices.chosen or ()]
+        self._inbox.rulebook.add(self._request.session.id, rules)
+        self._done("In force until the monitor quits.")
+
+    def do_save(self) -> None:
+        rulebook = self._inbox.rulebook
+        try:
+            rulebook.save(self.choices.chosen or ())
+        except PolicyError as error:
+            self.app.tell(f"Nothing was saved. {error}", bad=True)
+        else:
+            self._done(f"Saved in {rulebook.file and rulebook.file.path.name}.")
+
+    def _done(self, words: str) -> None:
         self.do_close()
-        self.app.say("The rule is in force. L lists rules, and removes one.", "success")
+        self.app.say(f"{words} L lists rules, and removes one.", "success")
+
+
+def _in_words(offer: Offer) -> str:
+    """Several prefixes are said together: commands that start with cd, git diff."""
+    prefixes = [rule for rule in offer if isinstance(rule.scope, Prefix)]
+    said = [describe(rule) for rule in offer if rule not in prefixes[1:]]
+    if prefixes:
+        said[offer.index(prefixes[0])] += "".join(f", {rule.scope}" for rule in prefixes[1:])
+    return one_line(" + ".join(said))

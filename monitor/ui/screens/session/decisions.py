@@ -1,6 +1,8 @@
 """The rules in force, and this session's decisions, each followed through to its result."""
 
 import asyncio
+from collections.abc import Iterable
+from dataclasses import replace
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -8,14 +10,14 @@ from textual.app import ComposeResult
 from monitor.live.answers import Answer
 from monitor.live.inbox import Inbox
 from monitor.live.session.following import Study
-from monitor.policy.rules import Rule
+from monitor.policy.rules import Rule, describe
 from monitor.records.decisions import Decision
 from monitor.records.policy_file import PolicyError
 from monitor.state.changes import Topic
 from monitor.state.requests import Request
 from monitor.state.session import Session
 from monitor.text import counted, one_line
-from monitor.ui.input.keys import Key
+from monitor.ui.input.keys import SENDS, Key
 from monitor.ui.render.calls import GLYPHS, denial_reason, output_of, progress
 from monitor.ui.render.figures import time_of_day
 from monitor.ui.render.lines import Frame, column, fit, line, spread
@@ -24,6 +26,8 @@ from monitor.ui.screens.dialog import Dialog, divider
 from monitor.ui.screens.session import keys
 from monitor.ui.widgets.canvas import Canvas
 from monitor.ui.widgets.choices import Choices, Choosing, Heading
+
+_EFFECTS = {"allow": "success", "ask": "warning", "deny": "error"}
 
 
 class Decisions(Choosing, Dialog):
@@ -112,8 +116,10 @@ class Decisions(Choosing, Dialog):
 
     def _row(self, item: Rule | Request, width: int) -> Text:
         if isinstance(item, Rule):
-            hits = counted(self._rulebook.hits[item], "hit")
-            return spread(line((one_line(str(item), exact=True), "info")), line(hits), width)
+            hits = f"{counted(self._rulebook.hits[item], 'hit'):>9}"
+            effect = (f"{item.effect:<6}", _EFFECTS[item.effect])
+            source = (one_line(item.source.rpartition("/")[2], 40), "muted")
+            return spread(line(effect, one_line(str(item), exact=True)), line(source, hits), width)
         stage, words = progress(item, self._inbox, self.app.now())
         verdict, style = self._verdict(item)
         when = time_of_day(self._when(item), seconds=width > 90)
@@ -123,16 +129,42 @@ class Decisions(Choosing, Dialog):
         return spread(line(left, summary(item.call, Frame(width))), outcome, width)
 
     def _about(self, width: int, _: int) -> list[Text]:
-        rows, item = [], self.choices.chosen
+        item, facts = self.choices.chosen, dict[str, str | Text | None]()
         if isinstance(item, Request):
             facts = {
+                "Call": summary(item.call, Frame(width)),
                 "Rule": author.rule if (author := self._author(item)) else None,
                 "Reason": denial_reason(item.session, item.call),
                 "Result": output_of(item.session, item.call),
             }
-            rows = [line((f"{k:<8}", "muted"), one_line(v)) for k, v in facts.items() if v]
-            rows.insert(0, line(("Call    ", "muted"), summary(item.call, Frame(width))))
+        elif item:
+            who = item.agent or "every agent"
+            facts = {
+                item.effect.capitalize(): f"{describe(item)}, for {who}",
+                "From": item.source,
+                "Reason": item.reason,
+            }
+        rows = [
+            line((f"{name:<8}", "muted"), one_line(fact) if isinstance(fact, str) else fact)
+            for name, fact in facts.items()
+            if fact
+        ]
         return [divider(width), *(fit(row, width) for row in [*rows, Text(), Text(), Text()][:3])]
+
+    @property
+    def subject(self) -> object:
+        return self.choices.chosen
+
+    def keys_now(self) -> Iterable[Key]:
+        """Without an ask or deny rule another may allow, and what leaves the file stays gone."""
+        rule = self.choices.chosen
+        is_saved = rule in self._rulebook.from_file
+        if not (isinstance(rule, Rule) and (is_saved or rule.effect != "allow")):
+            return self.KEYS
+        label = "remove from the file" if is_saved else "remove rule"
+        return [
+            replace(k, guard=SENDS, label=label) if k.action == "remove" else k for k in self.KEYS
+        ]
 
     def why_not(self, key: Key) -> str | None:
         match key.action, self.choices.chosen:
@@ -151,7 +183,7 @@ class Decisions(Choosing, Dialog):
             except PolicyError as error:
                 self.app.tell(str(error), bad=True)
             else:
-                self.app.say("The rule is removed.")
+                self.app.say(f"Removed: {rule.effect} {one_line(str(rule), 80)}")
 
     def do_open(self) -> None:
         if isinstance(request := self.choices.chosen, Request):

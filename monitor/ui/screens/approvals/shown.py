@@ -1,0 +1,100 @@
+"""The request that the queue shows: who asks, its whole input, and what led up to it."""
+
+from rich.text import Text
+from textual.app import ComposeResult
+
+from monitor.live.background import Background, background
+from monitor.live.inbox import Inbox
+from monitor.policy.policy import Policy
+from monitor.state.requests import Request
+from monitor.text import one_line
+from monitor.ui.input.keys import PAGER
+from monitor.ui.render.background import named_file, task_and_words, task_and_words_in_full
+from monitor.ui.render.lines import Frame, Part, fit, joined, line, wrap
+from monitor.ui.render.requests import fate, request_input, session_name, who_asks
+from monitor.ui.screens.dialog import Dialog, divider
+from monitor.ui.widgets.canvas import Canvas
+from monitor.ui.widgets.pager import Pager, Paging
+
+_AROUND = 9  # rows: the header, the border, two dividers, who asks, a notice and the keys
+_LEAST_HEIGHT = 16  # of a terminal in which there is room for the task
+_MOST_ROWS = 12  # for the task and the last words
+
+
+class ShownRequest:
+    def __init__(self, inbox: Inbox) -> None:
+        self._inbox = inbox
+        self.request: Request | None = None
+        self.pager = Pager(least_rows=2)
+        self.rows_above = 0
+        self.background, self._policy, self._who = Background(), Policy(), Text()
+        self._input_parts = 0
+
+    def widgets(self) -> ComposeResult:
+        """What may load late comes last, so that it does not move the input."""
+        yield Canvas(self._head)
+        yield self.pager
+        yield Canvas(self._foot)
+
+    def show(self, request: Request) -> None:
+        """If what is said about it changes, it has to be seen afresh."""
+        policy, found = self._inbox.rulebook.policy(request.session.id), self.background
+        if request != self.request or request.is_open:
+            found = background(request, self._inbox)
+        if (request, found) != (self.request, self.background):
+            self.pager.show(self._write)
+        elif policy is not self._policy:
+            self.pager.rewrite()
+        else:
+            return
+        self.request, self.background, self._policy = request, found, policy
+        self._who = who_asks(request, policy)
+
+    @property
+    def was_read(self) -> bool:
+        """Every row of its input has been on screen. The files that it names need not have been."""
+        unseen = self.pager.unseen
+        return unseen is None or (self.pager.was_drawn and unseen.part >= self._input_parts)
+
+    def _write(self, frame: Frame) -> list[Part]:
+        request = self.request
+        assert request
+        parts = request_input(request, self._policy, self.background, frame)
+        self._input_parts = len(parts)
+        return parts + [p for f in self.background.files for p in named_file(request, f, frame)]
+
+    def _head(self, width: int, _: int) -> list[Text]:
+        if not (request := self.request):
+            return []
+        inbox, is_open = self._inbox, self._inbox.has(request)
+        where = [line((session_name(request), "bold"))] * inbox.is_for_many
+        state = fate(request, inbox.last_answer(request), is_open=is_open)
+        return [divider(width, joined([*filter(None, [state, *where])])), fit(self._who, width)]
+
+    def _foot(self, width: int, height: int) -> list[Text]:
+        if not (request := self.request):
+            return []
+        inbox, is_read = self._inbox, self._inbox.read_context(request)
+        if (why := inbox.obstacle(request.session)) and inbox.has(request):
+            return [divider(width), *wrap(line((one_line(why, 600), "error")), Frame(width))[:3]]
+        if height < _LEAST_HEIGHT:
+            return []
+        spare = height - _AROUND - self.rows_above - self.pager.rows_wanted(width, height)
+        rows = max(2, height // 12, min(spare, _MOST_ROWS))
+        return [divider(width), *task_and_words(request, width, rows, is_read=is_read)]
+
+
+class TaskAndWords(Paging, Dialog):
+    KEYS = PAGER
+
+    def __init__(self, request: Request) -> None:
+        super().__init__()
+        self._request = request
+        self.pager = Pager(lambda frame: task_and_words_in_full(request, frame))
+
+    def contents(self) -> ComposeResult:
+        yield self.pager
+
+    @property
+    def heading(self) -> str:
+        return f"{self._request.asker}: its task, and what it said before asking"
