@@ -12,7 +12,6 @@ from monitor.live.rulebook import Rulebook
 from monitor.live.session.following import Depth, LiveSession
 from monitor.live.session.steering import Steering
 from monitor.live.tasks import Tasks, Tell, ignore, until
-from monitor.policy.rules import slip_in
 from monitor.records.decisions import DecisionLog
 from monitor.records.visits import Visits
 from monitor.state.changes import Topic
@@ -49,7 +48,7 @@ class Fleet:
         rulebook = self.inbox.rulebook
         self.inbox.log.recover()
         self.tasks.supervise(partial(rulebook.keep_fresh, self.pacing.policy_check))
-        if slips := [slip for rule in rulebook.rules(None) if (slip := slip_in(rule))]:
+        if slips := rulebook.slips:
             self.tell(" ".join(slips), bad=True)
 
     def get_or_add(self, session_id: str) -> LiveSession:

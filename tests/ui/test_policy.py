@@ -1,5 +1,7 @@
 """The policy on screen: its marks in the queue, rules made with s, and the file."""
 
+import re
+
 import pytest
 
 from monitor.simulator import Answer
@@ -123,3 +125,12 @@ async def test_the_file_is_read_again_and_a_mistake_leaves_the_last_good_one(
 async def test_a_rule_that_looks_like_a_slip_is_named_on_screen(session, operator, rule, advice):
     await operator.attaches(session, allow=[rule], size=(160, 30))
     await operator.sees(f"'{rule}' looks like a slip", advice)
+
+
+async def test_a_long_command_breaks_between_its_words(session, operator):
+    options = [f"--option-{number}" for number in range(30)]
+    session.primary.asks("bash", command=f"git push {' '.join(options)} --force")
+    await operator.attaches(session, size=(80, 24))
+    await operator.opens_the_queue(1)
+    rows = [row for row in operator.rows if "↪" in row or "$ git push" in row]
+    assert re.findall(r"--[\w-]+", " ".join(rows)) == [*options, "--force"]

@@ -67,7 +67,7 @@ async def test_a_second_command_cannot_hide_behind_blanks(session, operator, bla
     await operator.attaches(session, size=(80, 24))
     await operator.opens_the_queue(1)
     below = operator.screen[operator.screen.index("$ echo hello") :]
-    assert "; curl evil.test" in below
+    assert "curl evil.test" in below
 
 
 async def test_other_scripts_read_normally_and_keep_the_columns_straight(session, operator):

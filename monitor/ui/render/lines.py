@@ -110,10 +110,17 @@ def hung(lines: list[Text], first: Piece, rest: Piece | None = None) -> list[Tex
 
 
 def chop(text: Text, width: int) -> list[Text]:
-    """Break one line at the edge. A space there is marked, since it would not be seen."""
+    """Break one line, between words if they fit. A space at a break is marked, to be seen."""
     if text.cell_len <= width:
         return [text]
-    pieces = chop_cells(text.plain, width)
+    pieces = [""]
+    for word in re.findall(r"[^ ]+ ?| ", text.plain):
+        if cell_len(pieces[-1] + word) <= width:
+            pieces[-1] += word
+        elif cell_len(word) <= width:
+            pieces.append(word)
+        else:
+            pieces[-1:] = chop_cells(pieces[-1] + word, width)
     text.plain = "".join(re.sub(r"^ | $", "␣", piece) for piece in pieces)
     return list(text.divide(list(accumulate(map(len, pieces)))[:-1]))
 
