@@ -13,6 +13,7 @@ from monitor.ui.input.keys import THEME
 from monitor.ui.screens.home import Home
 from monitor.ui.screens.session.main import Main
 from monitor.ui.screens.view import View
+from tests import key_tables
 from tests.internals import keys_in, within
 
 for found in pkgutil.walk_packages(screens.__path__, f"{screens.__name__}."):
@@ -40,6 +41,11 @@ def test_each_declared_key_has_a_handler_and_a_name_of_its_own(screen):
     assert len(names) == len(set(names))
     assert "ctrl+c" in names
     assert "ctrl+z" not in names
+
+
+def test_the_page_of_keys_is_current_and_has_every_screen():
+    assert key_tables.PAGE.read_text(encoding="utf-8") == key_tables.page()
+    assert {screen.KEYS for screen in SCREENS} <= set(key_tables.SCREENS.values())
 
 
 async def test_each_key_of_the_main_screen_and_its_search_runs(

@@ -30,7 +30,6 @@ from monitor.ui.widgets.matches import Matches
 from monitor.ui.widgets.pager import Pager, Paging
 from monitor.ui.widgets.rows import Spot
 
-_SEARCH = Key("/", "search", "Search what is shown", "search")
 _SEARCHING = tuple(key for key in keys.SEARCH if key.action != "scope")
 
 
@@ -40,7 +39,7 @@ class _Query(Field):
 
 
 class WholeEntry(Paging, Dialog):
-    KEYS = (_SEARCH, *keys.ENTRY)
+    KEYS = keys.ENTRY
     WIDEST = 130
 
     def __init__(self, session: Session, inbox: Inbox, thread: Thread, entry: Entry) -> None:

@@ -90,6 +90,7 @@ SEARCH = (
     ABORT,
 )
 ENTRY = (
+    Key("/", "search", "Search what is shown", "search"),
     Key("tab", "raw", "Go to the raw JSON", "raw JSON"),
     Key("c", "copy", "Copy the text", "copy"),
     *PAGER,
