@@ -75,7 +75,7 @@ async def test_e_on_a_failed_thread_goes_first_to_what_stopped_it(session, opera
     await operator.presses("]")
     await operator.sees("Step 29")
     await operator.presses("e")
-    assert "Out of memory" in operator.row_with("││▌         ")
+    assert "▌" in operator.row_with("Out of memory")[20:]
     await operator.presses("g", "e")
     await operator.sees("make old", "Overloaded")
 
