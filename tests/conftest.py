@@ -41,9 +41,27 @@ def isolated(monkeypatch, tmp_path):
         yield
 
 
+class Calendar:
+    """The time for both the service and the monitor."""
+
+    skipped = 0
+
+    def __call__(self):
+        return time.time() + self.skipped
+
+    async def passes(self, seconds, operator):
+        self.skipped += seconds
+        await operator.waits(seconds)
+
+
 @pytest.fixture
-def service():
-    service = Service()
+def calendar():
+    return Calendar()
+
+
+@pytest.fixture
+def service(calendar):
+    service = Service(clock=calendar)
     yield service
     assert service.mistakes == []
 

@@ -9,17 +9,24 @@ from monitor.live.fleet import Fleet
 from monitor.live.session.following import LiveSession
 from monitor.protocol.money import dollars
 from monitor.state.activity import FINISHED, Activity, last_status, last_words, threads_that
+from monitor.state.ending import ending
 from monitor.state.session import Session
 from monitor.state.standing import Phase, standing
-from monitor.text import counted, duration, one_line, without_secrets
+from monitor.text import counted, duration, one_line
 
 AWAY = 120.0
 _LINGERS = 15.0  # after the operator is back
 _REFRESH = 1.0
 _NOTING = 60.0  # between notes of a visit, as a window that is closed leaves no time for one
-_QUOTED = 80  # characters, so that four rows of a small screen hold the whole summary
 
-Fact = tuple[str, str]  # the words, and whether they are a "warning", an "error" or neither
+
+@dataclass(frozen=True)
+class Said:
+    who: str
+    message: str
+
+
+Fact = tuple[str, str] | Said  # the words, and whether they are a "warning", an "error" or neither
 
 
 @dataclass(frozen=True)
@@ -132,8 +139,7 @@ class AwaySummary:
         if elsewhere:
             yield f"{counted(elsewhere, 'request')} answered elsewhere", ""
         if len(sessions) == 1 and (words := last_words(sessions[0].primary, since=left.at)):
-            who = sessions[0].threads.name(sessions[0].primary)
-            yield f"{who} last said: “{_end_of(words)}”", ""
+            yield Said(sessions[0].threads.name(sessions[0].primary), words)
         tally = self._inbox.tally - left.tally
         for verdict, verb in (("allow", "allowed"), ("deny", "denied")):
             tools = Counter({key[2]: n for key, n in tally.items() if key[:2] == ("rule", verdict)})
@@ -145,20 +151,14 @@ class AwaySummary:
             yield f"it cost {dollars(cost)}", ""
 
 
-def _end_of(words: str) -> str:
-    """That is where a question or a conclusion is."""
-    end = one_line(without_secrets(words).strip()[-4 * _QUOTED :], 4 * _QUOTED)
-    if len(end) <= _QUOTED:
-        return end
-    cut, _, whole_words = end[-_QUOTED:].partition(" ")
-    return f"…{whole_words if len(whole_words) > len(cut) else end[-_QUOTED:]}"
-
-
 def _ends(sessions: list[Session], since: float) -> tuple[str, str]:
     """Which have failed and which have finished: threads of one session, or else sessions."""
 
     def threads(session: Session, *doings: Activity) -> str:
-        said = ((thread, last_status(session, thread)) for thread in threads_that(session, *doings))
+        found = threads_that(session, *doings)
+        if doings == FINISHED and not ending(session):  # the coordinator only waits for the others
+            found = [thread for thread in found if not thread.is_primary]
+        said = ((thread, last_status(session, thread)) for thread in found)
         return session.threads.names([t for t, event in said if event and (event.at or 0) > since])
 
     def titles(*phases: Phase) -> str:

@@ -59,9 +59,7 @@ class Results:
         """The threads that may have changed files, for all that is known."""
         session = self.session
         threads = session.threads.all if self._threads_have_changed() else self._unread
-        self._unread = [
-            t for t in threads if not (is_read(session, t) if self._live else t.transcript.complete)
-        ]
+        self._unread = [thread for thread in threads if not is_read(session, thread)]
         return self._unread
 
     @property

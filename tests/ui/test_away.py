@@ -1,11 +1,9 @@
 """Time passes: threads that get nowhere, absences, and many sessions at once."""
 
 import json
-import time
 
 import pytest
 
-from monitor.simulator import Service
 from monitor.ui import terminal
 from monitor.ui.app import Options
 from tests.operator import Operator
@@ -14,31 +12,6 @@ from tests.ui.test_attention import hears, rings
 SMALL = (80, 24)
 REPORT = "I went through all of the checkout tests and the fixtures that they share. " * 4
 QUESTION = "Shall I delete the flaky one?"
-
-
-class Calendar:
-    """The time for both the service and the monitor."""
-
-    skipped = 0
-
-    def __call__(self):
-        return time.time() + self.skipped
-
-    async def passes(self, seconds, operator):
-        self.skipped += seconds
-        await operator.waits(seconds)
-
-
-@pytest.fixture
-def calendar():
-    return Calendar()
-
-
-@pytest.fixture
-def service(calendar):
-    service = Service(clock=calendar)
-    yield service
-    assert service.mistakes == []
 
 
 async def reads(operator, *phrases):
@@ -88,13 +61,14 @@ def a_lot_happens(session):
     done.rests()
     broken.fails("no", "exhausted")
     session.spends(42)
-    session.primary.says(REPORT + QUESTION)
+    session.primary.says(REPORT + QUESTION.replace("delete", "**delete**"))
+    session.primary.rests()
 
 
 ALL_OF_IT = (
     "1 approval waiting",
     "failed: writer",
-    "finished: tester",
+    "finished: tester ·",
     "1 request answered elsewhere",
     "it cost $0.42",
     "Engineering Lead last said: “…",

@@ -10,7 +10,7 @@ from monitor.cli.output import PROGRAM
 
 _AFTER_ONE = (
     "The demo is over. Try F for the files, T for the timeline or L for the decisions. "
-    f"Then q, and {PROGRAM} demo --many for several sessions at once."
+    f"Then q, and {PROGRAM} demo again with w for the wall, or with --many for several sessions."
 )
 _AFTER_MANY = (
     "The demo is over. Open a session with Enter, and try F for its files or T for its timeline. "

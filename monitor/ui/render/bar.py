@@ -2,7 +2,7 @@
 
 from rich.text import Text
 
-from monitor.live.away import Summary
+from monitor.live.away import Said, Summary
 from monitor.live.inbox import Inbox
 from monitor.live.session.following import LiveSession
 from monitor.live.session.link import Ended, Reconnecting
@@ -10,10 +10,12 @@ from monitor.records.replay import Replay
 from monitor.state.session import Session
 from monitor.state.standing import has_finished
 from monitor.text import counted, duration, one_line
+from monitor.ui.render.excerpts import last_row
 from monitor.ui.render.lines import Frame, Piece, at_most, fit, joined, line, spread, wrap
 from monitor.ui.render.tools import summary
 
 PRESS_A = line("press ", ("a", "accent.bold"))
+_QUOTED = 80  # cells, so that four rows of a small screen hold the whole summary of an absence
 
 
 def session_bar(source: LiveSession | Replay, inbox: Inbox, now: float, width: int) -> list[Text]:
@@ -43,7 +45,13 @@ def waiting_badge(count: int, where: str = "") -> tuple[str, str]:
 
 
 def away_line(summary: Summary) -> Text:
-    return line((f"{summary.heading}: ", "info.bold"), joined([*summary.facts]))
+    facts: list[Piece] = [
+        line(f"{fact.who} last said: “", last_row(fact.message, _QUOTED), "”")
+        if isinstance(fact, Said)
+        else fact
+        for fact in summary.facts
+    ]
+    return line((f"{summary.heading}: ", "info.bold"), joined(facts))
 
 
 def _waiting(

@@ -8,10 +8,9 @@ from monitor.protocol.bodies import Evaluation
 from monitor.protocol.money import dollars
 from monitor.state.ending import Ending
 from monitor.state.standing import Phase
-from monitor.text import counted, duration, one_line
-from monitor.ui.render.excerpts import abridged
-from monitor.ui.render.lines import CHUNK, Frame, Piece, fit, hung, joined, line, spread
-from monitor.ui.render.markdown import markdown
+from monitor.text import counted, duration, one_line, without_secrets
+from monitor.ui.render.excerpts import abridged, flowed, last_row
+from monitor.ui.render.lines import CHUNK, Frame, Piece, fit, hung, joined, line, spread, wrap
 
 _LOOKS = {Phase.FINISHED: ("✓", "success"), Phase.FAILED: ("✗", "error")}
 _LOWEST = 20  # rows of a terminal, below which there is room only for the figures
@@ -33,7 +32,7 @@ def ending_card(ending: Ending, counts: Sequence[str], width: int, height: int) 
     if height < _LOWEST:
         return [fit(line(" ", joined([title, *figures])), width)]
     frame, most = Frame(max(width - 6, 4)), max(height // 12, 1)
-    rows = hung(abridged(_flowed(ending.last_words), frame, most), ("◆ ", "accent"))
+    rows = hung(_message(ending.last_words, frame, most), ("◆ ", "accent"))
     if ending.grade:
         rows += _grade(ending.grade, frame, max(most // 2, 1))
     rows.append(line(("≡ ", "muted"), joined(figures)))
@@ -51,11 +50,13 @@ def _edge(left: Text, right: Text, width: int, style: str) -> Text:
     return fit(line(left, ("─" * (width - left.cell_len - right.cell_len), style), right), width)
 
 
-def _flowed(message: str | None) -> Text:
-    """The start of a message, with its lines run together."""
-    parts = markdown((message or "")[:CHUNK], Frame(CHUNK))
-    rows = [row for part in parts for row in part.lines if row.plain.strip(" ─")]
-    return joined([*rows], "  ") if rows else line(("The coordinator said nothing.", "muted"))
+def _message(message: str | None, frame: Frame, most: int) -> list[Text]:
+    """All of it, or else its start and its end."""
+    if not (message and (start := flowed(without_secrets(message)[:CHUNK]))):
+        return [line(("The coordinator said nothing.", "muted"))]
+    if len(message) <= CHUNK and len(rows := wrap(start, frame)) <= most:
+        return rows
+    return [*(abridged(start, frame, most - 1) if most > 1 else ()), last_row(message, frame.width)]
 
 
 def _grade(grade: Evaluation, frame: Frame, most: int) -> list[Text]:

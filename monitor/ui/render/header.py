@@ -6,6 +6,7 @@ from monitor.live.inbox import Inbox
 from monitor.live.session.link import Connecting, Ended, Failed, Link, Live, Reconnecting
 from monitor.protocol.money import dollars
 from monitor.state.session import Session
+from monitor.state.standing import has_finished
 from monitor.text import counted, duration, one_line
 from monitor.ui.render.figures import time_of_day
 from monitor.ui.render.lines import Piece, fit, joined, line, spread
@@ -94,5 +95,5 @@ def _cost(session: Session) -> Text:
 def _elapsed(session: Session, now: float) -> Text:
     if not (started := session.started):
         return Text()
-    end = max(session.newest, started) if session.ended else now
+    end = max(session.newest, started) if session.ended or has_finished(session) else now
     return line((duration(end - started), "muted"))

@@ -4,20 +4,23 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from rich.cells import cell_len
 from rich.text import Text
 
+from monitor.policy.warnings import warnings
 from monitor.protocol import bodies
 from monitor.state.activity import Activity, Stage, activity, task_of
-from monitor.state.order import Entry
+from monitor.state.calls import Call
 from monitor.state.requests import Request
 from monitor.state.stalls import stall
 from monitor.text import duration, one_line
+from monitor.ui.render.bar import PRESS_A
 from monitor.ui.render.calls import GLYPHS, progress
 from monitor.ui.render.context import RenderContext, Shown
 from monitor.ui.render.entries import render_entry
 from monitor.ui.render.excerpts import abridged
 from monitor.ui.render.glyphs import THREAD_GLYPHS
-from monitor.ui.render.lines import Piece, at_most, fit, line, ready, spread
+from monitor.ui.render.lines import Piece, at_most, fit, joined, line, ready, spread
 from monitor.ui.render.tools import summary
 
 MARGINS = 6  # columns: the border, the padding and the glyphs
@@ -72,7 +75,11 @@ def framed(tile: Tile, width: int, *, is_chosen: bool) -> list[Text]:
         return fit(whole, width)
 
     glyph, colour = THREAD_GLYPHS[tile.doing]
-    doing = line(" ", (at_most(tile.doing, max(width // 2 - 3, 1)), colour), " ")
+    doing = line(
+        " ",
+        (at_most(tile.doing, max(width // 2 - 3, width - cell_len(tile.name) - 10, 1)), colour),
+        " ",
+    )
     name = at_most(tile.name, max(width - doing.cell_len - 8, 1))
     title = line((f" {glyph}", colour), " ", (name, "accent.bold" if is_chosen else "bold"), " ")
     note = line(" ", fit(tile.footnote, width - 6), " ") if tile.footnote else Text()
@@ -90,21 +97,22 @@ def _task(context: RenderContext, most: int) -> list[Text]:
 
 def _backwards(context: RenderContext) -> Iterator[tuple[Piece, bool, Text]]:
     """The rows after the task, each with its entry's glyph and whether it is the entry's first."""
-    thread = context.thread
+    thread, approvals = context.thread, context.session.approvals
     task = [] if thread.is_primary else thread.transcript.of_kind(bodies.Received)[:1]
     for entry in reversed(thread.transcript.story.entries):
         if entry in task:
             return
-        shown = _entry(entry, context)
+        call = approvals.calls.get(entry.event.id)
+        if call and approvals.thread_of(call) is not thread:  # a child's, which has its own tile
+            continue
+        shown = _call(call, context) if call else render_entry(entry.event, context)
         for part in reversed(shown.parts):
             for index, row in reversed(list(enumerate(part.lines))):
                 yield shown.glyph, part is shown.parts[0] and not index, row
 
 
-def _entry(entry: Entry, context: RenderContext) -> Shown:
-    """As in the transcript, but a call is only its gist, and once it is over only a row."""
-    if not (call := context.session.approvals.calls.get(entry.event.id)):
-        return render_entry(entry.event, context)
+def _call(call: Call, context: RenderContext) -> Shown:
+    """Only its gist, and once it is over only a row."""
     stage, words = progress(Request(context.session, call), context.inbox, context.now)
     gist, width = summary(call, context.frame), context.frame.width
     if stage in _UNDER_WAY and gist.cell_len > width - len(words):
@@ -116,8 +124,10 @@ def _entry(entry: Entry, context: RenderContext) -> Shown:
 def _footnote(context: RenderContext, last_sign: float) -> Text:
     session, thread, now = context.session, context.thread, context.now
     for call in session.approvals.waiting.by_thread.get(thread, ())[:1]:
-        waited = f"{duration(now - call.event.at)} · " if call.event.at else ""
-        return line((f"{waited}press ", "muted"), ("a", "accent.bold"))
+        about: list[Piece] = [(f"▲ {warning}", "error") for warning in warnings(call)[:1]]
+        if call.event.at and not about:
+            about.append((duration(now - call.event.at), "muted"))
+        return joined([*about, PRESS_A])
     if found := stall(session, thread, now):
         return line((found.short, "warning.bold"))
     is_silent = last_sign and thread.transcript.complete and now - last_sign >= _SILENT

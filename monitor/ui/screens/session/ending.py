@@ -39,12 +39,13 @@ class EndingCard(Canvas):
             self.wants_read = unread
         if behind := files.behind:
             self.app.changed()
-        changed = (
-            counted(len(files.changed), "file") + " changed" + " so far" * bool(unread or behind)
-        )
+        changed = "at least " * bool(unread or behind) + counted(len(files.changed), "file")
         listed = results.outputs
         unknown = "outputs not known" if results.trouble else "… outputs"
-        self._counts = changed, unknown if listed is None else counted(len(listed), "output")
+        self._counts = (
+            f"{changed} changed",
+            unknown if listed is None else counted(len(listed), "output"),
+        )
 
     def facts(self) -> object:
         return self._ending, self._counts

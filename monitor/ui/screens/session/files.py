@@ -58,6 +58,8 @@ class ChangedFiles(Paging, Dialog):
         count, self._progress = len(self._session.threads.all), ""
         if unread and self._session.ended == "deleted":
             self._progress = f"{counted(len(unread), 'thread')} can no longer be read"
+        elif unread and results.is_replayed and unread[0].transcript.complete:
+            self._progress = f"the log lacks events of {counted(len(unread), 'thread')}"
         elif unread:
             self._progress = f"reading threads… {count - len(unread):,} of {count:,}"
         if behind := files.behind:
@@ -141,7 +143,7 @@ class ChangedFiles(Paging, Dialog):
         rows = [divider(width, line(("Changes made through bash cannot be seen", "muted")))]
         if why := self._results.trouble:
             words = line((f"The outputs could not be listed. {one_line(why)}", "error"))
-            rows += wrap(words, Frame(width))[:2]
+            rows += wrap(words, Frame(width))[:3]
         return rows
 
     # Keys
