@@ -1,21 +1,31 @@
-"""Requests from 25 threads through random faults: `python -m tests.soak [REQUESTS] [SEED]`."""
+"""Requests through random faults: `python -m tests.soak [REQUESTS] [SEED] [--many]`.
 
+The seed fixes the work and the faults. How they interleave is up to the machine.
+"""
+
+import argparse
 import asyncio
+import gc
 import os
 import random
+import resource
 import sys
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
 from pathlib import Path
 
 from monitor import simulator
+from monitor.cli import tuning
 from monitor.live import tasks
-from tests.wiring import QUIET, Wiring, until
+from tests.wiring import BRISK, Wiring, until
 
 THREADS = 25
-PACING = replace(QUIET, busy_check=0.1, idle_check=0.2, spread=0.1, steady=0.02)
+SESSIONS = 50
+A_SESSION = 1000  # requests. The simulator keeps every event, so a long run moves on to another.
+PACING = replace(BRISK, busy_check=0.1, idle_check=0.2, steady=0.02)
+AMONG_MANY = replace(PACING, listing=0.2, polled_check=0.3, streamed_check=0.3)
 
 
 def faults_of(service, chance):
@@ -45,76 +55,186 @@ def faults_of(service, chance):
     }
 
 
-async def soak(service, wiring, requests, seed):
-    """The seed fixes the work and the faults. How they interleave is up to the machine."""
-    chance, struck = random.Random(seed), Counter()
-    faults = faults_of(service, chance)
-    schedule = {n: chance.choice(list(faults)) for n in range(requests) if n % 4 == 0}
-    verdicts = [chance.choice(["allow", "allow", "deny"]) for _ in range(requests)]
-    session, service.page_size = service.session(), 200
-    threads = [session.primary, *(session.spawn(f"agent{n % 7}") for n in range(THREADS - 1))]
-    live = await wiring.attach(session, pacing=PACING, first_pause=0.002)
-    numbers, expected, violations = iter(range(requests)), {}, []
+class Referee:
+    """Makes requests, strikes with faults, answers, and holds the monitor to what is true."""
 
-    async def work(thread):
-        for number in numbers:
-            thread.says(f"step {number}")
-            call = thread.asks("bash", command=str(number))
-            expected[call.id] = simulator.Answer(call.id, verdicts[number], thread.address)
-            if fault := schedule.get(number):
-                struck[fault] += 1
-                faults[fault]()
-            if await call.decided():
-                call.returns("done")
+    def __init__(self, service, fleet, requests, seed):
+        self.service, self.fleet, self.chance = service, fleet, random.Random(seed)
+        self.struck, self.answered, self.left = Counter(), 0, requests
+        self._faults = faults_of(service, self.chance)
+        self._plan = [
+            (self.chance.choice(["allow", "allow", "deny"]), self.chance.choice([*self._faults]))
+            for _ in range(requests)
+        ]
+        self._expected = defaultdict(dict)  # by session, and then by call
+        self._unanswered, self._closed = defaultdict(set), defaultdict(set)  # as the monitor knows
+        self._violations = []
+        fleet.on_change.append(self._check_the_session)
+        fleet.changes.listeners.append(self._check_the_queue)
+        fleet.tasks.start(self._answer())
 
-    recorded = set()
+    def asks(self, thread, id=None):
+        self.left -= 1
+        number, session = self.left, thread.session
+        verdict, fault = self._plan[number]
+        thread.says(f"step {number}")
+        call = thread.asks("bash", command=str(number), id=id)
+        reason = str(number) if verdict == "deny" else None
+        answer = simulator.Answer(call.id, verdict, thread.address, reason)
+        self._expected[session.id][call.id] = answer
+        self._unanswered[session.id].add(call.id)
+        if number % 5 == 0:
+            self.struck[fault] += 1
+            self._faults[fault]()
+        return call
 
-    def check_the_queue():
-        queue = wiring.queue
-        if len(queue) != len(set(queue)):
-            violations.append(f"twice in the queue: {queue}")
-        violations.extend(f"in the queue after its answer: {id_}" for id_ in recorded & set(queue))
-        recorded.update(id_ for id_ in expected.keys() - recorded if approvals.answer(id_))
+    async def works(self, thread, id=None):
+        if await (call := self.asks(thread, id)).decided():
+            call.returns("done")
+        self.answered += 1
 
-    async def answer():
+    async def _answer(self):
+        inbox = self.fleet.inbox
         while True:
-            await tasks.until(wiring.inbox.changes, lambda: wiring.inbox.requests)
-            for request in wiring.inbox.requests:
-                wiring.inbox.answer([request], verdicts[int(request.call.use.input["command"])])
+            await tasks.until(inbox.changes, lambda: inbox.requests)
+            for request in inbox.requests:
+                number = request.call.use.input["command"]
+                verdict, _ = self._plan[int(number)]
+                inbox.answer([request], verdict, number if verdict == "deny" else "")
+            await asyncio.sleep(0)
 
-    approvals = live.session.approvals
-    live.session.changes.listeners.append(check_the_queue)
-    wiring.fleet.tasks.start(answer())
-    working = asyncio.gather(*map(work, threads))
-    try:
-        while not working.done():
-            so_far = len(session.answers)
-            await until(
-                lambda so_far=so_far: working.done() or len(session.answers) > so_far,
-                lambda: f"Lost: {session.open_requests}",
-            )
-    finally:
-        working.cancel()
-    await until(lambda: not (wiring.inbox.in_flight or approvals.waiting.requests))
-    assert violations == []
-    assert len(session.answers) == requests
-    assert {answer.call: answer for answer in session.answers} == expected
-    assert (session.repeats, service.mistakes) == ([], [])
-    return struck
+    def _check_the_queue(self):
+        queue = [(request.session.id, request.call.id) for request in self.fleet.inbox.requests]
+        if len(queue) != len(set(queue)):
+            self._violations.append(f"twice in the queue: {queue}")
+
+    def _check_the_session(self, live):
+        id_, approvals = live.session.id, live.session.approvals
+        again = self._closed[id_].intersection(call.id for call in approvals.waiting.requests)
+        self._violations += (f"open again after its answer: {id_} {call}" for call in again)
+        answered = {call for call in self._unanswered[id_] if approvals.answer(call)}
+        self._unanswered[id_] -= answered
+        self._closed[id_] |= answered
+
+    async def sees_through(self, scripts):
+        def lost():
+            return f"Lost: { {s.id: s.open_requests for s in sessions() if s.open_requests} }"
+
+        sessions, inbox = self.service.sessions.values, self.fleet.inbox
+        working = asyncio.gather(*scripts)
+        try:
+            while not working.done():
+                so_far = self.answered
+                await until(lambda n=so_far: working.done() or self.answered > n, lost)
+                assert not self._violations, self._violations
+            await working
+        finally:
+            working.cancel()
+        await until(lambda: not (inbox.in_flight or inbox.count), lambda: f"{inbox.requests}")
+        assert not (wrong := self._violations + self.service.mistakes), wrong
+
+    def settles(self, session, cut_off=None):
+        """Each of its requests got its own answer, once. One that was cut off may have got none."""
+        expected = self._expected.pop(session.id, {})
+        too_late = [expected.pop(cut_off.id)] if cut_off and not cut_off.answer else []
+        self._closed.pop(session.id, None)
+        assert Counter(session.answers) == Counter(expected.values())
+        assert set(session.repeats) <= set(too_late), session.repeats
 
 
-async def main(requests=2000, seed=1):
-    service, began = simulator.Service(), time.monotonic()
+async def soak(service, wiring, requests, seed):
+    """An open session, in which 25 threads ask."""
+    service.page_size = 200
+    # A cut costs 24 children a stream and a reading each, which would be most of a long run.
+    pacing = replace(PACING, spread=min(requests / 100, 60))
+    fleet = wiring.new_fleet(pacing=pacing, first_pause=0.002)
+    fleet.start()
+    referee = Referee(service, fleet, requests, seed)
+
+    async def work(thread, until_left):
+        while referee.left > until_left:
+            await referee.works(thread)
+
+    while referee.left:
+        session, until_left = service.session(), max(referee.left - A_SESSION, 0)
+        threads = [session.primary, *(session.spawn(f"agent{n % 7}") for n in range(THREADS - 1))]
+        live = fleet.open(session.id)
+        await tasks.until(fleet.changes, lambda live=live: live.is_live)
+        await referee.sees_through(work(thread, until_left) for thread in threads)
+        await until(lambda live=live: not live.session.approvals.waiting.requests)
+        referee.settles(session)
+        fleet.close()
+        del service.sessions[session.id], service.received[:]
+        service.faults.expire_cursors()
+        gc.collect()
+        print(f"{referee.answered:,} answered, {_cost()}", file=sys.stderr)
+    return referee
+
+
+async def soak_many(service, wiring, requests, seed):
+    """50 watched sessions at a time, which use the same call ids, and come and go."""
+    service.page_size = 20
+    await wiring.watch(pacing=AMONG_MANY, first_pause=0.002)
+    referee = Referee(service, wiring.fleet, requests, seed)
+    chance, ended = referee.chance, []
+
+    async def turn(thread, name):
+        for step in range(chance.randint(1, 2)):
+            if referee.left:
+                await referee.works(thread, id=f"sevt_{name}_{step}")
+
+    async def life(session):
+        for number in range(chance.randint(1, 2)):
+            await asyncio.sleep(chance.uniform(0, 0.4))  # at times, until its stream is let go
+            session.user_says("Go on.")
+            children = [session.spawn(f"agent{n}") for n in range(chance.randint(0, 2))]
+            threads = [*children, session.primary]
+            await asyncio.gather(*(turn(t, f"{number}_{n}") for n, t in enumerate(threads)))
+            for thread in threads:
+                thread.rests()
+        end = chance.choice([None, session.archive, session.delete, session.terminate])
+        is_cut_off = end and referee.left and chance.random() < 0.5
+        ended.append((session, referee.asks(session.primary) if is_cut_off else None))
+        await asyncio.sleep(chance.uniform(0, 0.1))
+        if end:
+            end()
+
+    async def one_after_another():
+        while referee.left:
+            await life(service.session())
+
+    await referee.sees_through(one_after_another() for _ in range(SESSIONS))
+    for session, cut_off in ended:
+        referee.settles(session, cut_off)
+    left = {session.id for session, _ in ended if not (session.deleted or session.archived_at)}
+    watched = wiring.fleet.sessions.keys()
+    await until(lambda: watched == left, lambda: f"Wrongly watched or not: {watched ^ left}")
+    await until(lambda: not service.streams)
+    return referee
+
+
+def _cost():
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
+    return f"{time.process_time():.0f} s on the processor and {peak:.0f} MB at most"
+
+
+async def main():
+    parser = argparse.ArgumentParser("python -m tests.soak", description=__doc__)
+    parser.add_argument("requests", type=int, nargs="?", default=2000)
+    parser.add_argument("seed", type=int, nargs="?", default=1)
+    parser.add_argument("--many", action="store_true", help=soak_many.__doc__)
+    arguments, service, began = parser.parse_args(), simulator.Service(), time.monotonic()
+    tuning.once_started()
     async with simulator.serve(service) as url:
         os.environ.update(ANTHROPIC_BASE_URL=url, ANTHROPIC_API_KEY=service.key)
         with tempfile.TemporaryDirectory() as folder:
-            wiring = Wiring(url, service.key, Path(folder))
-            struck = await soak(service, wiring, requests, seed)
+            wiring, run = Wiring(url, service.key, Path(folder)), (soak, soak_many)[arguments.many]
+            struck = (await run(service, wiring, arguments.requests, arguments.seed)).struck
             await wiring.close()
-    print(f"{requests} requests, {THREADS} threads, {struck.total()} faults of {len(struck)} kinds")
-    print(f"{len(service.received)} HTTP requests in {time.monotonic() - began:.0f} s")
-    print("None lost, queued twice or after its answer, answered twice or to the wrong thread.")
+    print(f"{arguments.requests:,} requests, {struck.total():,} faults of {len(struck)} kinds")
+    print(f"{time.monotonic() - began:.0f} s; with the simulator, {_cost()}")
+    print("None lost, queued twice, reopened, answered twice or to the wrong session or thread.")
 
 
 if __name__ == "__main__":
-    asyncio.run(main(*map(int, sys.argv[1:])))
+    asyncio.run(main())

@@ -10,6 +10,7 @@ from monitor.live.fleet import Fleet
 from monitor.live.rounds import Rounds
 from monitor.live.tasks import until
 from monitor.live.unattended import Unattended
+from monitor.text import counted
 
 T = TypeVar("T")
 
@@ -31,3 +32,11 @@ async def supervise(fleet: Fleet, rounds: Rounds, arguments: Namespace, goal: Aw
         reaching.cancel()
         for unsent in await fleet.stop():
             say(unsent)
+
+
+async def for_ever(rounds: Rounds) -> None:
+    """A goal that is never reached. It says when every session has been looked at."""
+    while not (now := rounds.coverage).is_listed or now.checked + now.unreadable < now.total:
+        await asyncio.sleep(0.1 + now.total / 2000)
+    say(f"Watching {counted(now.total, 'session')}.")
+    await asyncio.Event().wait()

@@ -7,7 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from monitor.cli.output import PROGRAM, Failure, json_line, say, show, table
+from monitor.cli.supervising import rulebook_for
 from monitor.cli.wiring import decision_log
+from monitor.live.unattended import DENY_AFTER
 from monitor.policy.document import quoted
 from monitor.policy.policy import Decision, Policy
 from monitor.policy.rules import EFFECTS, canonical, slip_in
@@ -15,7 +17,7 @@ from monitor.policy.suggestions import REPEATEDLY, Answered, suggestions
 from monitor.protocol.events import parse_event
 from monitor.protocol.wire import Json, loads
 from monitor.records import decisions
-from monitor.records.policy_file import PolicyError, PolicyFile, default_path
+from monitor.records.policy_file import PolicyFile, default_path
 from monitor.records.replay import Unreadable, replay
 from monitor.state.calls import Call
 from monitor.state.threads import Thread
@@ -69,7 +71,7 @@ def suggest(arguments: Namespace) -> None:
         call = _call(each.tool, each.input)
         if each.result == "allow" and each.by in ("key", "command"):
             allowed[each.session, each.call] = Answered(call, each.agent)
-        elif each.result == "deny" and each.by != "timeout":
+        elif each.result == "deny" and not (each.rule or "").startswith(DENY_AFTER):
             denied.append(call)
     if not (found := suggestions(allowed.values(), denied, policy)):
         say(
@@ -83,17 +85,13 @@ def suggest(arguments: Namespace) -> None:
 
 
 def _policy(arguments: Namespace) -> Policy:
-    file = PolicyFile(arguments.policy or default_path())
-    is_read = arguments.policy or (not arguments.no_policy and file.stamp())
-    try:
-        rules = (*(file.read() if is_read else ()), *arguments.rules)
-    except PolicyError as error:
-        raise Failure(str(error)) from None
+    rulebook = rulebook_for(arguments)
     for slip in filter(None, map(slip_in, arguments.rules)):
         say(slip)
-    if arguments.action == "check" and not (rules or is_read or arguments.no_policy):
+    file = rulebook.file
+    if arguments.action == "check" and file and not (arguments.rules or file.stamp()):
         say(f"There is no {file.path}, so every call is asked. `{PROGRAM} policy init` writes one.")
-    return Policy(rules)
+    return rulebook.policy(None)
 
 
 def _call(tool: str, input: Json) -> Call:

@@ -15,14 +15,21 @@ from monitor.text import visible
 
 log = logging.getLogger("monitor")
 
+_WITHOUT_A_TERMINAL = {
+    "attach": f"use `{PROGRAM} export` to write a session to a file",
+    "start": "add --detach",
+    "watch": "add --headless",
+}
+
 
 def run(arguments: Namespace) -> int:
     try:
         _log_to(arguments.log_file)
         if arguments.screen and not (os.isatty(0) and os.isatty(1)):
+            instead = _WITHOUT_A_TERMINAL.get(arguments.command, _WITHOUT_A_TERMINAL["attach"])
             raise Failure(
                 "This needs a terminal, and its input or output is not one: run it without a pipe, "
-                f"or use `{PROGRAM} export` to write a session to a file."
+                f"or {instead}."
             )
         return asyncio.run(_until_told_to_stop(arguments))
     except (Failure, ServiceError) as error:

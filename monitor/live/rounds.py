@@ -36,6 +36,10 @@ class Coverage:
     oldest: float | None  # when the session that was checked longest ago was
     is_listed: bool  # every session has been listed at least once
 
+    @property
+    def is_whole(self) -> bool:
+        return self.is_listed and self.checked == self.total
+
 
 class Rounds:
     def __init__(self, fleet: Fleet, ids: Sequence[str] = (), agent_id: str | None = None) -> None:
@@ -44,6 +48,7 @@ class Rounds:
         self._named, self._agent_id = [fleet.get_or_add(id_) for id_ in ids], agent_id
         self._is_listed = bool(ids)
         self._fits_one_page = False
+        self._sweeping: asyncio.Task[None] | None = None
         self._rows: dict[LiveSession, int] = {}  # a digest of what each row last said
         self._urgent: dict[LiveSession, bool] = dict.fromkeys(self._named, False)  # may be gone?
         self._unchecked: dict[LiveSession, None] = {}
@@ -63,8 +68,7 @@ class Rounds:
 
     def start(self) -> None:
         supervise, pacing = self._fleet.tasks.supervise, self._pacing
-        for listing in (self._fetch_named,) if self._named else (self._list_often, self._sweep):
-            supervise(listing)
+        supervise(self._fetch_named if self._named else self._list_often)
         for _ in range(_CHECKERS):
             supervise(partial(self._check, self._next_urgent, Priority.VIEW))
             supervise(partial(self._check, self._next_unchecked, Priority.BACKGROUND))
@@ -76,10 +80,9 @@ class Rounds:
     # Lists
 
     async def _list_often(self) -> None:
-        """The newest page and the running sessions."""
+        """The newest page and the running sessions. The rest is swept only after those."""
         while True:
-            await asyncio.sleep(self._pacing.listing)
-            with suppress(ServiceError):  # the sweep says what is wrong
+            try:
                 before = set(self._fleet.sessions.values())
                 newest = await anext(self._pages())
                 listed = self._take(newest.items)
@@ -89,6 +92,10 @@ class Rounds:
                 else:
                     async for page in self._pages(statuses=_WORKING):
                         self._take(page.items)
+            except ServiceError:
+                self._fits_one_page = False  # so that a sweep comes soon, and says what is wrong
+            self._sweeping = self._sweeping or self._fleet.tasks.supervise(self._sweep)
+            await asyncio.sleep(self._pacing.listing)
 
     async def _sweep(self) -> None:
         while True:
@@ -106,22 +113,24 @@ class Rounds:
                 self._is_listed, self._fleet.list_trouble = True, None
                 self._miss(missing)
             self._fleet.changes.announce()
-            period = self._pacing.sweep * (
-                6 if self._fits_one_page and not self._fleet.list_trouble else 1
-            )
-            await asyncio.sleep(began + period - time.monotonic())
+            await asyncio.sleep(began + self._pacing.sweep - time.monotonic())
+            while self._fits_one_page and self._is_listed and not self._fleet.list_trouble:
+                await asyncio.sleep(self._pacing.listing)  # the newest page is all of it
 
     async def _fetch_named(self) -> None:
+        pause = max(self._pacing.listing / len(self._named), self._pacing.sweep_page)
         while True:
             for live in self._named:
-                await asyncio.sleep(
-                    max(self._pacing.listing / len(self._named), self._pacing.sweep_page)
-                )
+                await asyncio.sleep(pause)
                 if live.checked_at and not live.session.ended:
-                    try:
-                        self._take([await self._fleet.client.session(live.session.id)])
-                    except ServiceError:
-                        self._urgent[live] = True
+                    fetch = self._fleet.tasks.start(self._fetch(live))
+                    await asyncio.wait([fetch], timeout=_PATIENCE)
+
+    async def _fetch(self, live: LiveSession) -> None:
+        try:
+            self._take([await self._fleet.client.session(live.session.id)])
+        except ServiceError:
+            self._urgent[live] = True
 
     def _pages(self, statuses: Sequence[str] = ()) -> AsyncIterator[Page]:
         return self._fleet.client.sessions(statuses=statuses, agent_id=self._agent_id)
@@ -144,18 +153,17 @@ class Rounds:
     def _miss(self, missing: Collection[LiveSession]) -> None:
         """A paged list can pass over a row, so only the session itself can say that it is gone."""
         for live in missing:
+            if self._fleet.sessions.get(live.session.id) is not live:
+                continue  # the other list was quicker
             if live.session.ended not in ("archived", "deleted"):
                 self._urgent[live] = True
-            elif live is not self._fleet.current:
-                self._fleet.drop(live)
-                for table in (
-                    self._rows,
-                    self._urgent,
-                    self._unchecked,
-                    self._tried_at,
-                    self._worked_at,
-                ):
-                    table.pop(live, None)
+            elif not (live is self._fleet.current or live in self._checking):
+                self._forget(live)
+
+    def _forget(self, live: LiveSession) -> None:
+        self._fleet.drop(live)
+        for table in (self._rows, self._urgent, self._unchecked, self._tried_at, self._worked_at):
+            table.pop(live, None)
 
     # Streams
 
@@ -163,10 +171,8 @@ class Rounds:
         if live.depth is Depth.OPEN:
             return
         now, session = time.monotonic(), live.session
-        is_streamed, works = (
-            live.depth is Depth.STREAMED,
-            _works(live) or session.status in _WORKING,
-        )
+        is_streamed = live.depth is Depth.STREAMED
+        works = _works(live) or session.status in _WORKING
         is_blocked = bool(session.approvals.waiting.requests)
         room = MAX_STREAMS if works or self._named else _FOR_THE_BLOCKED * is_blocked
         if not session.ended and len(self._worked_at) - (live in self._worked_at) < room:
@@ -200,18 +206,16 @@ class Rounds:
     async def _check_one(self, live: LiveSession, priority: Priority) -> None:
         self._unchecked.pop(live, None)
         may_be_gone = self._urgent.pop(live, False)
-        # A stream's opening and an open session's own checks do the rest.
-        is_followed = live.depth is Depth.OPEN or (
-            live.depth is Depth.STREAMED and not live.trouble
-        )
+        is_opening = live.depth is Depth.STREAMED and not (live.is_live or live.trouble)
+        checks_itself = is_opening or live.depth is Depth.OPEN
         try:
             with suppress(ServiceError):  # its row says so
-                if may_be_gone or not is_followed or self._is_due(live):
+                if may_be_gone or not checks_itself or self._is_due(live):
                     await live.check(priority, may_be_gone=may_be_gone)
         finally:
             self._tried_at[live] = time.monotonic()
             self._checking.discard(live)
-        if live.session.info and live.session.id in self._fleet.sessions:
+        if live.session.info:
             self._choose_depth(live)
         elif self._named and all(each.trouble and not each.session.info for each in self._named):
             self._fleet.fail(live.trouble or "")

@@ -129,7 +129,7 @@ class Sender:
             await self._history.look()
         elif not is_moot():
             with suppress(ServiceError):  # a stale answer costs only a refusal
-                if was_tried_elsewhere or self._log.mentions_lately(answer.request.call.id):
+                if was_tried_elsewhere or self._log.may_have_answered(answer.request.call.id):
                     await self._history.look()
                 elif is_stale and not self._live.is_live:
                     await self._history.catch_up()

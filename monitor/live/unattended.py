@@ -16,6 +16,7 @@ from monitor.state.requests import Request
 from monitor.state.standing import Phase, Standing, standing
 from monitor.text import one_line
 
+DENY_AFTER = "--deny-after"  # how the decision log's `rule` starts, for such a denial
 _TICK = 0.25
 _NOT_OVER = (Phase.BLOCKED, Phase.WORKING, Phase.NOT_STARTED)
 
@@ -48,7 +49,7 @@ class Unattended:
         overdue = [request for request, due in self._deny_at.items() if due <= now]
         self._deny_at |= dict.fromkeys(overdue, now + self._fleet.pacing.rule_retry)
         reason = f"Nobody approved this within {seconds:g} seconds. Go on without it."
-        self._inbox.answer(overdue, "deny", reason, by="rule", rule=f"--deny-after {seconds:g}")
+        self._inbox.answer(overdue, "deny", reason, by="rule", rule=f"{DENY_AFTER} {seconds:g}")
 
     def _report(self, answer: Answer) -> None:
         if answer.progress is Progress.RECORDED:
@@ -58,9 +59,7 @@ class Unattended:
 
     def _report_troubles(self) -> None:
         """Once each, though their words change with every try."""
-        troubles = {
-            id_: live.trouble for id_, live in self._fleet.sessions.items() if live.session.info
-        }
+        troubles = {id_: live.trouble for id_, live in self._fleet.sessions.items()}
         troubles |= {"Policy": self._inbox.rulebook.trouble, "Sending": self._inbox.held_up}
         troubles["The list"] = self._fleet.list_trouble
         present = {what for what, why in troubles.items() if why}

@@ -83,10 +83,12 @@ class DecisionLog:
                 if trace := self._take_over(path):
                     trace.remove()
 
-    def mentions_lately(self, call_id: str) -> bool:
+    def may_have_answered(self, call_id: str) -> bool:
+        """A monitor here has lately sent an answer to it that the service took, or may have."""
         with suppress(OSError), self.path.open("rb") as file:
             file.seek(max(file.seek(0, os.SEEK_END) - _LATELY, 0))
-            return dumps(call_id).encode() in file.read()
+            call = dumps(call_id).encode()
+            return any(call in line and b'"taken": false' not in line for line in file)
         return False
 
     @property

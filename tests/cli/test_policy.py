@@ -95,16 +95,16 @@ def test_check_judges_every_call_of_saved_files(policy, tmp_path):
 def test_suggest_proposes_what_a_person_kept_allowing_and_never_denied(policy):
     log, ids = DecisionLog(user_state_path("session-monitor") / "decisions.jsonl"), count()
 
-    def answered(times, tool="bash", result="allow", by="key", call=None, **input):
+    def answered(times, tool="bash", result="allow", by="key", call=None, rule=None, **input):
         for _ in range(times):
-            fields = dict.fromkeys(("thread", "agent", "reason", "rule", "taken", "error"))
+            fields = dict.fromkeys(("thread", "agent", "reason", "taken", "error")) | {"rule": rule}
             fields |= {"time": "", "session": "s", "call": call or f"c{next(ids)}", "by": by}
             log.append(Decision(tool=tool, input=input, result=result, **fields))
 
     assert policy("suggest")[:2] == (0, "")
     answered(4, command="cd a && go test ./... | tail")
     answered(1, command="git log")
-    answered(1, command="go test .", result="deny", by="timeout")
+    answered(1, command="go test .", result="deny", by="rule", rule="--deny-after 60")
     answered(3, tool="mcp:github/get_issue")
     for name in "abc":
         answered(1, tool="edit", file_path=f"/w/{name}")

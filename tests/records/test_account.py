@@ -26,7 +26,7 @@ async def test_each_answer_is_told_once_with_who_gave_it(service, session, wirin
     logs(answered())
     logs(answered(), by="rule", rule="bash:make")
     logs(answered("deny", "No"), "deny", "command", reason="No")
-    logs(answered("deny", "Too late"), "deny", "timeout", reason="Too late", taken=None)
+    logs(answered("deny", "Late"), "deny", "rule", rule="--deny-after 9", reason="Late", taken=None)
     logs(answered(), taken=False)  # refused, and then a colleague gave the same
     logs(answered("deny"))  # a colleague was first, and gave the other
     logs(answered("deny", "Theirs"), "deny", reason="Mine")
@@ -37,7 +37,7 @@ async def test_each_answer_is_told_once_with_who_gave_it(service, session, wirin
         ["allow", "key"],
         ["allow", "rule bash:make"],
         ["deny", "command"],
-        ["deny", "timeout (unconfirmed)"],
+        ["deny", "rule --deny-after 9 (unconfirmed)"],
         ["allow", "elsewhere"],
         ["deny", "elsewhere"],
         ["deny", "elsewhere"],

@@ -1,6 +1,10 @@
 """The list of sessions."""
 
+import gc
+import weakref
 from collections import Counter
+
+from monitor.protocol.events import Event
 
 
 def checks(service):
@@ -89,3 +93,47 @@ async def test_escape_clears_the_filter_and_then_quits(service, operator):
     await operator.sees("Write notes")
     await operator.presses("escape")
     await operator.until(lambda: operator.has_left)
+
+
+async def test_stray_typing_attaches_to_nothing_that_a_rule_would_answer(service, operator):
+    session = service.session("Deploy")
+    session.primary.asks("bash", command="git push")
+    await operator.opens(None, allow=["bash:git push"])
+    await operator.sees("1 waits")
+    await operator.types("y\n")
+    await operator.waits(2)
+    assert (operator.view, session.answers) == ("Picker", [])
+    await operator.presses("enter")
+    await operator.until(lambda: session.answers)
+
+
+async def test_a_session_that_is_left_is_freed(session, operator):
+    for number in range(300):
+        session.primary.says(f"step {number}")
+    await operator.attaches(session)
+    await operator.sees("step 299")
+    held = [weakref.ref(each) for each in (operator.app.home, operator.session.primary.transcript)]
+    oldest = [event["id"] for event in session.primary.events[5:-20]]
+    await operator.presses("S")
+    await operator.sees("pick a session")
+
+    def is_freed():
+        gc.collect()
+        events = {each.id for each in gc.get_objects() if type(each) is Event and each.at}
+        return not any(ref() for ref in held) and events.isdisjoint(oldest)
+
+    await operator.until(is_freed)
+
+
+async def test_the_lists_count_is_the_queues(service, operator):
+    session = service.session("Long")
+    session.spawn("buried").asks("bash", command="ls")
+    (stopped := session.spawn("stopped")).asks("bash", command="ls")
+    stopped.interrupted()
+    for number in range(300):
+        session.primary.says(f"step {number}")
+    await operator.opens(None)
+    await operator.sees("buried: bash", "1 waits")
+    await operator.presses("enter")
+    await operator.sees("1 approval waiting", "step 299")
+    assert len(operator.inbox.requests) == len(session.open_requests) == 1

@@ -1,7 +1,7 @@
 """List the requests that wait for a person. It sends nothing."""
 
 from argparse import ArgumentParser, Namespace
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import TYPE_CHECKING
 
 from monitor.cli import options
@@ -9,6 +9,8 @@ from monitor.cli.output import json_line, local_time, say, table
 
 if TYPE_CHECKING:
     from monitor.state.requests import Request
+
+_HEADINGS = ("session", "call", "since", "agent", "warnings", "request")
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -23,15 +25,12 @@ async def run(arguments: Namespace) -> int:
 
     async with aclosing(client_for(arguments)) as client:
         requests, problems = await survey(client, arguments.sessions)
-    if arguments.json:
-        for request in requests:
-            json_line(_record(request))
-    else:
-        table(
-            ("session", "call", "since", "agent", "warnings", "request"),
-            map(_row, requests),
-            "Nothing waits." + " Not all were checked:" * bool(problems),
-        )
+    with suppress(BrokenPipeError):  # the exit code still counts
+        if arguments.json:
+            for request in requests:
+                json_line(_record(request))
+        else:
+            table(_HEADINGS, map(_row, requests), "" if problems else "Nothing waits.")
     for problem in problems:
         say(problem)
     return 1 if problems else 0

@@ -5,7 +5,7 @@ and 124 on --timeout.
 """
 
 from argparse import ArgumentParser, Namespace
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 
 from monitor.cli import options, values
 from monitor.cli.output import Failure, say, show
@@ -41,5 +41,6 @@ async def run(arguments: Namespace) -> int:
             raise Failure(f"Not done after {arguments.timeout:g} s ({now}).", code=124) from None
         say(f"{arguments.session}: {ending.words}")
         if message := await last_message(live):
-            show(message)
+            with suppress(BrokenPipeError):  # the exit code still counts
+                show(message)
     return {Phase.FINISHED: 0, Phase.AT_BUDGET: 4}.get(ending.phase, 3)

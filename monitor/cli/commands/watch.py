@@ -19,8 +19,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 async def run(arguments: Namespace) -> None:
-    import asyncio
-
     from monitor.cli.supervising import fleet_for
     from monitor.cli.wiring import client_for
     from monitor.live.names import resolve
@@ -39,6 +37,6 @@ async def run(arguments: Namespace) -> None:
 
             await show_fleet(fleet, arguments, rounds)
         else:
-            from monitor.cli.headless import supervise
+            from monitor.cli.headless import for_ever, supervise
 
-            await supervise(fleet, rounds, arguments, asyncio.Event().wait())
+            await supervise(fleet, rounds, arguments, for_ever(rounds))

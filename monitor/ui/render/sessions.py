@@ -4,6 +4,7 @@ from rich.text import Text
 
 from monitor.live.session.following import LiveSession
 from monitor.protocol.money import dollars
+from monitor.state.activity import Stage, last_words, stage
 from monitor.state.requests import Request
 from monitor.state.session import Session
 from monitor.state.stalls import stalls
@@ -21,30 +22,22 @@ _GLYPHS = {
     Phase.FINISHED: ("✓", "muted"),
     Phase.CUT_SHORT: ("■", "muted"),
 }
-_WITH_AGENTS = 116  # columns
+_ROOMY, _WITH_AGENTS = 90, 116  # columns
 
 
 def session_row(live: LiveSession, requests: list[Request], now: float, width: int) -> Text:
-    session, since = live.session, standing(live.session).since
+    session = live.session
     glyph, what = _state(live, requests, now, width)
-    if requests:
-        since = requests[0].call.event.at or since
+    title = column(one_line(session.title or session.id), min(width * 3 // 10, 44))
     agent = session.info and session.info.agent and session.info.agent.name
-    left = line(
-        glyph,
-        " ",
-        (
-            column(one_line(session.title or session.id), min(width * 3 // 10, 44)),
-            "bold" if requests else "",
-        ),
-        "  ",
-        (column(one_line(agent or ""), 16) + "  " if width >= _WITH_AGENTS else "", "muted"),
-        what,
-    )
-    count = f"{len(requests):,} {'wait' if requests[1:] else 'waits'}" if requests else ""
-    age = duration(now - since) if since else ""
+    agent = column(one_line(agent or ""), 18) + "  " if width >= _WITH_AGENTS else ""
+    left = line(glyph, " ", (title, "bold" if requests else ""), "  ", (agent, "muted"), what)
+    count = f"{len(requests):,} {'wait' if requests[1:] else 'waits'}"
+    since = (requests[0].call.event.at if requests else None) or standing(session).since
     right = line(
-        (count, "warning.bold"), (f"{age:>7} ", "muted"), fit(_cost(session), 13, pad=True)
+        (count if len(requests) > (width < _ROOMY) else "", "warning.bold"),
+        (f"{duration(now - since) if since else '':>7} ", "muted"),
+        _cost(session, 11 if width < _ROOMY else 14),
     )
     return spread(left, right, width)
 
@@ -53,25 +46,40 @@ def _state(
     live: LiveSession, requests: list[Request], now: float, width: int
 ) -> tuple[Piece, Text]:
     session, at_present = live.session, standing(live.session)
-    if requests:
-        who = (at_most(requests[0].asker, 16), "special")
-        return _GLYPHS[Phase.BLOCKED], line(who, ": ", summary(requests[0].call, Frame(width)))
     if live.trouble:
         return ("?", "error.bold"), line((one_line(f"cannot be read. {live.trouble}"), "error"))
+    if requests:
+        what = summary(requests[0].call, Frame(width))
+        if not requests[0].thread.is_primary:
+            what = line((at_most(requests[0].asker, 16), "special"), ": ", what)
+        return _GLYPHS[Phase.BLOCKED], what
     if live.checked_at is None and not session.ended:
-        return ("·", "muted"), line(
-            (f"not checked yet ({one_line(session.status or '')})", "muted")
-        )
+        listed_as = f" ({one_line(session.status)})" if session.status else ""
+        return ("·", "muted"), line((f"not checked yet{listed_as}", "muted"))
     for thread, stall in stalls(session, now).items():
         return ("▲", "warning"), line((f"{session.threads.name(thread)} {stall.words}", "warning"))
     glyph = _GLYPHS[at_present.phase]
-    return glyph, line((at_present.words, "" if at_present.phase is Phase.WORKING else glyph[1]))
+    if at_present.phase is Phase.WORKING:
+        return glyph, line(at_present.words, "  ", _latest(session, width) if live.is_live else "")
+    return glyph, line((at_present.words, glyph[1]))
 
 
-def _cost(session: Session) -> Text:
+def _latest(session: Session, width: int) -> Text:
+    """The coordinator's call that runs now, or else what it has said in this turn."""
+    last = session.primary.transcript.story.last
+    call = session.approvals.calls.get(last.event.id) if last else None
+    if call and stage(session, call) in (Stage.RUNNING, Stage.ALLOWED):
+        return summary(call, Frame(width))
+    said = last_words(session.primary, since=standing(session).since)
+    return line((one_line(said or ""), "muted"))
+
+
+def _cost(session: Session, width: int) -> Text:
+    """A figure is never cut short: a long one takes room from its neighbours."""
     spent, budget = session.spent, session.budget
-    if budget is None:
-        return Text("" if spent is None else dollars(spent))
-    cap = dollars(budget).removesuffix(".00")
-    is_near = (spent or 0) * 5 >= budget * 4
-    return line((dollars(spent or 0), "warning.bold" if is_near else ""), (f"/{cap}", "muted"))
+    cost = Text("" if spent is None else dollars(spent))
+    if budget is not None:
+        is_near = (spent or 0) * 5 >= budget * 4
+        cap = f"/{dollars(budget).removesuffix('.00')}"
+        cost = line((dollars(spent or 0), "warning.bold" if is_near else ""), (cap, "muted"))
+    return fit(cost, max(width, cost.cell_len), pad=True)

@@ -23,10 +23,10 @@ from monitor.ui.screens.session.decisions import Decisions
 from monitor.ui.screens.sessions import keys
 from monitor.ui.screens.sessions.listing import Listing
 
-_NEEDS_YOU, _FAILED, _WORKING, _UNKNOWN, _DONE = range(5)
+_ASKS, _AT_BUDGET, _UNREADABLE, _FAILED, _WORKING, _UNKNOWN, _DONE = range(7)
 _RANKS = {
     Phase.BLOCKED: _WORKING,  # unless the inbox has it: a rule's answer is on its way
-    Phase.AT_BUDGET: _NEEDS_YOU,
+    Phase.AT_BUDGET: _AT_BUDGET,
     Phase.FAILED: _FAILED,
     Phase.WORKING: _WORKING,
 }
@@ -42,7 +42,7 @@ class Overview(Listing):
         """Where the operator was, for when they come back from a session."""
 
         order: list[LiveSession] = field(default_factory=list)
-        chosen: LiveSession | None = None
+        chosen: LiveSession | None = None  # until they choose, the cursor keeps to the top row
         filter: str = ""
 
     def __init__(self, fleet: Fleet, rounds: Rounds, place: Place, *, is_demo: bool) -> None:
@@ -63,6 +63,8 @@ class Overview(Listing):
 
     def catch_up(self) -> None:
         now, place, choices = self.app.steady(), self._place, self.choices
+        if place.chosen or choices.index:
+            place.chosen = choices.chosen
         is_due = now - self._counted_at >= len(self.fleet.sessions) * _SECONDS_A_SESSION
         if is_due:
             self._counted_at = now
@@ -70,19 +72,15 @@ class Overview(Listing):
         if self.filter.text != place.filter:
             place.filter, choices.items, choices.chosen = self.filter.text, (), None
         if is_due or not choices.items:
-            if place.chosen is None and self.app.guard.last_input == -inf:
-                choices.items, choices.chosen = (), None  # untouched, it stays on the top row
+            if place.chosen is None:
+                choices.items, choices.chosen = (), None
             choices.offer(self.matching(place.order))
-        if self.app.guard.last_input > -inf:
-            place.chosen = choices.chosen
         self.box.set_title("Sessions" + f" · {len(choices.items):,} match" * bool(place.filter))
 
     def _count_and_arrange(self, *, may_move: bool) -> None:
         """No row moves while the operator is at the keys, and the chosen one never does."""
-        place, ranks = (
-            self._place,
-            {live: self._rank(live) for live in self.fleet.sessions.values()},
-        )
+        place = self._place
+        ranks = {live: self._rank(live) for live in self.fleet.sessions.values()}
         self._coverage, self._ranks = self._rounds.coverage, Counter(r[0] for r in ranks.values())
         self._spent = sum(live.session.spent or 0 for live in ranks)
         if not may_move:
@@ -98,18 +96,19 @@ class Overview(Listing):
         session, now = live.session, standing(live.session)
         if now.phase is Phase.BLOCKED and self._inbox.count_in(session):
             oldest = self._inbox.requests_in(session)[:1]
-            return _NEEDS_YOU, (oldest[0].call.event.at if oldest else None) or now.since
+            return _ASKS, (oldest[0].call.event.at if oldest else None) or now.since
         created = (session.info and session.info.created_at) or 0
         if live.checked_at is None and not session.ended:
-            return _FAILED if live.trouble else _UNKNOWN, -created
+            return _UNREADABLE if live.trouble else _UNKNOWN, -created
         rank = _RANKS.get(now.phase, _DONE)
         return rank, -created if rank == _WORKING else -now.since
 
     def header(self, width: int, *, counts: bool = False) -> Text:
         ranks, coverage = self._ranks, self._coverage
         facts: list[Piece] = [(counted(coverage.total, "session"), "bold")]
-        if count := ranks[_NEEDS_YOU]:
+        if count := ranks[_ASKS] + ranks[_AT_BUDGET]:
             facts.append((f"{count:,} {'needs' if count == 1 else 'need'} you", "warning.bold"))
+        facts += [(f"{ranks[_FAILED]:,} failed", "error")] * bool(ranks[_FAILED])
         facts += [(f"{ranks[_WORKING]:,} working", "success")] * bool(ranks[_WORKING])
         facts.append(dollars(self._spent))
         marks = inbox_marks(self._inbox, None, counts=counts)
@@ -123,13 +122,8 @@ class Overview(Listing):
 
     def bar(self, width: int, height: int) -> list[Text]:
         inbox, coverage = self._inbox, self._coverage
-        is_whole = coverage.is_listed and coverage.checked == coverage.total
-        checked: list[Piece] = [
-            (
-                f"checked {coverage.checked:,} of {coverage.total:,}",
-                "muted" if is_whole else "warning",
-            )
-        ]
+        style = "muted" if coverage.is_whole else "warning"
+        checked: list[Piece] = [(f"checked {coverage.checked:,} of {coverage.total:,}", style)]
         if coverage.oldest and (age := self.app.now() - coverage.oldest) >= _FRESH:
             checked.append((f"oldest {duration(age)}", "muted"))
         if coverage.unreadable:
@@ -144,7 +138,7 @@ class Overview(Listing):
         elif sending := len(inbox.in_flight):
             waiting = line((f"Sending {counted(sending, 'answer')}…", "muted"))
         else:
-            is_sure = is_whole and not (coverage.unreadable or self.fleet.list_trouble)
+            is_sure = coverage.is_whole and not (coverage.unreadable or self.fleet.list_trouble)
             words = "Nothing waits for you." if is_sure else "The queue may be incomplete."
             waiting = line((words, "muted"))
         rows = [
@@ -163,6 +157,10 @@ class Overview(Listing):
         if key.action == "clear_filter" and not (self.field or self.filter.text):
             return "There is no filter."
         return self._inbox.why_no_queue if key.action == "queue" else super().why_not(key)
+
+    def do_attach(self) -> None:
+        self._place.chosen = self.choices.chosen
+        super().do_attach()
 
     def do_queue(self) -> None:
         self.app.show_queue()
