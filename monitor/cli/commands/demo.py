@@ -1,6 +1,5 @@
 """Try it on a built-in simulator, with no key and no network."""
 
-import asyncio
 from argparse import ArgumentParser, Namespace
 from contextlib import aclosing
 from pathlib import Path
@@ -39,8 +38,8 @@ async def run(arguments: Namespace) -> None:
     from monitor.simulator.demo import demo
     from monitor.ui.notices import Lasting
 
-    async def say_when_over(finished: asyncio.Event) -> None:
-        await finished.wait()
+    async def say_when_over() -> None:
+        await show.finished.wait()
         fleet.tell(Lasting(_AFTER_MANY if arguments.many else _AFTER_ONE))
 
     with TemporaryDirectory() as folder:
@@ -54,5 +53,5 @@ async def run(arguments: Namespace) -> None:
                 fleet = fleet_for(client, arguments, attends_all=arguments.many)
                 if not arguments.many:
                     fleet.open(show.session_id)
-                fleet.tasks.start(say_when_over(show.finished))
+                fleet.tasks.start(say_when_over())
                 await show_fleet(fleet, arguments, Rounds(fleet) if arguments.many else None)
