@@ -134,3 +134,10 @@ async def test_a_long_command_breaks_between_its_words(session, operator):
     await operator.opens_the_queue(1)
     rows = [row for row in operator.rows if "↪" in row or "$ git push" in row]
     assert re.findall(r"--[\w-]+", " ".join(rows)) == [*options, "--force"]
+
+
+async def test_the_policys_reason_for_asking_does_not_hide_the_services(session, operator):
+    session.primary.asks("bash", reason_code="indeterminate", command="make")
+    await operator.attaches(session, allow=["read"])
+    await operator.opens_the_queue(1)
+    await operator.sees("auto: indeterminate · no rule covers make")

@@ -72,16 +72,17 @@ def session_name(request: Request) -> str:
 
 
 def who_asks(request: Request, policy: Policy) -> Text:
-    """And why a person is asked: where there are rules, in the policy's words."""
-    use, why = request.call.use, None
-    if request.wants_result:
-        wish = f"waits for the result of {tool_name(use)}"
-    else:
-        wish = f"wants to {intent(use)}"
-        decision = policy.decide(request.call, request.thread.agent_name)
-        why = decision.reason if policy.rules and isinstance(decision, Ask) else use.why_it_asks
+    """And why a person is asked: in the service's words and, if it has rules, the policy's."""
+    call = request.call
+    wish = f"waits for the result of {tool_name(call.use)}"
+    reasons: list[str | None] = []
+    if not request.wants_result:
+        wish, reasons = f"wants to {intent(call.use)}", [call.use.why_it_asks]
+        decision = policy.decide(call, request.thread.agent_name)
+        if policy.rules and isinstance(decision, Ask) and (decision.rules or not warnings(call)):
+            reasons = [why for why in reasons if why != "always_ask"] + [decision.reason]
     head = line((at_most(request.asker, 28), "special.bold"), (f" {wish}", "bold"))
-    return joined([head, (one_line(why), "muted")]) if why else head
+    return joined([head, *((one_line(why), "muted") for why in reasons if why)])
 
 
 def fate(request: Request, answer: Answer | None, *, is_open: bool) -> Text:
