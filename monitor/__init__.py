@@ -1,3 +1,3 @@
-"""Watch a Claude Managed Agents session and answer its approvals. There is no public Python API."""
+"""Supervise Claude Managed Agents sessions from a terminal. There is no public Python API."""
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"

@@ -9,20 +9,23 @@ import os
 import shutil
 import subprocess
 import tempfile
+from contextlib import asynccontextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PIL import Image
 from rich.cells import cell_len
 
+from monitor.live.pacing import USUAL
 from monitor.simulator.demo import demo
 from monitor.ui.app import Options
 from tests.internals import whole_screen
 from tests.operator import Operator
-from tests.wiring import CHECKING, Wiring
+from tests.wiring import Wiring
 
 FOLDER = Path(__file__).parents[1] / "screenshots"
-COLUMNS, ROWS = 112, 30
+COLUMNS, ROWS = 104, 26
 CELL = (9, 18)  # pixels
 FRAME = 0.3  # seconds
 PAGE = f"""<meta charset=utf-8><style>
@@ -63,69 +66,94 @@ def drawn(pictures, scale):
     return [page.crop((0, n * height, width, (n + 1) * height)) for n in range(len(pictures))]
 
 
-async def tour(operator, show, stills, frames):
-    async def film():
-        while True:
-            frames.append(picture(operator.app))
-            await asyncio.sleep(FRAME)
+class Shoot:
+    """The demo on screen, and the pictures taken of it so far."""
 
-    async def slowly(*keys):
-        for key in keys:
-            await asyncio.sleep(1.3)
+    def __init__(self, operator, show, stills):
+        self.operator, self.show, self.stills = operator, show, stills
+
+    async def still(self, name, *keys):
+        """Of what the keys lead to. Then back to where it was."""
+        await self.operator.presses(*keys)
+        await asyncio.sleep(1)
+        await self.operator.settles()
+        self.stills[name] = picture(self.operator.app)
+        while self.operator.view not in ("Main", "Overview"):
+            await self.operator.presses("escape")
+
+    async def film(self):
+        """The first requests, as they arrive and are answered."""
+        operator, frames = self.operator, []
+
+        async def roll():
+            while True:
+                frames.append(picture(operator.app))
+                await asyncio.sleep(FRAME)
+
+        await operator.sees("split this")  # the first frame stands alone where animations are off
+        rolling = asyncio.create_task(roll())
+        await operator.sees("Approvals · 1 of 2")
+        for key in "yy]":
+            await asyncio.sleep(1.5)
             await operator.presses(key)
+        await asyncio.sleep(4)
+        rolling.cancel()
+        operator.app.options = replace(operator.app.options, popup=False)
+        return frames
 
-    async def still(name):
-        await operator.waits(1)
-        stills[name] = picture(operator.app)
-
-    session = show.service.sessions[show.session_id]
-    await operator.sees("split this")  # the first frame stands alone where animations are off
-    filming = asyncio.create_task(film())
-    await operator.is_on("Queue")
-    await operator.sees("1 of 3")
-    await slowly("y", "y", "y", "]")
-    await asyncio.sleep(5)
-    filming.cancel()
-
-    operator.app.options = Options(popup=False, is_demo=True)
-    while not show.finished.is_set():
-        await asyncio.sleep(0.2)
-        requests = operator.inbox.requests
-        if len(session.open_requests) > 8 and "review" not in stills:
-            await asyncio.sleep(2)
-            await still("main")
-            await operator.presses("a", "*", "y")
-            await still("review")
-            await operator.presses("escape", "escape")
-        elif requests and requests[0].use.tool == "edit" and "queue" not in stills:
-            await operator.presses("a")
-            await asyncio.sleep(1)
-            await still("queue")
-            await operator.presses("escape")
-        elif requests and operator.desk.now() - requests[0].event.at > 3:
-            operator.desk.answer(requests, "allow")
-        elif results := operator.inbox.awaited_results:
-            operator.desk.answer(results, "result", "Done.")
-    operator.app.theme = "monitor-light"
-    await operator.presses("T")
-    await asyncio.sleep(2)
-    await still("timeline")
+    async def the_job(self):
+        inbox = self.operator.inbox
+        await self.still("wall", "w")
+        while not self.show.finished.is_set():
+            await asyncio.sleep(0.2)
+            inbox.answer(inbox.awaited_results, "result", "200 of 200 runs passed.")
+            if not (requests := inbox.requests):
+                continue
+            asked = str(requests[0].call.use.input)
+            if len(requests) > 3:
+                await asyncio.sleep(2)
+                await self.still("main")
+                await self.still("review", "a", "*", "y")
+            elif "run.sh" in asked:
+                await self.still("queue", "a")
+            elif "git commit" in asked:
+                await self.still("policy", "a")
+            elif len(self.show.service.sessions[self.show.session_id].threads) > 6:
+                await asyncio.sleep(2)  # the auditors ask one after another
+                if len(inbox.requests) > 3:
+                    continue
+            inbox.answer(inbox.requests, "allow")
+        await self.still("files", "F")
+        self.operator.app.theme = "monitor-light"
+        await self.still("timeline", "T")
 
 
-async def main():
-    stills, frames = {}, []
+@asynccontextmanager
+async def shooting(stills, *, many):
     with tempfile.TemporaryDirectory() as folder:
-        async with demo() as show:
+        async with demo(many=many) as show:
             os.environ.pop("NO_COLOR", None)
             os.environ.update(ANTHROPIC_BASE_URL=show.url, ANTHROPIC_API_KEY=show.key)
             os.environ.update(XDG_CONFIG_HOME=folder)
-            operator = Operator(Wiring(show.url, show.key, Path(folder)))
-            pacing = replace(CHECKING, busy_check=1, idle_check=1)
-            await operator.opens(
-                show.session_id, (COLUMNS, ROWS), Options(is_demo=True), pacing=pacing
-            )
-            await tour(operator, show, stills, frames)
+            policy = Path(folder, "policy.toml")
+            policy.write_text(show.policy, encoding="utf-8")
+            operator = Operator(wiring := Wiring(show.url, show.key, Path(folder)))
+            start = operator.watches if many else partial(operator.opens, show.session_id)
+            options = Options(popup=not many, is_demo=True)
+            await start(size=(COLUMNS, ROWS), options=options, policy=policy, pacing=USUAL)
+            yield Shoot(operator, show, stills)
             await operator.leaves()
+            await wiring.close()
+
+
+async def main():
+    stills = {}
+    async with shooting(stills, many=False) as shoot:
+        frames = await shoot.film()
+        await shoot.the_job()
+    async with shooting(stills, many=True) as shoot:
+        await asyncio.sleep(32)  # until one session has failed, and one has come late
+        await shoot.still("overview")
     for name, image in zip(stills, drawn(list(stills.values()), scale=2), strict=True):
         image.quantize(256, dither=Image.Dither.NONE).save(FOLDER / f"{name}.png", optimize=True)
     film = [image for at in range(0, len(frames), 12) for image in drawn(frames[at : at + 12], 1)]

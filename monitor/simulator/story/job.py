@@ -138,7 +138,8 @@ class Job:
         if await lead.ask(
             "bash",
             "[fix/flaky-checkout 5be21d4] Reserve stock atomically\n 2 files changed",
-            command="git add checkout tests \\\n  && git commit -m 'Reserve stock atomically'",
+            command=f"cd {shop.ROOT} && ruff check . && git status --short && git add checkout "
+            "tests && git commit -m 'Reserve stock atomically' && git log --oneline | head -3",
         ):
             await lead.ask("bash", "Pushed.", command="git push origin fix/flaky-checkout")
 
