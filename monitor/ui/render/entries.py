@@ -78,11 +78,12 @@ def _preview(preview: Preview, context: RenderContext) -> Shown:
         return Part(part.source, lambda: [underlaid(each, "preview") for each in part.lines])
 
     if is_open:
-        parts = markdown(preview.text + "▍", context.frame)
+        parts = _speech(preview.text + "▍", context)
         return Shown(("✎", "accent"), [dimmed(part) for part in parts])
     why = "cut short" if preview.cut_short else "the rest of this preview was lost"
     ending = ready(*wrap(line((f"… {why}", "warning")), context.frame))
-    return Shown(("✎", "warning"), [*map(dimmed, markdown(preview.text, context.frame)), ending])
+    parts = _speech(preview.text, context) if preview.text else []
+    return Shown(("✎", "warning"), [*map(dimmed, parts), ending])
 
 
 @singledispatch

@@ -1,6 +1,8 @@
 """Fits text to a width, and cuts long text into parts that are rendered only when looked at."""
 
 import re
+import weakref
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -14,6 +16,7 @@ from monitor.text import BLANK_MARK, MARK, fold_blanks, visible, without_secrets
 
 CHUNK = 2000  # characters in one part: a millisecond or two of rendering
 
+_KEPT = 40_000  # rows and spans, of all parts together
 _CONSOLE = Console(legacy_windows=False)
 
 Piece = str | Text | tuple[str, str]
@@ -38,7 +41,29 @@ class Part:
 
     @cached_property
     def lines(self) -> list[Text]:
-        return self.render()
+        lines = self.render()
+        _rendered.add(self, sum(1 + len(each.spans) for each in lines))
+        return lines
+
+
+class _Rendered:
+    """The oldest parts give up their lines, so reading through a long text keeps little."""
+
+    def __init__(self) -> None:
+        self._parts: deque[tuple[weakref.ref[Part], int]] = deque()
+        self._size = 0
+
+    def add(self, part: Part, size: int) -> None:
+        while self._size > _KEPT:
+            oldest, its_size = self._parts.popleft()
+            self._size -= its_size
+            if still_in_use := oldest():
+                vars(still_in_use).pop("lines", None)
+        self._parts.append((weakref.ref(part), size + 1))
+        self._size += size + 1
+
+
+_rendered = _Rendered()
 
 
 def ready(*lines: Text) -> Part:

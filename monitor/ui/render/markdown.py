@@ -1,7 +1,7 @@
 """Markdown, drawn so that nothing in the source is lost: HTML stays text, and links show targets.
 
 The source is cut into sections that are rendered and cached separately, so one more delta on a
-long preview costs only its last section.
+long preview costs only its last section. A section that is too much work is shown as plain text.
 """
 
 import re
@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from functools import cache, lru_cache, partial
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
+from markdown_it.rules_inline import StateInline
 from markdown_it.tree import SyntaxTreeNode as Node
 from rich.text import Text
 
@@ -17,6 +19,8 @@ from monitor.ui.render.lines import Frame, Part, fit, highlighted, hung, joined,
 from monitor.ui.render.syntax import colouring
 
 _SHORTEST_SECTION, _LONGEST_SECTION = 300, 1500
+_MOST_STEPS = 1200  # of the parser, on one section: ten times what a manual takes
+_MOST_TOKENS = 1500  # short rows of a table are filled out, so these can outnumber the characters
 _DEEPEST = 12  # the parser drops what is nested past 20
 _FENCE = re.compile(r"^( {0,3}(`{3,}|~{3,}))([^`\n]*)$", re.MULTILINE)
 _PARAGRAPH_BREAK = re.compile(r"\n\n(?=\S)")
@@ -24,8 +28,12 @@ _EMPHASIS = {"strong": "bold", "em": "italic", "s": "strike"}
 
 
 def markdown(source: str, frame: Frame) -> list[Part]:
-    sections = _sections(without_secrets(source))
-    return [Part(text, partial(_section, text, gap, frame)) for text, gap in sections]
+    return [_part(text, gap, frame) for text, gap in _sections(without_secrets(source))]
+
+
+@lru_cache(maxsize=512)
+def _part(source: str, gap: bool, frame: Frame) -> Part:
+    return Part(source, partial(_section, source, gap, frame))
 
 
 def _sections(source: str) -> Iterator[tuple[str, bool]]:
@@ -60,18 +68,39 @@ def _open_fence(text: str) -> str:
 def _parser() -> MarkdownIt:
     # An entity could smuggle in a control character, and a reference's definition would vanish.
     parser = MarkdownIt("commonmark", {"html": False})
-    return parser.enable(["table", "strikethrough"]).disable(["entity", "reference"])
+    parser.enable(["table", "strikethrough"]).disable(["entity", "reference"])
+    # First in every chain, so it is also asked whether each line ends a paragraph, quote or table.
+    parser.block.ruler.before("table", "step", _step, {"alt": ["paragraph", "blockquote", "list"]})
+    parser.inline.ruler.before("text", "step", _step)
+    return parser
 
 
-@lru_cache(maxsize=512)
-def _section(source: str, gap: bool, frame: Frame) -> list[Text]:
-    clean = visible(source)
-    tokens = _parser().parse(clean)
+class _TooMuchError(Exception):
+    pass
+
+
+def _step(state: StateBlock | StateInline, *_: object) -> bool:
+    """A rule that matches nothing, and counts the parser's work."""
+    state.env["steps"] += 1
+    if state.env["steps"] > _MOST_STEPS or len(state.tokens) > _MOST_TOKENS:
+        raise _TooMuchError
+    return False
+
+
+def _parsed(source: str) -> list[Node]:
+    tokens = _parser().parse(source, {"steps": 0})
     nested = (inner for token in tokens for inner in (token, *(token.children or ())))
     if any(token.level > _DEEPEST for token in nested):
+        raise _TooMuchError
+    return Node(tokens).children
+
+
+def _section(source: str, gap: bool, frame: Frame) -> list[Text]:
+    clean = visible(source)
+    try:
+        lines = _blocks(_parsed(clean), frame, clean.split("\n"))
+    except _TooMuchError:
         lines = wrap(Text(fold_blanks(clean)), frame)
-    else:
-        lines = _blocks(Node(tokens).children, frame, clean.split("\n"))
     return [*lines, Text()] if gap and lines else lines
 
 

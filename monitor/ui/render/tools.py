@@ -5,19 +5,22 @@ is listed beside it, so the whole input is always on screen.
 """
 
 import json
+from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from difflib import SequenceMatcher
+from difflib import Match, SequenceMatcher
 from itertools import islice, takewhile
 from operator import eq
 from typing import Any
 
+from pydantic_core import to_json
 from rich.text import Text
 
 from monitor.policy.policy import Policy
 from monitor.protocol.bodies import ToolUse
 from monitor.protocol.events import Event, remembered
-from monitor.protocol.wire import Json
+from monitor.protocol.wire import Json, depth_of
 from monitor.state.calls import Call, use_of, why_unshowable
 from monitor.text import counted, one_line
 from monitor.ui.render.commands import command_rows
@@ -25,7 +28,9 @@ from monitor.ui.render.lines import Frame, Part, exact, highlighted, line, prose
 from monitor.ui.render.syntax import colouring
 
 _DIFF_LINES = 600  # matching is quadratic, so a longer edit is shown as all of each side
+_DIFF_STEPS = 100_000  # and where lines repeat it is cubic, so what is left by then is not matched
 _INDENT_BYTES = 200_000  # indenting is slow, so larger JSON is shown compact
+_INDENT_WORK = 1_000_000  # bytes times depth
 
 _CONTEXT = 3  # unchanged lines that are shown on each side of a change
 _LONGEST_NAME = 80
@@ -76,7 +81,7 @@ def _changes(old: str, new: str) -> Iterator[tuple[str, list[str]]]:
     if len(removed) + len(added) > _DIFF_LINES:
         changes += [("-", removed), ("+", added)]
     else:
-        for change, a, b, c, d in SequenceMatcher(None, removed, added).get_opcodes():
+        for change, a, b, c, d in _Matcher(removed, added).get_opcodes():
             is_same = change == "equal"
             changes += [
                 (" " if is_same else "-", removed[a:b]),
@@ -84,6 +89,21 @@ def _changes(old: str, new: str) -> Iterator[tuple[str, list[str]]]:
             ]
     changes.append((" ", before[len(before) - tail :]))
     return (change for change in changes if change[1])
+
+
+class _Matcher(SequenceMatcher[str]):
+    def __init__(self, removed: list[str], added: list[str]) -> None:
+        super().__init__(None, removed, added)
+        repeats = Counter(added)
+        self._costs, self._steps = [1 + repeats[each] for each in removed], 0
+
+    def find_longest_match(
+        self, alo: int = 0, ahi: int | None = None, blo: int = 0, bhi: int | None = None
+    ) -> Match:
+        self._steps += sum(self._costs[alo:ahi])
+        if self._steps > _DIFF_STEPS:
+            return Match(alo, blo, 0)
+        return super().find_longest_match(alo, ahi, blo, bhi)
 
 
 def _alike(one: list[str], other: list[str]) -> int:
@@ -218,8 +238,15 @@ def as_one_row(call: Call) -> Text | None:
 
 
 def as_json(value: Any, size: int, frame: Frame) -> list[Part]:
-    text = json.dumps(value, ensure_ascii=False, indent=2 if size < _INDENT_BYTES else None)
-    return exact(text, frame, colour=colouring("json"))
+    return exact(_written(value, size), frame, colour=colouring("json"))
+
+
+def _written(value: Any, size: int) -> str:
+    if size < _INDENT_BYTES and size * depth_of(value) < _INDENT_WORK:
+        return json.dumps(value, ensure_ascii=False, indent=2)
+    with suppress(ValueError):  # it is far quicker, but refuses half of a surrogate pair
+        return to_json(value).decode()
+    return _compact(value)
 
 
 def _compact(value: Any) -> str:

@@ -12,7 +12,7 @@ from monitor.ui.widgets.rows import Rows, Spot
 
 Writer = Callable[[Frame], list[Part]]
 
-_COUNTED_PARTS = 12  # beyond these, what is left is given by size, without rendering it
+_COUNTED_CHARACTERS, _COUNTED_LINES = 24_000, 1500  # more is given by size, without rendering it
 _NARROWEST = 12  # columns
 
 
@@ -103,10 +103,11 @@ class Pager(Canvas):
         if below is None:
             return line(("↑ more above · the end", "muted"))
         rest = parts[below.part :]
-        if len(rest) <= _COUNTED_PARTS or sum(len(part.source) for part in rest) < 20_000:
+        size, breaks = sum(len(part.source) for part in rest), (p.source.count("\n") for p in rest)
+        if size < _COUNTED_CHARACTERS and sum(breaks) < _COUNTED_LINES:
             amount = counted(sum(len(part.lines) for part in rest) - below.line, "more line")
         else:
-            amount = f"about {sum(len(part.source) for part in rest):,} more characters"
+            amount = f"about {size:,} more characters"
         return line((f"↓ {amount}", "warning.bold"), (" · PgDn", "muted"))
 
     def _rows(self, width: int) -> Rows:
