@@ -14,6 +14,7 @@ import tempfile
 import time
 from collections import Counter, defaultdict
 from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 
 from monitor import simulator
@@ -21,10 +22,13 @@ from monitor.cli import tuning
 from monitor.live import tasks
 from tests.wiring import BRISK, Wiring, until
 
-THREADS = 25
+# In one session after another. A cut costs each child a stream and a reading, so a long run with
+# the most threads throughout would be little else.
+THREADS = (25, 2, 3, 4, 5, 2, 3, 4, 5, 8)
+AT_ONCE = 6  # calls of one thread, at most
 SESSIONS = 50
-A_SESSION = 1000  # requests. The simulator keeps every event, so a long run moves on to another.
-PACING = replace(BRISK, busy_check=0.1, idle_check=0.2, steady=0.02)
+A_SESSION = 200  # requests. The simulator keeps every event, so a long run moves on to another.
+PACING = replace(BRISK, busy_check=0.1, idle_check=0.2, steady=0.02, spread=0.3)
 AMONG_MANY = replace(PACING, listing=0.2, polled_check=0.3, streamed_check=0.3)
 
 
@@ -77,7 +81,6 @@ class Referee:
         self.left -= 1
         number, session = self.left, thread.session
         verdict, fault = self._plan[number]
-        thread.says(f"step {number}")
         call = thread.asks("bash", command=str(number), id=id)
         reason = str(number) if verdict == "deny" else None
         answer = simulator.Answer(call.id, verdict, thread.address, reason)
@@ -88,10 +91,13 @@ class Referee:
             self._faults[fault]()
         return call
 
-    async def works(self, thread, id=None):
-        if await (call := self.asks(thread, id)).decided():
-            call.returns("done")
-        self.answered += 1
+    async def works(self, thread, ids):
+        """One turn, with a call for each id."""
+        thread.says("One more step.")
+        for call in [self.asks(thread, id) for id in ids]:
+            if await call.decided():
+                call.returns("done")
+            self.answered += 1
 
     async def _answer(self):
         inbox = self.fleet.inbox
@@ -143,21 +149,24 @@ class Referee:
 
 
 async def soak(service, wiring, requests, seed):
-    """An open session, in which 25 threads ask."""
+    """Open sessions, one at a time, in which up to 25 threads ask."""
     service.page_size = 200
-    # A cut costs 24 children a stream and a reading each, which would be most of a long run.
-    pacing = replace(PACING, spread=min(requests / 100, 60))
-    fleet = wiring.new_fleet(pacing=pacing, first_pause=0.002)
+    fleet = wiring.new_fleet(pacing=PACING, first_pause=0.002)
     fleet.start()
     referee = Referee(service, fleet, requests, seed)
 
     async def work(thread, until_left):
         while referee.left > until_left:
-            await referee.works(thread)
+            count = min(referee.chance.randint(1, AT_ONCE), referee.left - until_left)
+            await referee.works(thread, [None] * count)
 
+    sizes = cycle(THREADS)
     while referee.left:
         session, until_left = service.session(), max(referee.left - A_SESSION, 0)
-        threads = [session.primary, *(session.spawn(f"agent{n % 7}") for n in range(THREADS - 1))]
+        threads = [
+            session.primary,
+            *(session.spawn(f"agent{n % 7}") for n in range(1, next(sizes))),
+        ]
         live = fleet.open(session.id)
         await tasks.until(fleet.changes, lambda live=live: live.is_live)
         await referee.sees_through(work(thread, until_left) for thread in threads)
@@ -167,7 +176,8 @@ async def soak(service, wiring, requests, seed):
         del service.sessions[session.id], service.received[:]
         service.faults.expire_cursors()
         gc.collect()
-        print(f"{referee.answered:,} answered, {_cost()}", file=sys.stderr)
+        if referee.answered % 1000 == 0:
+            print(f"{referee.answered:,} answered, {_cost()}", file=sys.stderr)
     return referee
 
 
@@ -181,7 +191,7 @@ async def soak_many(service, wiring, requests, seed):
     async def turn(thread, name):
         for step in range(chance.randint(1, 2)):
             if referee.left:
-                await referee.works(thread, id=f"sevt_{name}_{step}")
+                await referee.works(thread, [f"sevt_{name}_{step}"])
 
     async def life(session):
         for number in range(chance.randint(1, 2)):
