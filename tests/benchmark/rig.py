@@ -26,7 +26,7 @@ class Stage:
 
     async def start(self):
         self._process = await asyncio.create_subprocess_exec(
-            sys.executable, "-m", "tests.benchmark.stage", stdin=PIPE, stdout=PIPE
+            sys.executable, "-m", "tests.benchmark.stage", stdin=PIPE, stdout=PIPE, limit=2**24
         )
         os.environ.update(json.loads(await self._process.stdout.readline()))
 

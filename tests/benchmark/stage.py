@@ -15,6 +15,11 @@ SENTENCE = "The retry loop in `checkout.py` swallows the timeout, so **two carts
 TEXT = (SENTENCE * 6)[:440]  # with its envelope, an event of about 600 bytes
 
 
+def _step(thread):
+    thread.emit({"type": "agent.message", "content": [{"type": "text", "text": TEXT}]})
+    thread.uses("bash", command=f"echo {TEXT[:370]}").returns(TEXT[:390])
+
+
 class Stage:
     def __init__(self):
         self._ago = 0
@@ -108,6 +113,54 @@ class Stage:
     def withdraw(self, session):
         for call in self.service.sessions[session].open_requests:
             call.answered_elsewhere("deny")
+
+    def workspace(self, sessions):
+        """Each has had a turn of 12 calls. One in ten runs on, and makes a call every 5 s."""
+        self.chatter(None)
+        self.service.sessions.clear()
+        self.service.received.clear()
+        running, idle = [], []
+        for number in range(sessions):
+            session = self.service.session(f"Job {number}", budget=500)
+            session.user_says(TEXT)
+            for _ in range(12):
+                _step(session.primary)
+            if number % 10:
+                session.primary.rests()
+            else:
+                session.spawn("worker")
+            (idle if number % 10 else running).append(session)
+        self._chatter = asyncio.create_task(self._work(running))
+        gc.freeze()
+        return [[session.id for session in each] for each in (running, idle)]
+
+    async def _work(self, sessions):
+        for session in cycle(sessions):
+            _step(session.primary)
+            await asyncio.sleep(5 / len(sessions))
+
+    def wake(self, session=None):
+        """An idle session, or a new one, asks and is idle again before any list can see it run."""
+        session = self.service.sessions[session] if session else self.service.session()
+        session.user_says("One more thing.")
+        session.primary.asks("bash", command="make")
+        return session.id, time.perf_counter()
+
+    def rest(self, session):
+        self.service.sessions[session].primary.rests()
+
+    def reads(self):
+        """When each was made, to the nearest tenth of a second."""
+        skew = time.perf_counter() - time.monotonic()
+        return [round(r.at + skew, 1) for r in self.service.received if r.method == "GET"]
+
+    def flood(self, session, events):
+        """That many events, and then a request, whose id it returns."""
+        lead = self.service.sessions[session].primary
+        for _ in range(events // 3):
+            _step(lead)
+        gc.freeze()
+        return lead.asks("bash", command="ls").id
 
     def burst(self, session, source):
         """Stream another session's events, all at once."""
