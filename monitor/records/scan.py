@@ -22,6 +22,7 @@ _BETWEEN = re.compile(
 _PAGE_START = re.compile(rf'\{{\s*+(?:{_FIELD})*"data"\s*+:\s*+(?=\[)')
 _NEXT_LINE = re.compile(r"(?=\n)")
 _NEXT_ITEM = re.compile(r"(?=\n)|\}(?=, ?\{)")
+_PART_OF_A_WORD = re.compile(r"[\w.+\\-]{0,12}+\s*+")
 _DECODER = json.JSONDecoder()
 _TOO_LARGE = f"holds an event larger than {MAX_BYTES // 2**20} MiB, so the queue may be incomplete"
 
@@ -43,14 +44,14 @@ def scan(file: TextIO) -> Iterator[Json | Damage | None]:
             gap = between
             open_arrays += (gap == "[") - (gap == "]")
         else:
+            is_an_item = gap.rstrip(" ").endswith((",", "["))
             try:
-                value = window.take_object()
+                value = window.take_object(may_share_its_line=is_an_item)
             except Damage as found:
                 # The further lines of an event that is spread over several are the same damage.
                 if not (damage and (damage.line == found.line or gap.endswith(("  ", "\t")))):
                     yield found
                 damage, open_arrays = Damage(found.line, found.why), 0
-                is_an_item = gap.rstrip(" ").endswith((",", "["))
                 yield from window.skip_to(_NEXT_ITEM if is_an_item else _NEXT_LINE)
             else:
                 if value is not None and (not damage or _stands_alone(value)):
@@ -103,7 +104,7 @@ class _Window:
             yield None
         self._at = found.end() if found else len(self._text)
 
-    def take_object(self) -> Any:
+    def take_object(self, *, may_share_its_line: bool) -> Any:
         """None for a page that is long or damaged: it is entered, and read an item at a time."""
         if self._text[self._at] != "{":
             raise self._damage("is not JSON")
@@ -118,7 +119,20 @@ class _Window:
                 raise self._damage("is cut off" if ran_out else "is not valid JSON")
             if (size := len(self._text) - self._at) >= MAX_BYTES:
                 raise self._damage(_TOO_LARGE)
-            self._widen(min(4 * size + _STRIDE, MAX_BYTES + _STRIDE))
+            if may_share_its_line or self._text.find("\n", self._at) >= 0:
+                self._widen(min(4 * size + _STRIDE, MAX_BYTES + _STRIDE))
+            else:
+                self._finish_the_line(MAX_BYTES - size)
+
+    def _finish_the_line(self, room: int) -> None:
+        """A line is measured before it is parsed, which can take 25 times its size."""
+        pieces = [self._text]
+        while not (self._has_the_end or pieces[-1].endswith("\n")):
+            if room < 0:
+                raise self._damage(_TOO_LARGE)
+            pieces.append(self._file.readline(_STRIDE))
+            room, self._has_the_end = room - len(pieces[-1]), not pieces[-1]
+        self._text = "".join(pieces)
 
     def _decode(self) -> Any:
         try:
@@ -144,6 +158,6 @@ class _Window:
 
 def _ran_out(error: ValueError) -> bool:
     """Whether more text could mend it: it is in an open string, or in the last word or escape."""
-    return isinstance(error, json.JSONDecodeError) and (
-        error.msg.startswith("Unterminated") or len(error.doc) - error.pos <= len("-Infinity")
+    return isinstance(error, json.JSONDecodeError) and bool(
+        error.msg.startswith("Unterminated") or _PART_OF_A_WORD.fullmatch(error.doc, error.pos)
     )
