@@ -20,8 +20,8 @@ _BETWEEN = re.compile(
     rf"|(?:{_FIELD})*+\}}"  # the end of a page
 )
 _PAGE_START = re.compile(rf'\{{\s*+(?:{_FIELD})*"data"\s*+:\s*+(?=\[)')
-_NEXT_LINE = re.compile(r"(?=\n)")
-_NEXT_ITEM = re.compile(r"(?=\n)|\}(?=, ?\{)")
+_NEXT_LINE = re.compile(r"\n")
+_NEXT_ITEM = re.compile(r"\n|\}(?=, ?\{)")
 _PART_OF_A_WORD = re.compile(r"[\w.+\\-]{0,12}+\s*+")
 _DECODER = json.JSONDecoder()
 _TOO_LARGE = f"holds an event larger than {MAX_BYTES // 2**20} MiB, so the queue may be incomplete"
