@@ -115,3 +115,22 @@ async def test_attaching_to_a_short_session_takes_six_reads(service, session, wi
     await wiring.attach(session)
     await wiring.fleet.stop()
     assert len(service.received) <= 6
+
+
+async def test_a_childs_history_is_not_taken_for_read_when_its_reader_crashes(
+    session, wiring, monkeypatch
+):
+    child, live = session.spawn("reviewer"), await wiring.attach(session)
+    child.says("Found it")
+    child.rests()
+    thread = await until(lambda: live.session.threads.get(child.id))
+    await until(lambda: activity(live.session, thread) is not Activity.RUNNING)
+    with monkeypatch.context() as broken:
+        broken.setattr(live.history.client, "thread_history", lambda *_: 1 / 0)
+        live.study([thread])
+        await until(lambda: wiring.told)
+        assert not thread.transcript.complete
+    await until(lambda: thread.transcript.complete)
+    assert set(thread.transcript.by_id) == {event["id"] for event in child.events}
+    assert all("ZeroDivisionError" in words for words in wiring.told)
+    wiring.told.clear()

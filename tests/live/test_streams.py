@@ -194,3 +194,13 @@ async def test_a_preview_that_is_not_on_screen_asks_for_no_frames(session, wirin
         draft.write("x")
     await until(lambda: draft.id in previews and len(previews[draft.id].text) == 200)
     assert len(frames) < 20
+
+
+async def test_a_preview_that_never_ends_stops_at_the_limit_on_an_event(session, wiring):
+    transcript = (await wiring.attach(session)).session.primary.transcript
+    draft = session.primary.drafts()
+    for _ in range(20):
+        draft.write("x" * 2**20)
+    after = session.primary.emit({"type": "agent.future"})
+    await until(lambda: after["id"] in transcript.by_id)
+    assert [len(preview.text) // 2**20 for preview in transcript.open_previews] == [17]
