@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from monitor.protocol.wire import MAX_BYTES
 from monitor.records.decisions import DecisionLog
 from monitor.records.replay import Unreadable, replay
 
@@ -140,3 +141,20 @@ def test_a_file_that_cannot_be_read_is_named_with_the_cause(tmp_path):
 def test_a_saved_error_reply_is_called_one(opened):
     with pytest.raises(Unreadable, match="it holds an error reply from the service"):
         opened('{"type": "error", "error": {"type": "not_found_error", "message": "no"}}')
+
+
+def test_a_mistake_at_the_very_end_is_not_called_a_cut(opened, events):
+    saved = opened(lines(events[:1]) + '{"id": "sevt_last",}\n')
+    assert saved.problems[0].endswith("line 2 is not valid JSON")
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_the_limit_is_on_an_event_and_not_on_its_file(opened, layout):
+    events = [
+        {"id": f"sevt_{n}", "type": "agent.future", "processed_at": f"2026-01-01T00:00:0{n}Z"}
+        | {"text": "x" * size}
+        for n, size in enumerate([MAX_BYTES - 200, 2**18, 0, 2**18])
+    ]
+    saved = opened(LAYOUTS[layout](events))
+    assert saved.problems == []
+    assert [event["id"] for event in read(saved)] == [event["id"] for event in events]
