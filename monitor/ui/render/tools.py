@@ -6,10 +6,10 @@ is listed beside it, so the whole input is always on screen.
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import Match, SequenceMatcher
+from functools import lru_cache
 from itertools import islice, takewhile
 from operator import eq
 from typing import Any
@@ -29,7 +29,7 @@ from monitor.ui.render.syntax import colouring
 
 _DIFF_LINES = 600  # matching is quadratic, so a longer edit is shown as all of each side
 _DIFF_STEPS = 100_000  # and where lines repeat it is cubic, so what is left by then is not matched
-_INDENT_BYTES = 200_000  # indenting is slow, so larger JSON is shown compact
+_INDENT_BYTES = 200_000  # indenting is slow, so larger JSON is shown compact and plain
 _INDENT_WORK = 1_000_000  # bytes times depth
 
 _CONTEXT = 3  # unchanged lines that are shown on each side of a change
@@ -60,19 +60,21 @@ def _content(input: Json, frame: Frame) -> list[Part]:
 
 
 def _diff(input: Json, frame: Frame) -> list[Part]:
-    changes, parts = list(_changes(input["old_string"], input["new_string"])), []
-    for index, (sign, lines) in enumerate(changes):
+    changes, parts = _changes(input["old_string"], input["new_string"]), []
+    for index, (sign, text, count) in enumerate(changes):
         after, before = _CONTEXT * (index > 0), _CONTEXT * (index < len(changes) - 1)
-        if sign != " " or len(changes) == 1 or (folded := len(lines) - after - before) < 2:
-            parts += exact("\n".join(lines), frame, sign, _DIFF_STYLES[sign])
+        if sign != " " or len(changes) == 1 or (folded := count - after - before) < 2:
+            parts += exact(text, frame, sign, _DIFF_STYLES[sign])
             continue
-        parts += exact("\n".join(lines[:after]), frame) if after else []
+        parts += exact("\n".join(text.split("\n", after)[:-1]), frame) if after else []
         parts += prose(f"⋯ {folded:,} unchanged lines", frame, "muted")
-        parts += exact("\n".join(lines[-before:]), frame) if before else []
+        parts += exact("\n".join(text.rsplit("\n", before)[1:]), frame) if before else []
     return parts
 
 
-def _changes(old: str, new: str) -> Iterator[tuple[str, list[str]]]:
+@lru_cache(maxsize=1)  # an edit's size, its start and its whole are asked for in turn
+def _changes(old: str, new: str) -> list[tuple[str, str, int]]:
+    """Each stretch's sign, text and number of lines."""
     before, after = (text.split("\n") if text else [] for text in (old, new))
     head = _alike(before, after)
     tail = _alike(before[head:][::-1], after[head:][::-1])
@@ -88,7 +90,7 @@ def _changes(old: str, new: str) -> Iterator[tuple[str, list[str]]]:
                 ("+", [] if is_same else added[c:d]),
             ]
     changes.append((" ", before[len(before) - tail :]))
-    return (change for change in changes if change[1])
+    return [(sign, "\n".join(lines), len(lines)) for sign, lines in changes if lines]
 
 
 class _Matcher(SequenceMatcher[str]):
@@ -113,8 +115,8 @@ def _alike(one: list[str], other: list[str]) -> int:
 
 def _diff_size(input: Json) -> str:
     sizes = dict.fromkeys("+- ", 0)
-    for sign, lines in _changes(input["old_string"], input["new_string"]):
-        sizes[sign] += len(lines)
+    for sign, _, count in _changes(input["old_string"], input["new_string"]):
+        sizes[sign] += count
     return f"+{sizes['+']} -{sizes['-']}"
 
 
@@ -238,15 +240,13 @@ def as_one_row(call: Call) -> Text | None:
 
 
 def as_json(value: Any, size: int, frame: Frame) -> list[Part]:
-    return exact(_written(value, size), frame, colour=colouring("json"))
-
-
-def _written(value: Any, size: int) -> str:
     if size < _INDENT_BYTES and size * depth_of(value) < _INDENT_WORK:
-        return json.dumps(value, ensure_ascii=False, indent=2)
-    with suppress(ValueError):  # it is far quicker, but refuses half of a surrogate pair
-        return to_json(value).decode()
-    return _compact(value)
+        text = json.dumps(value, ensure_ascii=False, indent=2)
+        return exact(text, frame, colour=colouring("json"))
+    try:
+        return exact(to_json(value).decode(), frame)
+    except ValueError:  # it is far quicker, but refuses half of a surrogate pair
+        return exact(_compact(value), frame)
 
 
 def _compact(value: Any) -> str:
