@@ -10,6 +10,7 @@ import pytest
 
 from monitor.records.replay import replay
 from tests.piped import piped, records, spawn
+from tests.terminal import PROGRAM, Terminal
 from tests.wiring import until
 
 HOSTILE = "red\x1b[31m\x9b\u202e\nsecond"
@@ -151,3 +152,10 @@ async def test_outputs_saves_everything_though_nobody_reads_the_names(session, w
     status, _, _ = await piped("outputs", session.id, "-o", tmp_path / "new", stdout=writing)
     os.close(writing)
     assert (status, sorted(os.listdir(tmp_path / "new"))) == (0, ["a", "b", "c"])
+
+
+async def test_outputs_shows_its_progress_on_a_terminal(session, wiring, tmp_path):
+    session.delivers("large.bin", b"x" * 3_000_000)
+    with Terminal(PROGRAM, "outputs", session.id, "-o", str(tmp_path / "new")) as terminal:
+        status, _ = await terminal.ends()
+    assert (status, b"large.bin: 3.0 MB of 3.0 MB" in terminal.output) == (0, True)

@@ -2,12 +2,14 @@
 
 import asyncio
 import json
+import sys
 
 import pytest
 
 from monitor.simulator.demo import demo
 from tests.operator import Operator
 from tests.records.test_export import exported
+from tests.terminal import Terminal
 from tests.wiring import Wiring
 
 SMALL, LARGE = (80, 24), (200, 50)
@@ -220,3 +222,16 @@ async def test_the_demos_story_shows_all_of_it(tmp_path, monkeypatch):
         await operator.sees("package,races")
         await operator.leaves()
         await wiring.close()
+
+
+async def test_the_demo_says_when_it_is_over_and_what_to_try(here):
+    hurried = (
+        "import sys, functools, importlib, monitor.cli\n"
+        "demo = importlib.import_module('monitor.simulator.demo')\n"
+        "demo.demo = functools.partial(demo.demo, 40)\n"
+        "sys.exit(monitor.cli.main())"
+    )
+    denials = [f"--deny={tool}" for tool in ("bash", "edit", "mcp:github/*")]
+    with Terminal(sys.executable, "-c", hurried, "demo", *denials, cwd=here) as terminal:
+        await terminal.shows("The demo is over. Try F")
+        await terminal.shows("Outcome failed")

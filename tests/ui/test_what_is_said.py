@@ -112,3 +112,13 @@ async def test_the_bar_says_whose_turn_it_is_and_which_key_replies(session, oper
     await operator.presses("enter")
     await operator.no_longer_sees("your turn")
     assert session.messages == ["Yes"]
+
+
+async def test_at_80_columns_the_figures_give_way_to_the_title(service, operator):
+    session = service.session("Migrate billing to the new ledger", budget=500)
+    session.primary.asks("bash", command="ls")
+    await operator.attaches(session, size=(120, 24), allow=["read"])
+    await operator.sees("idle · needs action", "$0.00 of $5.00")
+    await operator.resizes(80, 24)
+    await operator.sees(session.title, "needs action  $0.00", "● live")
+    assert "idle ·" not in operator.rows[0]

@@ -8,8 +8,8 @@ from monitor.cli import options
 from monitor.cli.output import PROGRAM
 
 _AFTER_ONE = (
-    "The demo is over. Try F for the files, T for the timeline or L for the decisions. "
-    f"Then q, and {PROGRAM} demo again with w for the wall, or with --many for several sessions."
+    "The demo is over. Try F for the files and T for the timeline. "
+    f"Then q, and {PROGRAM} demo again with w for the wall, or with --many."
 )
 _AFTER_MANY = (
     "The demo is over. Open a session with Enter, and try F for its files or T for its timeline. "

@@ -18,7 +18,7 @@ _STOPS = {
     "budget_reached": ("at budget", "error"),
     "refusal": ("refused", "error"),
 }
-_SHORTEST_TITLE = 32  # cells that a title gets before any figure does
+_SHORTEST_TITLE = 40  # cells that a title gets before any figure does
 
 
 def header(session: Session, marks: list[Piece], now: float, width: int, *, is_demo: bool) -> Text:
@@ -29,7 +29,9 @@ def header(session: Session, marks: list[Piece], now: float, width: int, *, is_d
     status, reason, cost = _status(session), _reason(session), _cost(session)
     both, either = joined([status, reason]) if reason else status, reason or status
     last = cost if cost.spans else either  # a cost that warns is the last to go
-    forms = ([both, cost, _elapsed(session, now)], [both, cost], [either, cost], [last])
+    brief = cost if cost.spans or session.spent is None else Text(dollars(session.spent))
+    elapsed = _elapsed(session, now)
+    forms = ([both, cost, elapsed], [both, cost], [either, cost], [either, brief], [last])
     for facts in forms:
         rest = line("  ", joined([fact for fact in facts if fact], "  "))
         if room - rest.cell_len >= min(title.cell_len, _SHORTEST_TITLE):
