@@ -13,7 +13,7 @@ class Pacing:
     idle_reopening: float = 75  # of one child's stream: 1.6 reads a minute
     spread: float = 3  # over which children's streams reopen
     breather: float = 0.2  # for the first screen, before older history is read
-    gathering: float = 0.15  # of the deltas of a preview that is not on screen
+    gathering: float = 0.15  # of the deltas of a preview that is not alone on screen
     grace: float = 2  # for a stream to deliver what history already has
     steady: float = 10  # a connection that lasted this long was not a failure
     winding_down: float = 60  # for an interrupted thread to become idle

@@ -158,7 +158,8 @@ class Children:
                 child.is_open, child.trouble = True, None
                 child.openings += 1
                 self._wake.set()
-                await listen(self._session, thread, frames, Run(fresh=True), self._pacing.gathering)
+                gathering = partial(self._gathering, thread)
+                await listen(self._session, thread, frames, Run(fresh=True), gathering)
             child.closed_routinely = True
         except ServiceError as error:
             child.closed_routinely = isinstance(error, Unreachable) and error.timed_out
@@ -169,6 +170,11 @@ class Children:
         child.has_gap = True
         spread = 0 if thread.is_on_screen else self._spread()
         child.not_before = time.monotonic() + max(next(child.pauses), retry_after) + spread
+
+    def _gathering(self, thread: Thread) -> float:
+        """Only a thread alone on screen is read delta by delta. The rest keep out of step."""
+        is_alone = thread.is_on_screen and len(self._on_screen) == 1
+        return 0 if is_alone else self._pacing.gathering * random.uniform(0.5, 1.5)
 
     def _stream_ended(self, thread: Thread, child: _Child, _: object) -> None:
         child.stream, child.is_open = None, False

@@ -24,7 +24,11 @@ _AT_ONCE = 0.002  # a frame that comes sooner than this was already in the buffe
 
 
 async def listen(
-    session: Session, thread: Thread, frames: AsyncIterator[Any], run: Run, gathering: float = 0
+    session: Session,
+    thread: Thread,
+    frames: AsyncIterator[Any],
+    run: Run,
+    gathering: Callable[[], float] = lambda: 0,
 ) -> None:
     came_at = time.monotonic()
     try:
@@ -35,8 +39,8 @@ async def listen(
             if isinstance(frame, PreviewDelta):
                 if thread.is_on_screen:
                     session.changes.announce()
-                elif had_to_wait and gathering:  # nobody sees it, so deltas may be read together
-                    await asyncio.sleep(gathering)
+                if had_to_wait and (pause := gathering()):  # so that deltas are read together
+                    await asyncio.sleep(pause)
             came_at = time.monotonic()
     finally:
         thread.transcript.stall_previews()

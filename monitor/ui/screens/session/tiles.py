@@ -21,7 +21,7 @@ from monitor.ui.widgets.canvas import Canvas
 
 _NARROWEST, _LOWEST = 36, 6  # a tile, unless the terminal is smaller still
 _SHAPE = 4.5  # columns to a row, in the tile that reads best
-_A_FRAME = 0.002  # seconds of rendering, after which other tiles wait for the next
+_REST = 15  # times as long as a row of tiles took to render, before the next is
 
 
 class _Slot:
@@ -44,6 +44,7 @@ class Tiles(Canvas):
         self.chosen = chosen
         self.index = 0
         self._slots: dict[Thread, _Slot] = {}
+        self._rests_until = 0.0
         self._bands: dict[int, tuple[list[list[Text]], list[Text]]] = {}
 
     @property
@@ -126,9 +127,9 @@ class Tiles(Canvas):
         return self._bands[y][1]
 
     def _render_some(self) -> None:
-        """Those that have changed, the stalest first, and so few that no key waits for them."""
+        """New tiles, and the stalest row of those that have changed, so that no key waits long."""
         session, now, began = self._session, self.app.now(), self.app.steady()
-        doing = activities(session)
+        doing, row = activities(session), None
         for thread, slot in sorted(self._slots.items(), key=lambda item: item[1].rendered_at):
             transcript = thread.transcript
             written = sum(sum(map(len, each.blocks.values())) for each in transcript.open_previews)
@@ -138,9 +139,11 @@ class Tiles(Canvas):
             stamp = read, written, doing.get(thread), int(now)
             if stamp == slot.stamp:
                 continue
-            if slot.tile and self.app.steady() - began > _A_FRAME:
-                self.app.changed()
-                continue
+            if slot.tile:
+                row = slot.region.y if row is None else row
+                if began < self._rests_until or slot.region.y != row:
+                    self.app.changed()
+                    continue
             frame = Frame(max(slot.region.width - MARGINS, 2))
             slot.tile = tile(
                 RenderContext(session, self._inbox, now, thread, frame),
@@ -148,7 +151,9 @@ class Tiles(Canvas):
                 max(last_sign(session, thread), slot.wrote_at),
                 has_stopped=thread in self.places.stopped,
             )
-            slot.stamp, slot.rendered_at, slot.rows = stamp, self.app.steady(), {}
+            slot.stamp, slot.rendered_at, slot.rows = stamp, began, {}
+        if row is not None and began >= self._rests_until:
+            self._rests_until = began + min((self.app.steady() - began) * _REST, 0.2)
 
 
 def _regions(count: int, width: int, height: int) -> list[Region]:
