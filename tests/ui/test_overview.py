@@ -1,10 +1,33 @@
 """Many sessions on one screen, with one queue."""
 
 import time
+from dataclasses import replace
 from math import inf
 
-from monitor.simulator import Answer
+import pytest
+
+from monitor.simulator import Answer, Service
 from monitor.ui.app import Options
+from tests.wiring import BRISK
+
+
+class Clock:
+    ahead = 0
+
+    def __call__(self):
+        return time.time() + self.ahead
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def service(clock):
+    service = Service(clock=clock)
+    yield service
+    assert service.mistakes == []
 
 
 def working(service, title, **rest):
@@ -180,13 +203,13 @@ async def test_it_does_not_claim_that_nothing_waits_until_it_knows(service, oper
     await operator.sees("checked 3 of 3", "Nothing waits for you.")
 
 
-async def test_it_says_how_old_the_oldest_check_is(service, operator):
-    session, ahead = service.session(), 0
-    await operator.watches(clock=lambda: time.time() + ahead)
+async def test_it_says_how_old_the_oldest_check_is(service, operator, clock):
+    session = service.session()
+    await operator.watches(clock=clock)
     await operator.sees("checked 1 of 1")
     service.faults.hold("read", session.id)
     await operator.until(lambda: any(request.status is None for request in service.received[:-3]))
-    ahead = 3 * 3600
+    clock.ahead = 3 * 3600
     await operator.sees("oldest 3h")
 
 
@@ -195,3 +218,38 @@ async def test_a_named_session_that_does_not_exist_ends_it_with_the_reason(servi
     await operator.watches(gone)
     await operator.until(lambda: operator.has_left)
     assert f"No session {gone.id}" in operator.app.return_value
+
+
+async def test_a_session_that_gets_nowhere_stands_above_those_that_work(service, operator, clock):
+    looping, silent = working(service, "Looping"), working(service, "Silent")
+    silent.spawn("reviewer")
+    pacing = replace(BRISK, streamed_check=0.1)
+    await operator.watches(size=(80, 24), pacing=pacing, clock=clock)
+    await operator.sees("2 working")
+    clock.ahead = 40 * 60 + 5
+    for _ in range(6):
+        looping.primary.uses("bash", command="make").returns("No rule.", is_error=True)
+    working(service, "Busy")
+    await operator.sees("2 stalled", "1 working", "failing ×6", "reviewer silent 40m")
+    assert order(operator, "Busy", "Looping", "Silent") == ["Silent", "Looping", "Busy"]
+
+
+async def test_one_that_can_no_longer_be_read_rises_and_gives_the_whole_reason(service, operator):
+    broken, _ = service.session("Broken"), working(service, "Busy")
+    await operator.watches(size=(80, 24))
+    await operator.sees("checked 2 of 2")
+    service.faults.refuse(403, path=broken.id, times=inf, message="Ask the owner of the workspace.")
+    await operator.sees("1 unreadable", "Ask the owner")
+    assert order(operator, "Broken", "Busy") == ["Broken", "Busy"]
+    await operator.presses("?")
+    await operator.sees("? cannot be read".replace(" ", "\xa0"))
+
+
+async def test_the_filter_finds_those_that_failed(service, operator):
+    working(service, "Audit").primary.fails("Busy.", "exhausted")
+    working(service, "Changelog").primary.rests()
+    await operator.watches()
+    await operator.sees("checked 2 of 2")
+    await operator.presses("/")
+    await operator.types("failed")
+    await operator.sees("1 match", "Audit")

@@ -10,6 +10,7 @@ from monitor.state.session import Session
 from monitor.state.stalls import stalls
 from monitor.state.standing import Phase, standing
 from monitor.text import duration, one_line
+from monitor.ui.render.glyphs import STALLED
 from monitor.ui.render.lines import Frame, Piece, at_most, column, fit, line, spread
 from monitor.ui.render.tools import summary
 
@@ -21,6 +22,12 @@ _GLYPHS = {
     Phase.NOT_STARTED: ("○", "muted"),
     Phase.FINISHED: ("✓", "muted"),
     Phase.CUT_SHORT: ("■", "muted"),
+}
+_UNREADABLE, _UNCHECKED = ("?", "error.bold"), ("·", "muted")
+LEGEND = {phase.name.lower().replace("_", " "): glyph for phase, glyph in _GLYPHS.items()} | {
+    "stalled": STALLED,
+    "cannot be read": _UNREADABLE,
+    "not checked yet": _UNCHECKED,
 }
 _ROOMY, _WITH_AGENTS = 90, 116  # columns
 
@@ -36,8 +43,8 @@ def session_row(live: LiveSession, requests: list[Request], now: float, width: i
     since = (requests[0].call.event.at if requests else None) or standing(session).since
     right = line(
         (count if len(requests) > (width < _ROOMY) else "", "warning.bold"),
-        (f"{duration(now - since) if since else '':>7} ", "muted"),
-        _cost(session, 11 if width < _ROOMY else 14),
+        (f"{duration(now - since) if since and live.checked_at else '':>7}  ", "muted"),
+        _cost(session, 10 if width < _ROOMY else 14),
     )
     return spread(left, right, width)
 
@@ -47,7 +54,7 @@ def _state(
 ) -> tuple[Piece, Text]:
     session, at_present = live.session, standing(live.session)
     if live.trouble:
-        return ("?", "error.bold"), line((one_line(f"cannot be read. {live.trouble}"), "error"))
+        return _UNREADABLE, line((one_line(f"cannot be read. {live.trouble}"), "error"))
     if requests:
         what = summary(requests[0].call, Frame(width))
         if not requests[0].thread.is_primary:
@@ -55,9 +62,12 @@ def _state(
         return _GLYPHS[Phase.BLOCKED], what
     if live.checked_at is None and not session.ended:
         listed_as = f" ({one_line(session.status)})" if session.status else ""
-        return ("·", "muted"), line((f"not checked yet{listed_as}", "muted"))
+        return _UNCHECKED, line((f"not checked yet{listed_as}", "muted"))
     for thread, stall in stalls(session, now).items():
-        return ("▲", "warning"), line((f"{session.threads.name(thread)} {stall.words}", "warning"))
+        who = "" if thread.is_primary else f"{at_most(session.threads.name(thread), 16)} "
+        return STALLED, line(
+            (who, "special"), (stall.short if width < _ROOMY else stall.words, "warning")
+        )
     glyph = _GLYPHS[at_present.phase]
     if at_present.phase is Phase.WORKING:
         return glyph, line(at_present.words, "  ", _latest(session, width) if live.is_live else "")

@@ -8,6 +8,7 @@ from textual.app import ComposeResult
 from monitor.live.fleet import Fleet
 from monitor.live.session.following import LiveSession
 from monitor.state.requests import open_requests
+from monitor.state.standing import standing
 from monitor.ui.input.keys import Key
 from monitor.ui.render.sessions import session_row
 from monitor.ui.screens.home import Home
@@ -70,5 +71,6 @@ class Listing(Choosing, Home):
 
 def _haystack(live: LiveSession) -> str:
     session, agent = live.session, live.session.info and live.session.info.agent
-    parts = (session.title, agent and agent.name, session.status, session.id)
+    phase = standing(session).phase.name if live.checked_at else None
+    parts = (session.title, agent and agent.name, session.status, phase, session.id)
     return " ".join(part for part in parts if part).casefold()

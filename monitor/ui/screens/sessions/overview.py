@@ -12,24 +12,31 @@ from monitor.live.rounds import Rounds
 from monitor.live.session.following import LiveSession
 from monitor.protocol.money import dollars
 from monitor.state.requests import Request
+from monitor.state.stalls import stalls
 from monitor.state.standing import Phase, standing
 from monitor.text import counted, duration
 from monitor.ui.input.keys import Key
 from monitor.ui.render.bar import PRESS_A, troubles, waiting_badge
 from monitor.ui.render.header import badge, inbox_marks
 from monitor.ui.render.lines import Piece, joined, line, spread
+from monitor.ui.render.sessions import LEGEND
 from monitor.ui.screens.help import Help
 from monitor.ui.screens.session.decisions import Decisions
 from monitor.ui.screens.sessions import keys
 from monitor.ui.screens.sessions.listing import Listing
 
-_ASKS, _AT_BUDGET, _UNREADABLE, _FAILED, _WORKING, _UNKNOWN, _DONE = range(7)
+_ASKS, _AT_BUDGET, _UNREADABLE, _FAILED, _STALLED, _WORKING, _UNKNOWN, _DONE = range(8)
 _RANKS = {
     Phase.BLOCKED: _WORKING,  # unless the inbox has it: a rule's answer is on its way
     Phase.AT_BUDGET: _AT_BUDGET,
     Phase.FAILED: _FAILED,
     Phase.WORKING: _WORKING,
 }
+_COUNTED = (
+    (_FAILED, "failed", "error"),
+    (_STALLED, "stalled", "warning"),
+    (_WORKING, "working", "success"),
+)
 _SECONDS_A_SESSION = 0.0005  # between two countings, so that thousands cost little
 _FRESH = 5.0  # seconds
 
@@ -98,18 +105,20 @@ class Overview(Listing):
             oldest = self._inbox.requests_in(session)[:1]
             return _ASKS, (oldest[0].call.event.at if oldest else None) or now.since
         created = (session.info and session.info.created_at) or 0
-        if live.checked_at is None and not session.ended:
-            return _UNREADABLE if live.trouble else _UNKNOWN, -created
-        rank = _RANKS.get(now.phase, _DONE)
-        return rank, -created if rank == _WORKING else -now.since
+        is_unknown = live.checked_at is None and not session.ended
+        rank = _UNKNOWN if is_unknown else _RANKS.get(now.phase, _DONE)
+        if rank > _WORKING and live.trouble:  # one whose stream is reopening keeps its place
+            return _UNREADABLE, -created
+        if rank == _WORKING and stalls(session, self.app.now()):
+            return _STALLED, -created
+        return rank, -created if rank in (_WORKING, _UNKNOWN) else -now.since
 
     def header(self, width: int, *, counts: bool = False) -> Text:
         ranks, coverage = self._ranks, self._coverage
         facts: list[Piece] = [(counted(coverage.total, "session"), "bold")]
         if count := ranks[_ASKS] + ranks[_AT_BUDGET]:
             facts.append((f"{count:,} {'needs' if count == 1 else 'need'} you", "warning.bold"))
-        facts += [(f"{ranks[_FAILED]:,} failed", "error")] * bool(ranks[_FAILED])
-        facts += [(f"{ranks[_WORKING]:,} working", "success")] * bool(ranks[_WORKING])
+        facts += [(f"{ranks[r]:,} {word}", style) for r, word, style in _COUNTED if ranks[r]]
         facts.append(dollars(self._spent))
         marks = inbox_marks(self._inbox, None, counts=counts)
         marks += [("read-only", "info")] * self.fleet.client.settings.read_only
@@ -141,8 +150,11 @@ class Overview(Listing):
             is_sure = coverage.is_whole and not (coverage.unreadable or self.fleet.list_trouble)
             words = "Nothing waits for you." if is_sure else "The queue may be incomplete."
             waiting = line((words, "muted"))
+        chosen = self.choices.chosen
         rows = [
-            *troubles(inbox, self.fleet.list_trouble, width),
+            *troubles(
+                inbox, self.fleet.list_trouble or (chosen.trouble if chosen else None), width
+            ),
             spread(waiting, joined(checked), width),
         ]
         return [row if self.is_active else Text() for row in rows]
@@ -169,7 +181,7 @@ class Overview(Listing):
         self.app.open(Decisions(self._inbox, None))
 
     def do_help(self) -> None:
-        self.app.open(Help(self))
+        self.app.open(Help(self, LEGEND))
 
     def do_filter(self) -> None:
         self.field, self.filter.display = self.filter, True
