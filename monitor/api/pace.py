@@ -19,7 +19,8 @@ class ReadBudget:
     def __init__(
         self, per_minute: int = 600, burst: int = 60, clock: Callable[[], float] = time.monotonic
     ) -> None:
-        self._rate, self._burst, self._clock = per_minute / 60, burst, clock
+        """No minute has more than `per_minute`, not even one that begins with a burst."""
+        self._rate, self._burst, self._clock = (per_minute - burst) / 60, burst, clock
         self._reads = float(burst)
         self._counted_at = self._paused_until = clock()
 

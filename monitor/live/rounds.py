@@ -25,6 +25,7 @@ _FOR_THE_BLOCKED = 70  # of those streams, at most, for sessions that wait and d
 _WORKING = ("running", "rescheduling")
 _CHECKERS = 4  # for each of the two kinds of check that cannot wait
 _PATIENCE = 1.0  # seconds for which a slow session holds up a checker
+_YIELDING = 4  # times slower is a sweep, while the first checks need the budget
 _MOST_CHECKS = 64  # under way
 
 
@@ -104,7 +105,8 @@ class Rounds:
                 async for page in self._pages():
                     missing.difference_update(self._take(page.items))
                     if self._is_listed and not page.is_last:
-                        await asyncio.sleep(self._pacing.sweep_page)
+                        yields = _YIELDING if self._unchecked else 1
+                        await asyncio.sleep(self._pacing.sweep_page * yields)
             except ServiceError as error:
                 self._fleet.list_trouble = f"New sessions cannot be listed. {error}"
                 if not (self._is_listed or self._fleet.sessions):

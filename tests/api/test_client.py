@@ -48,4 +48,9 @@ def test_reads_share_one_budget_with_approvals_first():
         8,
     ]
     now[0] += 1
-    assert (taken(Priority.BACKGROUND), taken(Priority.APPROVALS)) == (0, 10)
+    assert (taken(Priority.BACKGROUND), taken(Priority.APPROVALS)) == (0, 9)
+    rest_of_the_minute = 0
+    for _ in range(59):
+        now[0] += 1
+        rest_of_the_minute += taken(Priority.APPROVALS)
+    assert 60 + 9 + rest_of_the_minute == 600

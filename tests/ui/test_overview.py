@@ -241,7 +241,7 @@ async def test_one_that_can_no_longer_be_read_rises_and_gives_the_whole_reason(s
     service.faults.refuse(403, path=broken.id, times=inf, message="Ask the owner of the workspace.")
     await operator.sees("1 unreadable", "Ask the owner")
     assert order(operator, "Broken", "Busy") == ["Broken", "Busy"]
-    await operator.presses("?")
+    await operator.presses("?", "pagedown")
     await operator.sees("? cannot be read".replace(" ", "\xa0"))
 
 
