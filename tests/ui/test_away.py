@@ -164,3 +164,16 @@ async def test_an_absence_from_the_overview_covers_every_session(service, operat
     await calendar.passes(130, operator)
     await reads(operator, "Away 2m", "1 approval waiting, the oldest", "failed: Audit")
     await reads(operator, "finished: Release", "it cost $0.42", "1 request answered elsewhere")
+
+
+async def test_a_stall_in_a_session_that_is_not_open_rings_once(service, operator, calendar):
+    session = service.session("Billing")
+    session.primary.says("Starting.")
+    await operator.watches(clock=calendar)
+    await operator.sees("checked 1 of 1")
+    await operator.until(lambda: session.primary.watchers)
+    for _ in range(3):
+        await calendar.passes(601, operator)
+        await operator.waits(1)
+        await hears(operator, "Billing: Engineering Lead has been silent for")
+    assert len(rings(operator)) == 1

@@ -10,6 +10,7 @@ from monitor.simulator.demo import demo
 from tests.operator import Operator
 from tests.records.test_export import exported
 from tests.terminal import Terminal
+from tests.ui.test_untrusted import HOSTILE, assert_harmless
 from tests.wiring import Wiring
 
 SMALL, LARGE = (80, 24), (200, 50)
@@ -235,3 +236,25 @@ async def test_the_demo_says_when_it_is_over_and_what_to_try(here):
     with Terminal(sys.executable, "-c", hurried, "demo", *denials, cwd=here) as terminal:
         await terminal.shows("The demo is over. Try F")
         await terminal.shows("Outcome failed")
+
+
+async def test_hostile_text_is_harmless_at_any_size(service, session, operator):
+    await operator.attaches(session, size=LARGE)
+    await operator.presses("w")
+    session.aims_for(HOSTILE, HOSTILE)
+    for thread in (session.spawn(HOSTILE, HOSTILE), session.primary):
+        writes(thread, f"/{HOSTILE}", HOSTILE)
+        edits(thread, f"/{HOSTILE}", HOSTILE, "日本語" * 99)
+        thread.says(f"{HOSTILE} {'日本語' * 300} {service.key}")
+    session.delivers(HOSTILE, HOSTILE.encode(errors="replace")[:-1])
+    session.evaluates(HOSTILE, HOSTILE)
+    await operator.until(lambda: operator.screen.count("‹the API key›") == 2)
+    for thread in list(session.primary.family.values()):
+        thread.rests()
+    await operator.sees("1 file changed · 1 output")
+    for keys in ("", "F", "v", "tab s"):
+        await operator.presses(*keys.split())
+        for size in ((1, 1), (7, 4), (7, 30), (20, 8), (200, 3), LARGE, SMALL):
+            await operator.resizes(*size)
+        assert_harmless(operator)
+        assert service.key[-8:] not in operator.screen
