@@ -28,6 +28,7 @@ class Entry:
     event: Event
     moved_to: int | None = None  # nearly every entry stays at its event's timestamp
     follower: "Entry | None" = None  # and nearly always has the same one delivered after it
+    second: "Entry | None" = None  # or two: a filtered walk and a full one each have their own
 
     @property
     def time(self) -> int:
@@ -60,17 +61,22 @@ class Order:
 
     def link(self, earlier: Entry, later: Entry) -> None:
         """Record that `later` was delivered after `earlier`, and move it there if need be."""
-        if earlier.follower is later or later in self._other_followers.get(earlier, ()):
+        if later in self._followers(earlier):
             return
         if later.time > earlier.time or self._push(later, past=earlier):
             self.follow(earlier, later)
 
     def follow(self, earlier: Entry, later: Entry) -> None:
         """`link`, for an entry that is known to be later already."""
-        if earlier.follower:
-            self._other_followers.setdefault(earlier, []).append(later)
-        else:
+        if not earlier.follower:
             earlier.follower = later
+        elif not earlier.second:
+            earlier.second = later
+        else:
+            self._other_followers.setdefault(earlier, []).append(later)
+
+    def _followers(self, entry: Entry) -> Iterator[Entry]:
+        return filter(None, (entry.follower, entry.second, *self._other_followers.get(entry, ())))
 
     def _push(self, start: Entry, *, past: Entry) -> bool:
         """Move `start` and whatever must follow it. False if that leads back to `past`."""
@@ -81,7 +87,7 @@ class Order:
             _, entry = heappop(due)
             if entry is past:
                 return False
-            for follower in filter(None, (entry.follower, *self._other_followers.get(entry, ()))):
+            for follower in self._followers(entry):
                 if pushed.get(follower, follower.time) <= pushed[entry]:
                     if follower not in pushed:
                         heappush(due, (follower.place, follower))
