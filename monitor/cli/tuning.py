@@ -6,6 +6,7 @@ import sys
 from contextlib import suppress
 
 _M_MMAP_THRESHOLD = -3
+_MOST_SEARCHED = 100_000  # objects: some tens of milliseconds
 
 
 def before_importing() -> None:
@@ -19,9 +20,9 @@ def before_importing() -> None:
 
 
 def once_started() -> None:
-    """Events live until the program ends, so a full collection would stall it to find nothing."""
     gc.freeze()
-    gc.set_threshold(5000, 10, 1000)
+    gc.set_threshold(5000, 5, 1)
+    gc.callbacks.append(_set_survivors_aside)
     gc.enable()
     import ctypes
 
@@ -29,3 +30,10 @@ def once_started() -> None:
     # that grows leaves a hole: 30 MB at a million events. A threshold that is set stays put.
     with suppress(AttributeError):  # it is not glibc
         ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 2**20)
+
+
+def _set_survivors_aside(phase: str, info: dict[str, int]) -> None:
+    """Only a full collection frees the rows that were drawn, and it must not go through every
+    event. So many survivors are nearly all events, which are in no cycle and need no collector."""
+    if phase == "stop" and info["generation"] == 2 and len(gc.get_objects()) > _MOST_SEARCHED:
+        gc.freeze()
