@@ -91,8 +91,11 @@ class Screens(Shell):
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            before = self.screen_stack
             if await self._take_key(event):
                 self.painter.paint()
+                if before and before == self.screen_stack:
+                    self.display_now(before[-1])
                 return
         elif isinstance(event, events.MouseDown | events.MouseScrollDown | events.MouseScrollUp):
             self.guard.point(self.steady())

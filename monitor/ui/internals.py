@@ -5,12 +5,14 @@ import re
 import signal
 from contextlib import suppress
 from select import select
+from typing import Any
 
 from textual import events
 from textual._xterm_parser import XTermParser
 from textual.app import App
 from textual.driver import Driver
 from textual.drivers.linux_driver import LinuxDriver
+from textual.screen import Screen
 
 from monitor.ui import terminal
 from monitor.ui.input.decoder import ESCAPE, KITTY_REQUEST, Decoder
@@ -38,6 +40,13 @@ class PlainApp(App[str], inherit_bindings=False):
             self.suspension.title = sequence
         if self._driver:
             self._driver.write(sequence)
+
+    def display_now(self, screen: Screen[Any]) -> None:
+        """Textual would first pass what has changed through three queues and a timer."""
+        widgets = screen._compositor.visible_widgets
+        if widgets and not any(widget._layout_required for widget in (screen, *widgets)):
+            screen._dirty_widgets.update(each for each in widgets if each._repaint_required)
+            screen._on_timer_update()
 
     def _handle_exception(self, error: Exception) -> None:
         # Textual's own report prints local variables, and so agents' text and perhaps the key.

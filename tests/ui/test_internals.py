@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from textual.app import App
 from textual.drivers.linux_driver import LinuxDriver
+from textual.screen import Screen
 
 import monitor
 from monitor.ui import internals
@@ -23,7 +24,7 @@ async def test_every_private_attribute_that_it_uses_exists():
     app = App()
     used = private_attributes(inspect.getsource(internals)) - OURS
     assert "_exit_renderables" in used
-    assert used <= {*dir(app), *dir(app.get_driver_class()), "_app"}
+    assert used <= {*dir(app), *dir(app.get_driver_class()), *dir(Screen()), "_app"}
     assert "self._app" in inspect.getsource(LinuxDriver)
 
 

@@ -1,6 +1,7 @@
 """Streams into state. The session's own is reopened for as long as it takes, its gap filled."""
 
 import asyncio
+import random
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
@@ -40,7 +41,8 @@ async def listen(
                 if thread.is_on_screen:
                     session.changes.announce()
                 if had_to_wait and (pause := gathering()):  # so that deltas are read together
-                    await asyncio.sleep(pause)
+                    # Out of step with other streams, or a key would wait behind all of them.
+                    await asyncio.sleep(pause * random.uniform(0.5, 1.5))
             came_at = time.monotonic()
     finally:
         thread.transcript.stall_previews()

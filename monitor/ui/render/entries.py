@@ -52,10 +52,10 @@ def _note(
     return Shown((glyph, style), [heading, *body])
 
 
-def _speech(text: str, context: RenderContext) -> list[Part]:
+def _speech(text: str, context: RenderContext, style: str = "") -> list[Part]:
     if len(text) <= _LONGEST_UNFOLDED:
-        return markdown(text, context.frame) or [ready(line(("(no text)", "muted")))]
-    parts = prose(text, context.frame)
+        return markdown(text, context.frame, style) or [ready(line(("(no text)", "muted")))]
+    parts = prose(text, context.frame, style)
     return parts if context.whole else folded(parts, context.frame, text.count("\n") + 1, rows=20)
 
 
@@ -74,16 +74,12 @@ def _preview(preview: Preview, context: RenderContext) -> Shown:
     if preview.entry.event.kind is bodies.Thinking:
         return _note(context, "∴", "preview", "thinking…" if is_open else "thinking was cut short")
 
-    def dimmed(part: Part) -> Part:
-        return Part(part.source, lambda: [underlaid(each, "preview") for each in part.lines])
-
     if is_open:
-        parts = _speech(preview.text + "▍", context)
-        return Shown(("✎", "accent"), [dimmed(part) for part in parts])
+        return Shown(("✎", "accent"), _speech(preview.text + "▍", context, "preview"))
     why = "cut short" if preview.cut_short else "the rest of this preview was lost"
     ending = ready(*wrap(line((f"… {why}", "warning")), context.frame))
-    parts = _speech(preview.text, context) if preview.text else []
-    return Shown(("✎", "warning"), [*map(dimmed, parts), ending])
+    parts = _speech(preview.text, context, "preview") if preview.text else []
+    return Shown(("✎", "warning"), [*parts, ending])
 
 
 @singledispatch

@@ -27,13 +27,13 @@ _PARAGRAPH_BREAK = re.compile(r"\n\n(?=\S)")
 _EMPHASIS = {"strong": "bold", "em": "italic", "s": "strike"}
 
 
-def markdown(source: str, frame: Frame) -> list[Part]:
-    return [_part(text, gap, frame) for text, gap in _sections(without_secrets(source))]
+def markdown(source: str, frame: Frame, style: str = "") -> list[Part]:
+    return [_part(text, gap, frame, style) for text, gap in _sections(without_secrets(source))]
 
 
 @lru_cache(maxsize=512)
-def _part(source: str, gap: bool, frame: Frame) -> Part:
-    return Part(source, partial(_section, source, gap, frame))
+def _part(source: str, gap: bool, frame: Frame, style: str) -> Part:
+    return Part(source, partial(_section, source, gap, frame, style))
 
 
 def _sections(source: str) -> Iterator[tuple[str, bool]]:
@@ -95,12 +95,14 @@ def _parsed(source: str) -> list[Node]:
     return Node(tokens).children
 
 
-def _section(source: str, gap: bool, frame: Frame) -> list[Text]:
+def _section(source: str, gap: bool, frame: Frame, style: str) -> list[Text]:
     clean = visible(source)
     try:
         lines = _blocks(_parsed(clean), frame, clean.split("\n"))
     except _TooMuchError:
         lines = wrap(Text(fold_blanks(clean)), frame)
+    for each in lines if style else ():
+        each.stylize_before(style)
     return [*lines, Text()] if gap and lines else lines
 
 

@@ -1,5 +1,7 @@
 """The foot of every screen: what the monitor has to say, and the keys that work now."""
 
+from functools import lru_cache
+
 from rich.text import Text
 
 from monitor.ui.input.keys import Key
@@ -27,11 +29,17 @@ class Footer(Canvas):
         return (said or [Text()] * (self._rows - 1)) + keys
 
     def _keys(self, width: int) -> list[Text]:
-        keys = [key for key in self._view.keys_now() if self._view.offers(key)]
-        while len(rows := _flowed(keys, width)) > self._rows and keys:
-            spare = [key for key in keys if key.action not in _ALWAYS_SHOWN]
-            keys.remove((spare or keys)[-1])
-        return [joined([_hint(key) for key in row], "  ") for row in rows]
+        keys = tuple(key for key in self._view.keys_now() if self._view.offers(key))
+        return _hints(keys, width, self._rows)
+
+
+@lru_cache(maxsize=16)
+def _hints(offered: tuple[Key, ...], width: int, most_rows: int) -> list[Text]:
+    keys = list(offered)
+    while len(rows := _flowed(keys, width)) > most_rows and keys:
+        spare = [key for key in keys if key.action not in _ALWAYS_SHOWN]
+        keys.remove((spare or keys)[-1])
+    return [joined([_hint(key) for key in row], "  ") for row in rows]
 
 
 def _rows(notice: Text, width: int, height: int) -> list[Text]:

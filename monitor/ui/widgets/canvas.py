@@ -20,6 +20,7 @@ from monitor.ui.shell import Shell
 Draw = Callable[[int, int], list[Text]]
 
 _KEPT_ROWS = 500
+_BLANK = Text()
 
 
 class Canvas(Widget):
@@ -54,7 +55,8 @@ class Canvas(Widget):
         before, self._lines = self._lines, lines
         if self._auto_size and len(lines) != len(before):
             self.refresh(layout=True)
-        changed = [y for y, (old, new) in enumerate(zip_longest(before, lines)) if old != new]
+        pairs = zip_longest(before, lines)
+        changed = [y for y, (old, new) in enumerate(pairs) if old is not new and old != new]
         if changed:
             self.refresh(*(Region(0, y, width, 1) for y in changed))
 
@@ -67,21 +69,28 @@ class Canvas(Widget):
         return self.rows_wanted(*self._auto_size)
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        if self.size != self._rendered_size:  # here, not on Resize, so that no frame is blank
-            self._rendered_size = self.size
+        size = self.size
+        if size != self._rendered_size:  # here, not on Resize, so that no frame is blank
+            self._rendered_size = size
             self._strips.clear()
             self._drawn_from = None
-            self._lines = self.draw(*(self._auto_size or self.size)) if self.size else []
-        return super().render_lines(crop)
+            self._lines = self.draw(*(self._auto_size or size)) if size else []
+        if crop.size != size or self.styles.gutter.totals != (0, 0):
+            return super().render_lines(crop)
+        # Textual would copy each strip, and with it lose how the strip is cut and written.
+        return list(map(self.render_line, crop.line_range))
 
     def render_line(self, y: int) -> Strip:
-        line = self._lines[y] if y < len(self._lines) else Text()
+        line = self._lines[y] if y < len(self._lines) else _BLANK
         key = (line.plain, *line.spans)  # not its number, so that a row which scrolls is kept
-        if key not in self._strips:
+        if (strip := self._strips.get(key)) is None:
             if len(self._strips) > _KEPT_ROWS:
                 self._strips.clear()
-            self._strips[key] = self.app.palette.strip(line, self.size.width, self._base_style)
-        return self._strips[key]
+            strip = self.app.palette.strip(line, self._rendered_size.width, self._base_style)
+            for each in self.get_line_filters():  # NO_COLOR is one
+                strip = strip.apply_filter(each, self.background_colors[1])
+            self._strips[key] = strip
+        return strip
 
     @cached_property
     def _base_style(self) -> Style:

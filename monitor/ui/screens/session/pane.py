@@ -54,6 +54,7 @@ class Pane(Canvas):
         self._unfolded: Entry | None = None
         self._places: dict[Thread, _Place] = {}
         self._cache: dict[Entry, tuple[object, Shown]] = {}
+        self._framed: dict[object, tuple[Text, Text]] = {}
         self._shown: list[tuple[Entry, Spot]] = []
 
     @property
@@ -178,8 +179,17 @@ class Pane(Canvas):
         edge = rail(height, above / len(entries), (last.item + 0.5) / len(entries) if below else 1)
         cursor = self.current if self.has_the_keys or not self.is_following else None
         index = self._index(cursor) if cursor else -1
-        ends = zip(window, edge, strict=False)
-        return [self._row(row, span_of(row[0].item), index, end) for row, end in ends]
+        lines, before, self._framed = [], self._framed, {}
+        for (spot, text), end in zip(window, edge, strict=False):
+            span = span_of(spot.item)
+            # As text streams in, most rows stay as they were. Keeping `text` keeps its id.
+            key = (id(text), width, index in span, end.plain)
+            is_plain = spot.part or spot.line  # an entry's first row also has its time and glyph
+            kept = before.get(key) if is_plain else None
+            lines.append(kept[1] if kept else self._row((spot, text), span, index, end))
+            if is_plain:
+                self._framed[key] = text, lines[-1]
+        return lines
 
     def _row(self, row: Row, span: range, cursor: int, end: Text) -> Text:
         (spot, text), gutter = row, self._gutter
