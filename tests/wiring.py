@@ -31,6 +31,7 @@ QUIET = Pacing(
     breather=0.01,
     parting=5,
     policy_check=0.02,
+    telling=0.01,
 )
 CHECKING = replace(QUIET, busy_check=0.02, idle_check=0.04)
 BRISK = replace(

@@ -9,7 +9,6 @@ from monitor.api.pace import Priority
 from monitor.live.fleet import Fleet
 from monitor.live.session.following import LiveSession
 from monitor.protocol.resources import SessionInfo
-from monitor.state.changes import Topic
 
 _CHECKS_AT_ONCE = 4
 
@@ -48,7 +47,7 @@ class Browser:
                     (live := fleet.get_or_add(info.id)).session.update(info)
                     self.listed += [live] * (live not in self.listed)
                 self.is_complete, self._wants_more = page.is_last, False
-                fleet.changes.announce(Topic.STATUS)
+                fleet.changes.announce()
             else:
                 await self._stirred.wait()
 

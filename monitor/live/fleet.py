@@ -1,5 +1,6 @@
 """The sessions in scope, and which of them is open. Attaching to one session is a fleet of one."""
 
+import asyncio
 import time
 from collections.abc import Callable
 from functools import partial
@@ -14,7 +15,6 @@ from monitor.live.session.steering import Steering
 from monitor.live.tasks import Tasks, Tell, ignore, until
 from monitor.records.decisions import DecisionLog
 from monitor.records.visits import Visits
-from monitor.state.changes import Topic
 from monitor.state.session import Session
 
 
@@ -43,6 +43,7 @@ class Fleet:
         self.visited: dict[LiveSession, Steering] = {}  # the latest last
         self.list_trouble: str | None = None  # why new sessions cannot be found
         self.failure: str | None = None  # why there is nothing to show
+        self._telling: asyncio.TimerHandle | None = None
 
     def start(self) -> None:
         rulebook = self.inbox.rulebook
@@ -65,7 +66,7 @@ class Fleet:
             live.set_depth(Depth.POLLED)
             self.inbox.leave(live.session, for_good=True)
             self.sessions.pop(live.session.id, None)
-            self.changes.announce(Topic.STATUS)
+            self.changes.announce()
 
     def open(self, session_id: str) -> LiveSession:
         self.close()
@@ -119,4 +120,13 @@ class Fleet:
     def _changed(self, live: LiveSession) -> None:
         for listener in self.on_change:
             listener(live)
-        self.changes.announce(*(() if live is self.current else (Topic.STATUS,)))
+        if live is self.current:
+            self.changes.announce()
+        elif not self._telling:  # the inbox tells of requests at once
+            self._telling = asyncio.get_running_loop().call_later(
+                self.pacing.telling, self._announce_others
+            )
+
+    def _announce_others(self) -> None:
+        self._telling = None
+        self.changes.announce()

@@ -24,6 +24,7 @@ class Pacing:
     policy_check: float = 1  # between looks at the policy file
 
     # Many sessions
+    telling: float = 0.5  # over which changes to sessions that are not open are told as one
     listing: float = 5  # between lists of the newest and the running sessions
     sweep: float = 10  # at least, between the starts of two lists of all sessions
     sweep_page: float = 0.5  # between their pages: at most 120 reads a minute

@@ -3,11 +3,14 @@
 No model has a field for a credential, so none can reach the screen.
 """
 
+import hashlib
+from collections.abc import Callable
 from typing import Annotated, Any, Self, TypeVar
+from weakref import WeakValueDictionary
 
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import BeforeValidator, Field, ValidationError, WrapValidator
 
-from monitor.protocol.wire import Model, seconds
+from monitor.protocol.wire import Model, dumps, seconds
 
 ADVISOR = "anthropic.advisor"
 
@@ -135,10 +138,19 @@ class Outcome(Model):
     explanation: str | None = None
 
 
+_agents = WeakValueDictionary[bytes, Agent]()
+
+
+def _shared(raw: Any, validate: Callable[[Any], Agent]) -> Agent:
+    """Thousands of sessions and threads can run one agent, whose definition is most of each."""
+    digest = hashlib.sha256(dumps(raw).encode()).digest()
+    return _agents.get(digest) or _agents.setdefault(digest, validate(raw))
+
+
 class Fetched(Model):
     id: str
     status: str | None = None
-    agent: Agent | None = None
+    agent: Annotated[Agent, WrapValidator(_shared)] | None = None
     usage: Usage | None = None
     stats: Stats | None = None
     created_at: Moment = None

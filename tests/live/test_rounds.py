@@ -190,3 +190,29 @@ async def test_a_fetch_that_lands_after_a_deletion_does_not_undo_it(service, ses
     await live.history.read_session(Priority.VIEW)
     assert live.session.info is not fetched
     assert live.session.ended == "deleted"
+
+
+async def test_sessions_of_one_agent_share_its_definition_unless_it_differs(service, wiring):
+    *_, altered = (service.session() for _ in range(3))
+    altered.primary.agent = altered.primary.agent | {"system": "Be brief."}
+    await wiring.watch()
+    ours, one, other = (live.session.info.agent for live in wiring.fleet.sessions.values())
+    assert (one is other, one.id == ours.id, ours.system) == (True, True, "Be brief.")
+
+
+async def test_a_busy_session_is_forgotten_as_it_goes_and_not_read_again(service, wiring):
+    lead = (session := service.session()).primary
+    session.user_says("Go.")
+    old = session.spawn("reviewer").asks("bash", command="ls")
+    await wiring.watch(pacing=NO_ROTATION)
+    live = wiring.fleet.sessions[session.id]
+    await until(lambda: live.is_live)
+    for number in range(3000):
+        lead.says(f"step {number}")
+    new = lead.asks("bash", command="ls")
+    await until(lambda: wiring.queue == [old.id, new.id])
+    await until(lambda: len(live.session.primary.transcript.by_id) < 700)
+    service.page_size, service.received[:] = 100, []
+    await live.check(Priority.VIEW)
+    assert 0 < sum(request.path.endswith("/events") for request in service.received) < 10
+    assert wiring.queue == [old.id, new.id]

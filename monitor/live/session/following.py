@@ -25,7 +25,7 @@ from monitor.state.session import Session
 from monitor.state.stalls import SILENCE, last_sign
 from monitor.state.threads import Thread
 
-_MOST_EVENTS = 2000  # that a session holds while it is not open
+_MOST_EVENTS = 500  # that a session gathers, while it is not open, before it is trimmed
 _QUIET_CHILDREN = 3  # read at each check
 
 Study = Callable[[Sequence[Thread]], None]  # has those threads read
@@ -181,11 +181,14 @@ class LiveSession:
         self._tasks.supervise(stream.follow)
         self._tasks.supervise(partial(checks.seek_announced_calls, history))
         while True:
-            await until(
-                session.changes, lambda: len(session.primary.transcript.by_id) > _MOST_EVENTS
-            )
+            most = len(session.primary.transcript.by_id) + _MOST_EVENTS
+            await until(session.changes, partial(self._can_trim, most))
+            if self.is_live and stream.run and stream.run.edge:
+                history.skip_to(stream.run.edge.event)  # or the next check would read it all again
             self._trim()
-            await asyncio.sleep(self._pacing.gathering)
+
+    def _can_trim(self, most: int) -> bool:
+        return len(self.session.primary.transcript.by_id) > most and not self.history.walks
 
     async def _check_once_open(self, _: bool) -> None:
         listing = partial(self.history.know_threads, Priority.VIEW)

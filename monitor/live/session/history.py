@@ -114,6 +114,10 @@ class History:
         await self.read_back(priority, overlaps, since=since, fresh=True)
         self._read_up_to, self.caught_up_at = newest or None, began
 
+    def skip_to(self, event: Event) -> None:
+        """A stream has delivered everything up to this."""
+        self._read_up_to = max(self._read_up_to or 0, min(event.at or 0, self.clock())) or None
+
     async def look(self, types: Sequence[str] = bodies.DECIDING_TYPES) -> None:
         """Read the newest events of some types, whether or not they have been processed."""
         await self.read_back(Priority.APPROVALS, at_least(PAGE), types=types, fresh=True)

@@ -60,7 +60,8 @@ class Listing(Choosing, Home):
 
     def why_not(self, key: Key) -> str | None:
         if key.action == "attach":
-            self.catch_up()  # with the last letters typed
+            if self.field:
+                self.catch_up()  # with the last letters typed
             return None if self.choices.chosen else "There is no session to open."
         return None
 
