@@ -31,8 +31,8 @@ LARGE = {
 }
 COSTLY = {
     "a table of 65,000 cells": "|h" * 180 + "|\n" + "|-" * 180 + "|\n" + "a\n" * 360,
-    "nested quotes": (">" * 11 + "a\n" + "b\n" * 700) * 60,
-    "nested images": ("![" * 18 + "a" + "](b)" * 18) * 800,
+    "nested quotes": "".join(">" * 11 + f"{n}\n" + "b\n" * 700 for n in range(60)),
+    "nested images": "".join("![" * 18 + str(n) + "](b)" * 18 for n in range(800)),
     "code that a lexer backtracks in": "```mcfunction\n" + "0" * 1400 + "x?",
 }
 # Each is a key, and text that shows it to have been acted on.

@@ -15,14 +15,21 @@ from monitor.ui.render.markdown import markdown
 from monitor.ui.render.tools import TOOLS, as_json
 from monitor.ui.widgets.rows import Rows, Spot
 
+
+def varied(section):
+    """Many of them, each different, so that no cache helps."""
+    return "".join(f"{section}{number}\n\n" for number in range(60))
+
+
 TABLE = "|h" * 180 + "|\n" + "|-" * 180 + "|\n" + "a\n" * 360
 MARKDOWN = {
     "a table of 65,000 cells": TABLE,
     "such a table in a quote": "".join(f">{row}\n" for row in TABLE.split("\n")[:200]),
-    "nested quotes": (">" * 11 + "a\n" + "b\n" * 700) * 60,
-    "nested lists": ("- " * 5 + "a\n" + "b\n" * 700) * 60,
-    "nested images": ("![" * 18 + "a" + "](b)" * 18) * 800,
-    "open brackets": "![" * 40_000,
+    "nested quotes": varied(">" * 11 + "a\n" + "b\n" * 700),
+    "nested lists": varied("- " * 5 + "a\n" + "b\n" * 700),
+    "nested images": varied(("![" * 18 + "a" + "](b)" * 18) * 13),
+    "empty links": varied("[]()" * 370),
+    "open brackets": varied("![" * 700),
 }
 FRAME = Frame(70)
 MOST_CALLS = 300_000  # for a screenful

@@ -182,7 +182,9 @@ def _inline(node: Node, style: str = "") -> Text:
         text.stylize("underline")
         # The parser has decoded the target, so it has to be cleaned again.
         about = visible(" ".join(str(value) for value in node.attrs.values() if value))
-        if about != text.plain:
+        if not (about or text.plain):  # or a section of them would be work for no rows
+            text.append("[]()")
+        elif about != text.plain:
             text.append(f" ({about})", "muted")
     if style := style or _EMPHASIS.get(node.type, ""):
         text.stylize_before(style)

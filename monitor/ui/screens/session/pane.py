@@ -143,6 +143,8 @@ class Pane(Canvas):
         self.shows_bookkeeping |= unfold and entry.event.kind.bookkeeping
         index = min(self._index(entry), len(self.entries) - 1)
         self._open_fold(index)
+        if self._unfolded:  # it may be megabytes long
+            self._cache.pop(self._unfolded, None)
         self._unfolded = None
         if unfold and not self._first_match(index):
             self._unfolded = entry
