@@ -14,7 +14,7 @@ from monitor.policy.hosts import Address, HostPattern
 from monitor.policy.match import Match
 from monitor.policy.paths import PathPattern, Place, wildcard
 from monitor.policy.shell.programs import changes_the_shell
-from monitor.policy.shell.respellings import Wanted
+from monitor.policy.shell.respellings import Wanted, last_name
 from monitor.policy.shell.usage import only_looks
 from monitor.policy.shell.words import Word, read_word
 
@@ -36,7 +36,7 @@ class Prefix:
 
     @property
     def keys(self) -> list[str]:
-        return [self._wanted.program, *self._wanted.operands]
+        return [self._wanted.program, *map(last_name, self._wanted.operands)]
 
     def covers(self, running: Running) -> bool:
         command = running.command
@@ -104,13 +104,14 @@ def keys_of(action: Action, *, to_catch: bool) -> Collection[str] | None:
     match action.subject:
         case Running(command) if not to_catch:
             texts = [word.text for word in command.words]
-            return {*texts, *(text.rpartition("/")[2] for text in texts[:1])}
+            return {*map(last_name, texts), *(text.rpartition("/")[2] for text in texts[:1])}
         case Running(runs=runs):
             keys: set[str] = set()
             for program, arguments, mentions in runs:
                 if program is None:
                     return None
-                keys.update((program,), mentions, (word.text for word in arguments))
+                texts = [*mentions, *(word.text for word in arguments)]
+                keys.update((program,), mentions, map(last_name, texts))
                 if not all(word.is_literal for word in arguments):
                     keys.add(f"{program} *")
             return keys

@@ -50,6 +50,9 @@ VALUED_OPTIONS = {
     "stdbuf": ("-i", "-o", "-e"),
     "xargs": ("-I", "-n", "-P", "-L", "-d", "-a", "-s", "-E"),
 }
+# Their first operand says what they do. Any other program may act on each, as make and rm do.
+TAKE_A_SUBCOMMAND = {*RUNNING_SUBCOMMANDS, "git", "gh", "go", "cargo", "helm", "aws", "terraform"}
+NO_LETTER_OPTIONS = ("find", "go", "java", "terraform")  # -delete is one option, and not six
 # Each runs the command that follows its own options.
 WRAPPERS = {"env", "sudo", "doas", "command", "builtin", "exec", "nice", "ionice", "nohup", "time"}
 WRAPPERS |= {"timeout", "stdbuf", "setsid", "xargs", "busybox"}

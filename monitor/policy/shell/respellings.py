@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from monitor.policy.match import Match
 from monitor.policy.shell.lines import Command, read_line
 from monitor.policy.shell.programs import (
     DURATION,
+    NO_LETTER_OPTIONS,
     RUNNER,
     RUNNING_SUBCOMMANDS,
     SHELL,
+    TAKE_A_SUBCOMMAND,
     VALUED_OPTIONS,
     WRAPPERS,
 )
@@ -106,18 +109,23 @@ def _mentions(program: str, arguments: Sequence[Word]) -> frozenset[str]:
 
 
 class Wanted(NamedTuple):
-    """The command that a rule names. Its options count wherever they stand."""
+    """The command that a rule names. Its options, and their values, count wherever they stand."""
 
     program: str
     operands: tuple[str, ...]
     options: tuple[str, ...]
+    values: tuple[tuple[str, str], ...]  # each after its option, though it may be an operand
 
     @classmethod
     def named_by(cls, prefix: Sequence[str]) -> "Wanted":
-        program, *rest = prefix
-        operands = tuple(word for word in rest if not word.startswith("-"))
-        options = tuple(word for word in rest if word.startswith("-"))
-        return cls(program.rpartition("/")[2], operands, options)
+        program, *rest = prefix[0], *(word for word in prefix[1:] if word != "--")
+        pairs = [(before, word) for before, word in pairwise(["", *rest]) if not _is_option(word)]
+        return cls(
+            program.rpartition("/")[2],
+            tuple(word for before, word in pairs if not _is_option(before)),
+            tuple(filter(_is_option, rest)),
+            tuple((before, word) for before, word in pairs if _is_option(before)),
+        )
 
     def match(self, run: Run) -> Match:
         if run.program is None:
@@ -131,7 +139,10 @@ class Wanted(NamedTuple):
         return match
 
     def _match_options(self, arguments: Sequence[Word]) -> Match:
-        return min((_match_option(each, arguments) for each in self.options), default=Match.YES)
+        has_letters = self.program not in NO_LETTER_OPTIONS
+        matches = [_match_option(each, arguments, has_letters) for each in self.options]
+        matches += [_match_value(option, value, arguments) for option, value in self.values]
+        return min(matches, default=Match.YES)
 
     def _match_operands(self, arguments: Sequence[Word]) -> Match:
         valued = VALUED_OPTIONS.get(self.program, ())
@@ -139,25 +150,49 @@ class Wanted(NamedTuple):
         for word in arguments:
             if not due:
                 break
-            if previous in valued and previous not in self.options and word.is_single:
+            if previous in valued and word.is_single:
                 previous = ""
                 continue
+            is_subcommand = self.program in TAKE_A_SUBCOMMAND and len(due) == len(self.operands)
             if word.text == due[0]:
                 del due[0]
-            elif word.may_be(due[0]) or (previous in valued and not word.is_single):
+            elif word.may_be(due[0]) or previous in valued:
                 return Match.UNSURE
-            elif not word.text.startswith(("-", "+")):
+            elif last_name(word.text) == last_name(due[0]) and not is_subcommand:
+                del due[0]
+                match = Match.UNSURE
+            elif not word.text.startswith(("-", "+")) and (previous, word.text) not in self.values:
                 may_be_a_value = previous.startswith("-") and "=" not in previous
-                may_come_later = "/" in due[0] or "." in due[0]  # a file, unlike a subcommand
-                if not (may_be_a_value or may_come_later):
+                if is_subcommand and not may_be_a_value:
                     return Match.NO
                 match = Match.UNSURE
             previous = word.text
         return Match.NO if due else match
 
 
-def _match_option(option: str, arguments: Sequence[Word]) -> Match:
-    given = [word.text for word in arguments if word.text.startswith("-") and word.text.strip("-")]
+def last_name(word: str) -> str:
+    """What `./src/a`, `HEAD:a`, `+a` and `--to=a` have in common."""
+    return re.split("[/:=]", word.rstrip("/"))[-1].lstrip("+")
+
+
+def _is_option(word: str) -> bool:
+    return word.startswith("-") and bool(word.strip("-"))
+
+
+def _match_value(option: str, value: str, arguments: Sequence[Word]) -> Match:
+    texts = [word.text for word in arguments]
+    if (option, value) in pairwise(texts) or {option + value, f"{option}={value}"} & {*texts}:
+        return Match.YES
+    joined = (text[at:] for text in texts if _is_option(text) for at in (2, -len(value)))
+    is_named = last_name(value).lower() in (last_name(text).lower() for text in (*texts, *joined))
+    return Match.UNSURE if is_named or any(word.may_be(value) for word in arguments) else Match.NO
+
+
+def _match_option(option: str, arguments: Sequence[Word], has_letters: bool) -> Match:
+    given = [word.text for word in arguments if _is_option(word.text)]
+    typed = option
+    if not has_letters:
+        option, *given = (f"--{each.lstrip('-')}" for each in (option, *given))
     letters = {letter for each in given if each[1] != "-" for letter in each[1:]}
     names = [each[2:].partition("=")[0] for each in given if each[1] == "-"]
     if option in given or any(each.startswith(f"{option}=") for each in given):
@@ -173,4 +208,5 @@ def _match_option(option: str, arguments: Sequence[Word]) -> Match:
         return Match.YES
     else:
         is_alike = set(option[1:].lower()) <= initials | {each[:1] for each in names}
-    return Match.UNSURE if is_alike or any(word.may_be(option) for word in arguments) else Match.NO
+    may_expand = any(word.may_be(typed) for word in arguments)
+    return Match.UNSURE if is_alike or may_expand else Match.NO

@@ -22,7 +22,6 @@ class Word(NamedTuple):
         return text == self.text or (self.stem is not None and text.startswith(self.stem))
 
 
-Words = tuple[Word, ...]
 ANYTHING = Word("", "", is_known=False)
 
 # A plain word has only characters that mean nothing to the shell where they stand.
