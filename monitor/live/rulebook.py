@@ -58,13 +58,15 @@ class Rulebook:
     def save(self, rules: Sequence[Rule]) -> None:
         """For good. Raises PolicyError."""
         assert self.file
-        self.file.add(rules)
+        remembered = () if self.file.stamp() else self.from_file  # a new file must still deny them
+        self.file.add([*remembered, *rules])
         self._read(self.file)
 
     def remove(self, session_id: str | None, rule: Rule) -> None:
         """From wherever it comes, the file too. Raises PolicyError."""
         if self.file and rule in self.from_file:
             self.file.remove(rule)
+            self.from_file = tuple(each for each in self.from_file if each != rule)  # if it is gone
             self._read(self.file)
         self._given = tuple(each for each in self._given if each != rule)
         if session_id in self._own:

@@ -2,9 +2,10 @@
 
 import fcntl
 import os
+import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,7 @@ from monitor.policy.rules import Rule
 from monitor.text import without_secrets
 
 LARGEST = 4 * 2**20  # bytes: some 100,000 rules
+_DROPPED = "#\0"  # marks a line to be left out: no TOML file has this character
 
 STARTER = """\
 # What session-monitor answers for you. Deny beats ask, and ask beats allow.
@@ -79,10 +81,10 @@ class PolicyFile:
         with self.path.open("x", encoding="utf-8") as file:
             file.write(STARTER)
 
-    def add(self, rules: Iterable[Rule]) -> None:
+    def add(self, rules: Collection[Rule]) -> None:
         import tomlkit
 
-        def append(document: Any, present: list[Rule]) -> None:
+        def append(document: Any, present: list[Rule]) -> set[Rule]:
             for rule in dict.fromkeys(rules):
                 if without_secrets(str(rule)) != str(rule):
                     raise Mistake(None, "the rule holds the API key")
@@ -95,18 +97,28 @@ class PolicyFile:
                     entries.append(tomlkit.parse("".join(f"{field}\n" for field in fields)))
                     continue
                 entry = f"{{ {', '.join(fields)} }}" if rule.reason else quoted(str(rule))
-                entries.append(tomlkit.value(entry))
-                if "\n" not in entries.as_string():
+                if "\n" in entries.as_string():  # `append` can put it inside a comment
+                    entries.add_line(tomlkit.value(entry), indent="  ")
+                else:
+                    entries.append(tomlkit.value(entry))
                     entries.multiline(True)
+            return {*present, *rules}
 
         self._change(append)
 
     def remove(self, rule: Rule) -> None:
-        def delete(document: Any, present: list[Rule]) -> None:
+        import tomlkit
+
+        def delete(document: Any, present: list[Rule]) -> set[Rule]:
             listed = [each for each in present if each.effect == rule.effect]
             for at in reversed(range(len(listed))):
-                if listed[at] == rule:
+                entry = document[rule.effect][at]
+                if listed[at] == rule and isinstance(entry, tomlkit.items.Table):
+                    entry.clear()  # deleting it would take the comments above the next table too
+                    entry.trivia.comment = _DROPPED
+                elif listed[at] == rule:
                     del document[rule.effect][at]
+            return set(present) - {rule}
 
         if self.stamp():
             self._change(delete)
@@ -132,7 +144,8 @@ class PolicyFile:
         except Mistake as mistake:
             raise PolicyError(self.path, mistake.line, mistake.problem) from None
 
-    def _change(self, edit: Callable[[Any, list[Rule]], None]) -> None:
+    def _change(self, edit: Callable[[Any, list[Rule]], set[Rule]]) -> None:
+        """`edit` returns the rules that the file is meant to have afterwards."""
         import tomlkit
 
         target = Path(os.path.realpath(self.path))
@@ -141,9 +154,11 @@ class PolicyFile:
                 before = self._text() if self.stamp() else STARTER
                 present = self._rules_in(before)
                 document = tomlkit.parse(before.replace("\r\n", "\n"))
-                edit(document, present)
-                after = document.as_string().replace("\n", "\r\n" if "\r\n" in before else "\n")
-                rules_in(after, target.name)  # never leave a file that the next launch refuses
+                meant = edit(document, present)
+                after = re.sub(f"(?m)^.*{_DROPPED}\n", "", document.as_string())
+                after = after.replace("\n", "\r\n" if "\r\n" in before else "\n")
+                if set(rules_in(after, target.name)) != meant:
+                    raise Mistake(None, "its layout could not be kept; change it by hand")
                 if len(after.encode()) > LARGEST:
                     raise Mistake(None, "it would be over 4 MiB")
                 if after != before:

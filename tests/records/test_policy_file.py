@@ -111,7 +111,12 @@ def test_removing_any_rule_takes_only_the_comment_on_its_own_line(saved):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "allow = []", 'allow = ["read"] # x', '[[deny]]\nrule = "edit"\n', STARTER]
+    "text",
+    [
+        *("", "allow = []", 'allow = ["read"] # x', '[[deny]]\nrule = "edit"\n', STARTER),
+        'allow = [\n  "read", "glob"  # looking\n]\n',
+        'allow = [\n  "read"\n  # "glob",\n]\n',
+    ],
 )
 def test_any_rule_can_be_added_to_any_layout(saved, text):
     file = saved(text)
@@ -128,6 +133,12 @@ def test_any_rule_can_be_added_to_any_layout(saved, text):
     for rule in rules:
         file.remove(rule)
     assert file.read() == before
+
+
+def test_removing_a_table_keeps_the_comment_above_the_next(saved):
+    rest = '\n# Never.\n[[deny]]\nrule = "write"\n'
+    (file := saved(f'[[deny]]\nrule = "edit"\n{rest}')).remove(parse_rule("edit", "deny"))
+    assert file.path.read_text(encoding="utf-8") == rest
 
 
 def test_the_first_rule_creates_the_file(tmp_path):
