@@ -17,7 +17,7 @@ from monitor.state.requests import Request
 from monitor.text import counted, one_line
 from monitor.ui.input.keys import SENDS, Key, reading_on
 from monitor.ui.render.lines import Frame, Part, column, exact, fit, line, prose, ready, spread
-from monitor.ui.render.requests import request_input, request_row
+from monitor.ui.render.requests import batch, request_row
 from monitor.ui.render.tools import summary
 from monitor.ui.screens.approvals import keys
 from monitor.ui.screens.dialog import Confirmation, divider
@@ -85,24 +85,19 @@ class RuleMaker(Paging, Confirmation):
         """As things stood when the offer was chosen: requests that come later are its purpose."""
         if not (offer := self.choices.chosen):
             return []
-        inbox, request, here = self._inbox, self._request, self._here(offer)
+        inbox, here = self._inbox, self._here(offer)
 
-        def rows(requests: list[Request], *, among_many: bool = False) -> list[Part]:
-            now = self.app.now()
-            return [
-                ready(request_row(r, now, frame.width, among_many=among_many)) for r in requests
-            ]
+        def whole(requests: list[Request]) -> list[Part]:
+            return batch({r: background(r, inbox) for r in requests}, requests, inbox, frame)
 
         spelled = (str(rule) for rule in offer if not isinstance(rule.scope, Exact))
-        parts = [part for rule in spelled for part in exact(rule, frame, "+", "info")] + rows(here)
+        parts = [part for rule in spelled for part in exact(rule, frame, "+", "info")]
+        if self._was_read and self._request in here:
+            parts.append(ready(request_row(self._request, self.app.now(), frame.width)))
+        parts += whole([r for r in here if not (self._was_read and r == self._request)])
         if elsewhere := [each for each in self._allowed[offer] if each not in here]:
-            parts += prose(
-                "Saved for good, it also allows these in other sessions:", frame, "warning"
-            )
-            parts += rows(elsewhere, among_many=True)
-        if not self._was_read:
-            policy = inbox.rulebook.policy(request.session.id)
-            parts += request_input(request, policy, background(request, inbox), frame)
+            also = "Saved for good, it also allows these in other sessions:"
+            parts += prose(also, frame, "warning") + whole(elsewhere)
         return parts
 
     @property
