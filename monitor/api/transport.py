@@ -160,6 +160,7 @@ class Transport:
     async def _accepted(
         self, request: httpx.Request, priority: Priority | None, *, may_renew: bool = True
     ) -> httpx.Response:
+        """After renewing the credential, only the caller can tell if a POST is still meant."""
         credential = self._credential
         try:
             return await self._send(request, priority)
@@ -168,6 +169,9 @@ class Transport:
                 raise
             if not (may_renew and await self._renew(credential)):
                 self.refusal = str(error)
+                raise
+            if request.method != "GET":
+                error.retryable = True
                 raise
         return await self._accepted(request, priority, may_renew=False)
 

@@ -205,8 +205,8 @@ class Inbox:
     def withdraw(self, session: Session, threads: Collection[Thread] | None, why: str) -> None:
         """Take back what has not gone out to these threads or, for None, to any."""
         if (tray := self._trays.get(session)) and (sender := tray.sender):
-            to_them = (a for a in sender.in_flight if not threads or a.request.thread in threads)
-            sender.withdraw(to_them, why)
+            untaken = (a for a in tray.answers.values() if a.progress is not Progress.RECORDED)
+            sender.withdraw((a for a in untaken if not threads or a.request.thread in threads), why)
 
     async def close(self) -> list[Answer]:
         """Judge no more, and wait briefly for what is in flight, which it returns."""
@@ -246,7 +246,9 @@ class Inbox:
 
     def _concluded(self, tray: _Tray, answers: list[Answer], error: ServiceError | None) -> None:
         for answer in answers:
-            if answer.progress is Progress.RECORDED:
+            if answer.progress is Progress.WITHDRAWN:
+                tray.judged.pop(answer.request, None)  # new rules could not answer while it stood
+            elif answer.progress is Progress.RECORDED:
                 self.tally[answer.by, answer.verdict, answer.request.call.use.tool] += 1
                 self.rulebook.hits.update(answer.rules)
             elif answer.rules and error and error.retryable:

@@ -53,6 +53,7 @@ class Sender:
         answers = list(answers)
         for answer in answers:
             answer.is_withdrawn, answer.words = True, why
+        answers = [answer for answer in answers if answer.progress is Progress.SENDING]
         if behind := [answer for answer in answers if answer is not self.in_flight[0]]:
             self._conclude(behind, Progress.WITHDRAWN)
         elif answers:

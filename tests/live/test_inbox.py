@@ -5,9 +5,12 @@ from dataclasses import replace
 from math import inf
 
 import pytest
+from pydantic import SecretStr
 
 from monitor import simulator
+from monitor.api.credentials import Credential
 from monitor.live.answers import Progress
+from monitor.policy.rules import parse_rule
 from tests.wiring import QUIET, until
 
 
@@ -190,3 +193,55 @@ async def test_a_post_that_hangs_holds_up_no_other_session(service, wiring):
     wiring.inbox.answer(wiring.inbox.requests, "allow")
     await until(lambda: free.answer)
     assert stuck.answer is None
+
+
+async def test_a_rule_does_not_try_again_while_an_interrupt_is_held_up(
+    service, session, call, wiring
+):
+    service.faults.refuse(429, on="post", times=4)
+    live = await wiring.attach(session, allow=["bash:ls"])
+    await until(lambda: wiring.queue)
+    release = service.faults.hold("post")
+    wiring.fleet.visited[live].interrupt(live.session.threads.get(call.thread.id))
+    wiring.inbox.rulebook.add(session.id, [parse_rule("read")])  # so all are judged again
+    assert not wiring.inbox.in_flight
+    release.set()
+    await until(lambda: session.interrupts)
+    assert session.answers == []
+
+
+async def test_an_allow_that_is_withdrawn_while_the_login_is_renewed_is_not_sent(
+    service, session, call, wiring, ant, tmp_path
+):
+    waiting = f"touch {tmp_path}/asked; until [ -e {tmp_path}/go ]; do sleep 0.01; done"
+    ant(f"{waiting}; echo ANTHROPIC_AUTH_TOKEN=made-up-second-token")
+    await wiring.attach(session, credential=Credential("login", SecretStr(service.key)))
+    service.faults.refuse(401, on="post")
+    service.keys = {service.key, "made-up-second-token"}
+    wiring.inbox.rulebook.add(session.id, [rule := parse_rule("bash:ls")])
+    await until((tmp_path / "asked").exists)
+    wiring.inbox.rulebook.remove(session.id, rule)
+    (tmp_path / "go").touch()
+    await until(lambda: wiring.queue)
+    assert session.answers == []
+
+
+async def test_a_new_deny_rule_answers_a_request_whose_allow_was_held_up(
+    service, session, call, wiring
+):
+    service.faults.refuse(429, on="post", retry_after=1)
+    await wiring.attach(session, allow=["bash:ls"])
+    await until(lambda: wiring.inbox.held_up)
+    wiring.inbox.rulebook.add(session.id, [parse_rule("bash:ls", "deny")])
+    await until(lambda: session.answers)
+    assert [answer.result for answer in session.answers] == ["deny"]
+
+
+async def test_saving_after_the_file_has_gone_keeps_what_it_denied(session, wiring, tmp_path):
+    (policy := tmp_path / "policy.toml").write_text('deny = ["bash:git push", "edit"]')
+    await wiring.attach(session, policy=policy, allow=["bash:git"])
+    policy.unlink()
+    await until(lambda: wiring.inbox.rulebook.trouble)
+    wiring.inbox.rulebook.remove(session.id, parse_rule("edit", "deny"))
+    wiring.inbox.rulebook.save([parse_rule("read")])
+    assert {*map(str, wiring.inbox.rulebook.from_file)} == {"bash:git push", "read"}
