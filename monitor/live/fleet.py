@@ -13,6 +13,7 @@ from monitor.live.rulebook import Rulebook
 from monitor.live.session.following import Depth, LiveSession
 from monitor.live.session.steering import Steering
 from monitor.live.tasks import Tasks, Tell, ignore, until
+from monitor.protocol.events import in_memory
 from monitor.records.decisions import DecisionLog
 from monitor.records.visits import Visits
 from monitor.state.session import Session
@@ -85,6 +86,8 @@ class Fleet:
         if live := self.current:
             self.current = None
             self._note_visit(live.session)
+            for answer in self.inbox.answers_in(live.session):
+                in_memory(answer.request.call.event)  # or it would keep the session's file
             if not self.attends_all:
                 self.inbox.leave(live.session)
             is_watched = self.attends_all and not live.session.ended

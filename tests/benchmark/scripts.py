@@ -50,10 +50,12 @@ async def headless(stage, report, rounds):
     with Timed(PROGRAM, "watch", "--headless", "--allow", "bash:ls") as terminal:
         await terminal.paints("Watching 1 session")
         sent = 0
-        for size in (LONG, 10 * LONG):
+        for size in (LONG, 5 * LONG, 10 * LONG):
             while sent < size:
                 start, sent = len(terminal.output), sent + BATCH
                 await terminal.paints(await stage("flood", session=session, events=BATCH), start)
             report.add(size, terminal.peak_megabytes)
-    work = "Peak memory of `watch --headless`, 1,000,000 events against 100,000"
-    report.row(work, 10 * LONG, " MB", LONG, at_most=1.1)
+    work = "Peak memory of `watch --headless`"
+    report.row(f"{work} at 100,000 events", LONG, " MB")
+    # The first checks that meet a burst raise the peak. Whether it is level shows after those.
+    report.row(f"{work}, 1,000,000 events against 500,000", 10 * LONG, " MB", 5 * LONG, 1.05)

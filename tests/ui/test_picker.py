@@ -108,11 +108,15 @@ async def test_stray_typing_attaches_to_nothing_that_a_rule_would_answer(service
 
 
 async def test_a_session_that_is_left_is_freed(session, operator):
+    session.primary.asks("bash", command="ls")
     for number in range(300):
         session.primary.says(f"step {number}")
-    await operator.attaches(session)
+    await operator.attaches(session, allow=["bash:ls"])
     await operator.sees("step 299")
+    await operator.until(lambda: session.answers)
     held = [weakref.ref(each) for each in (operator.app.home, operator.session.primary.transcript)]
+    answers = operator.inbox.answers_in(operator.session)
+    held += [weakref.ref(answer.request.call.event.shelf.file) for answer in answers]
     oldest = [event["id"] for event in session.primary.events[5:-20]]
     await operator.presses("S")
     await operator.sees("pick a session")
