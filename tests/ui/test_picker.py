@@ -117,7 +117,7 @@ async def test_a_session_that_is_left_is_freed(session, operator):
     held = [weakref.ref(each) for each in (operator.app.home, operator.session.primary.transcript)]
     answers = operator.inbox.answers_in(operator.session)
     held += [weakref.ref(answer.request.call.event.shelf.file) for answer in answers]
-    oldest = [event["id"] for event in session.primary.events[5:-20]]
+    oldest = [e["id"] for e in session.primary.events[:-20] if e["type"] == "agent.message"]
     await operator.presses("S")
     await operator.sees("pick a session")
 
