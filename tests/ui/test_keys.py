@@ -11,7 +11,9 @@ from monitor.ui import screens
 from monitor.ui.input.decoder import Decoder
 from monitor.ui.input.keys import THEME
 from monitor.ui.screens.home import Home
+from monitor.ui.screens.session.keys import SESSIONS
 from monitor.ui.screens.session.main import Main
+from monitor.ui.screens.session.wall import Wall
 from monitor.ui.screens.view import View
 from tests import key_tables
 from tests.internals import keys_in, within
@@ -35,7 +37,7 @@ def declared(screen):
 @pytest.mark.parametrize("screen", SCREENS, ids=lambda screen: screen.__name__)
 def test_each_declared_key_has_a_handler_and_a_name_of_its_own(screen):
     keys = declared(screen)
-    if screen is not Main:  # which passes keys on to its parts, and so is tried below
+    if screen not in (Main, Wall):  # these pass keys on, and so are tried below
         assert [key.action for key in keys if not hasattr(screen, f"do_{key.action}")] == []
     names = [name for key in keys for name in key.names.split()]
     assert len(names) == len(set(names))
@@ -65,6 +67,22 @@ async def test_each_key_of_the_main_screen_and_its_search_runs(
             main.perform(key)
         await operator.settles()
     await operator.until(lambda: operator.has_left)
+
+
+async def test_each_key_of_the_wall_runs(session, operator, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    session.spawn("reviewer").says("hello")
+    await operator.attaches(session)
+    staying = [key for key in declared(Wall) if key.action not in ("sessions", "detach")]
+    for key in [*staying, SESSIONS]:
+        with within(operator.app):
+            operator.app.close_all_above(operator.app.home)
+        await operator.presses("w")
+        await operator.is_on("Wall")
+        with within(operator.app):
+            operator.app.screen.perform(key)
+        await operator.settles()
+    await operator.is_on("Picker")
 
 
 @pytest.mark.parametrize(

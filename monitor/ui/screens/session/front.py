@@ -125,6 +125,9 @@ class Front(Home):
         else:
             super().perform(key)
 
+    def do_sessions(self) -> None:
+        self.app.show_sessions()
+
     def do_queue(self) -> None:
         self.app.show_queue()
 

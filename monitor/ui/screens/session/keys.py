@@ -61,6 +61,7 @@ WALL = (
     DOWN,
     *ENDS,
     *(key for key in MAIN if key.action in (*_ALSO_ON_THE_WALL.split(), "ending", "palette")),
+    SESSIONS,
     Key("escape w", "close", "Back to the transcript", "back"),
     *LEAVING,
 )

@@ -234,6 +234,3 @@ class Main(Front):
     def do_wall(self) -> None:
         if self._live and self._live.children:
             self.app.open(Wall(self._opened, self._live.children, self.selected))
-
-    def do_sessions(self) -> None:
-        self.app.show_sessions()
