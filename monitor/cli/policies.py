@@ -17,6 +17,7 @@ from monitor.policy.suggestions import REPEATEDLY, Answered, suggestions
 from monitor.protocol.events import parse_event
 from monitor.protocol.wire import Json, loads
 from monitor.records import decisions
+from monitor.records.account import summary
 from monitor.records.policy_file import PolicyFile, default_path
 from monitor.records.replay import Unreadable, replay
 from monitor.state.calls import Call
@@ -54,8 +55,8 @@ def check(arguments: Namespace) -> None:
                 }
             )
     elif arguments.files:
-        rows = [(c.id, _effect(d), c.use.tool, _subject(c), _why(d)) for c, d in judged]
-        table(("call", "decision", "tool", "input", "why"), rows)
+        rows = [(c.id, _effect(d), _subject(c), _why(d)) for c, d in judged]
+        table(("call", "decision", "input", "why"), rows)
         counts = Counter(_effect(decision) for _, decision in judged)
         tally = ", ".join(f"{counts[effect]:,} {effect}" for effect in EFFECTS)
         say(f"{counted(len(judged), 'call')}: {tally}.")
@@ -158,6 +159,4 @@ def _why(decision: Decision) -> str:
 
 
 def _subject(call: Call) -> str:
-    given = call.use.input
-    main = (given.get(key) for key in ("command", "file_path", "url", "query", "pattern"))
-    return one_line(next((text for text in main if isinstance(text, str)), canonical(call.use)), 47)
+    return one_line(summary(call.use.tool, call.use.input), 52)

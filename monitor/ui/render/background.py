@@ -104,5 +104,4 @@ def named_file(request: Request, file: NamedFile, frame: Frame) -> list[Part]:
         return parts + prose(
             f"Its content is not known: {file.content.why_unknown}.", frame, "muted"
         )
-    colour = colouring(file.path[-20:].rpartition(".")[2])
-    return parts + exact(text.removesuffix("\n"), frame, "┊", colour=colour)
+    return parts + exact(text.removesuffix("\n"), frame, "┊", colour=colouring(file.path))

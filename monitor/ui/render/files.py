@@ -105,5 +105,4 @@ def previewed(output: Output, preview: Preview, frame: Frame) -> list[Part]:
 def _text(text: str, name: str, frame: Frame) -> list[Part]:
     if not text:
         return prose("It is empty.", frame, "muted")
-    colour = colouring(name[-20:].rpartition(".")[2])
-    return exact(text.removesuffix("\n"), frame, "│", colour=colour)
+    return exact(text.removesuffix("\n"), frame, "│", colour=colouring(name))

@@ -56,7 +56,8 @@ _ration = _Ration()
 
 
 def colouring(language: str) -> Highlighter | None:
-    """For a language's name, or a file's suffix."""
+    """For a language's name, or a file's."""
+    language = language[-20:].rpartition(".")[2]
     language = _BY_SUFFIX.get(language, language).lower()
     return partial(_colour, language) if language in _languages() else None
 

@@ -53,9 +53,8 @@ class Tool:
 
 
 def _content(input: Json, frame: Frame) -> list[Part]:
-    suffix = str(input.get("file_path"))[-20:].rpartition(".")[2]
-    content = input["content"]
-    rows = exact(content.removesuffix("\n"), frame, "│", colour=colouring(suffix))
+    content, colour = input["content"], colouring(str(input.get("file_path")))
+    rows = exact(content.removesuffix("\n"), frame, "│", colour=colour)
     return rows if content.endswith("\n") else [*rows, *prose("no final newline", frame, "muted")]
 
 
