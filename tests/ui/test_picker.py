@@ -108,12 +108,12 @@ async def test_stray_typing_attaches_to_nothing_that_a_rule_would_answer(service
 
 
 async def test_a_session_that_is_left_is_freed(session, operator):
-    session.primary.asks("bash", command="ls")
+    await operator.attaches(session, allow=["bash:ls"])
+    for _ in range(4):
+        assert await session.primary.asks("bash", command="ls").decided()
     for number in range(300):
         session.primary.says(f"step {number}")
-    await operator.attaches(session, allow=["bash:ls"])
     await operator.sees("step 299")
-    await operator.until(lambda: session.answers)
     held = [weakref.ref(each) for each in (operator.app.home, operator.session.primary.transcript)]
     answers = operator.inbox.answers_in(operator.session)
     held += [weakref.ref(answer.request.call.event.shelf.file) for answer in answers]
