@@ -7,6 +7,7 @@ known to be open, and one that was answered long ago is never in the queue, even
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterator, Sequence
+from functools import partial
 from math import inf
 from typing import Any, TypeVar
 
@@ -139,7 +140,7 @@ class History:
         self.walks += 1
         try:
             async for page in self.client.history(session.id, priority, types=types, **bounds):
-                events = await _in_slices(parse_event, page.items)
+                events = await _in_slices(partial(_event_of, session.primary), page.items)
                 if run.edge or not _shows_rest(events):
                     await self.know_threads(priority)
                 session.add(session.primary, events, run)
@@ -157,7 +158,7 @@ class History:
         async for page in self.client.thread_history(
             self.session.id, thread.id, priority, cursors[0]
         ):
-            pages.append(await _in_slices(parse_event, page.items))
+            pages.append(await _in_slices(partial(_event_of, thread), page.items))
             for event in pages[-1]:
                 if event.id not in thread.transcript.by_id:
                     self.session.store(event)  # so that only one page's bodies are ever in memory
@@ -200,6 +201,12 @@ def _shows_rest(events: list[Event]) -> bool:
             event.type in bodies.CALL_TYPES for event in events[: events.index(statuses[0])]
         )
     )
+
+
+def _event_of(thread: Thread, raw: Any) -> Event:
+    """Readings overlap, and an event that has been processed does not change."""
+    known = isinstance(raw, dict) and thread.transcript.by_id.get(str(raw.get("id")))
+    return known.event if known and known.event.nanoseconds else parse_event(raw)
 
 
 async def _in_slices(parse: Callable[[Any], T], items: list[Any]) -> list[T]:
