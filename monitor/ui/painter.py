@@ -12,6 +12,7 @@ from monitor.ui.shell import Shell
 
 _FRAME = 1 / 30
 _TICK = 1.0  # for the clocks on screen
+_SLOW_TICK = 3.0  # once nothing has moved for this long, no clock shows seconds
 
 
 class Painter:
@@ -23,8 +24,9 @@ class Painter:
     async def run(self, before_a_frame: Callable[[], None]) -> None:
         now = self._app.steady
         while True:
+            is_still = now() - max(self._app.moved_at, self._app.guard.last_input) >= _SLOW_TICK
             with suppress(TimeoutError):
-                async with asyncio.timeout(_TICK):
+                async with asyncio.timeout(_SLOW_TICK if is_still else _TICK):
                     await self._app.stale.wait()
             await asyncio.sleep(self._painted_at + _FRAME - now())
             self._app.stale.clear()

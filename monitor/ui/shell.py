@@ -25,6 +25,7 @@ class Shell(Themed):
         self.guard = KeyGuard()
         self.notices = Notices(steady)
         self.stale = asyncio.Event()
+        self.moved_at = steady()  # when a row on screen last changed
         self._opening: Awaitable[None] | None = None
 
     def changed(self) -> None:

@@ -22,8 +22,7 @@ def _step(thread):
 
 class Stage:
     def __init__(self):
-        self._ago = 0
-        self.service = Service(clock=lambda: time.time() - self._ago)
+        self.service = Service()
         self._chatter = None
         self._drafts = {}
 
@@ -47,10 +46,6 @@ class Stage:
         gc.freeze()
         gc.enable()
         return session.id
-
-    def go_back(self, seconds):
-        """Date what happens next this long ago. The first stamp sets how far back is possible."""
-        self._ago = seconds
 
     def save(self, session, path):
         """As `export` does, without its 100 seconds of waiting for the read budget."""

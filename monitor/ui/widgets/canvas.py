@@ -58,6 +58,7 @@ class Canvas(Widget):
         pairs = zip_longest(before, lines)
         changed = [y for y, (old, new) in enumerate(pairs) if old is not new and old != new]
         if changed:
+            self.app.moved_at = self.app.steady()
             self.refresh(*(Region(0, y, width, 1) for y in changed))
 
     def rows_wanted(self, width: int, height: int) -> int:
