@@ -61,7 +61,8 @@ def _last_words(fleet: Fleet, arguments: Namespace) -> Iterator[str]:
     count = sum(map(_waiting, fleet.sessions.values() if fleet.attends_all else visited[-1:]))
     if arguments.command == "demo":
         left = f" while {_still_wait(count)}" if count else ""
-        yield f"The demo is closed{left}. Start it again with: {PROGRAM} demo"
+        again = f"{PROGRAM} demo" + " --many" * fleet.attends_all
+        yield f"The demo is closed{left}. Start it again with: {again}"
     elif fleet.attends_all and not fleet.failure:
         yield f"Detached, and {_still_wait(count)} for an answer." if count else "Detached."
     else:
