@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Annotated, Any, Self, TypeVar
 from weakref import WeakValueDictionary
 
-from pydantic import BeforeValidator, Field, ValidationError, WrapValidator
+from pydantic import BeforeValidator, Field, ValidationError, ValidationInfo, WrapValidator
 
 from monitor.protocol.wire import Model, dumps, seconds
 
@@ -138,19 +138,22 @@ class Outcome(Model):
     explanation: str | None = None
 
 
-_agents = WeakValueDictionary[bytes, Agent]()
+_alike = WeakValueDictionary[tuple[str | None, bytes], Model]()
 
 
-def _shared(raw: Any, validate: Callable[[Any], Agent]) -> Agent:
+def _shared(raw: Any, validate: Callable[[Any], Model], info: ValidationInfo) -> Model:
     """Thousands of sessions and threads can run one agent, whose definition is most of each."""
-    digest = hashlib.sha256(dumps(raw).encode()).digest()
-    return _agents.get(digest) or _agents.setdefault(digest, validate(raw))
+    key = info.field_name, hashlib.sha256(dumps(raw).encode()).digest()
+    return _alike.get(key) or _alike.setdefault(key, validate(raw))
+
+
+Shared = Annotated[T, WrapValidator(_shared)]
 
 
 class Fetched(Model):
     id: str
     status: str | None = None
-    agent: Annotated[Agent, WrapValidator(_shared)] | None = None
+    agent: Shared[Agent] | None = None
     usage: Usage | None = None
     stats: Stats | None = None
     created_at: Moment = None
@@ -171,8 +174,8 @@ class Fetched(Model):
 
 class SessionInfo(Fetched):
     title: str | None = None
-    budget: Budget | None = None
-    async_tools: Typed | None = None
+    budget: Shared[Budget] | None = None
+    async_tools: Shared[Typed] | None = None
     environment_id: str | None = None
     vault_ids: Many[str]
     resources: Many[Resource]

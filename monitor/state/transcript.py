@@ -64,7 +64,7 @@ class Transcript:
         return self._newest / 10**9
 
     def of_kind(self, kind: type[bodies.Body]) -> list[Entry]:
-        return self._lanes[kind].entries
+        return self._lanes[kind].entries if kind in self._lanes else []
 
     def statuses(self, thread_id: str | None) -> list[Entry]:
         """The status events of a thread or, for None, of the session."""
