@@ -22,16 +22,23 @@ _SKEW = 1.0  # seconds: timestamps can run a little backwards
 _PAGES_FOR_A_CALL = 10
 
 
-async def find_requests(history: History, priority: Priority, newest: list[Event]) -> None:
-    """The newest events have been read, and are not all that there are."""
+async def find_requests(
+    history: History, priority: Priority, newest: list[Event], *, only_listed: bool = False
+) -> None:
+    """The newest events have been read, and are not all that there are.
+
+    Calls that no stop lists can take most of the history to find, so one who will read it all
+    anyway asks for only the listed ones.
+    """
     session = history.session
+    walks = [(STATUS_TYPES, _unstopped), (DECIDING_TYPES, _unlisted)][: 1 if only_listed else 2]
     try:
         if session.info and session.info.agent and session.info.agent.may_run_workflows:
             await history.read_back(priority, types=WORKFLOW_TYPES)
         if not (session.threads.are_listed or session.has_open_run):
             return  # the newest events showed it at rest
         await history.know_threads(priority)
-        for types, unknown_since in ((STATUS_TYPES, _unstopped), (DECIDING_TYPES, _unlisted)):
+        for types, unknown_since in walks:
             enough = _back_to(session, unknown_since)
             if not enough(newest):
                 await history.read_back(priority, enough, types=types)

@@ -163,8 +163,7 @@ class LiveSession:
         if newest := await history.read_newest(Priority.APPROVALS):
             await until(session.changes, lambda: session.is_ready)
             if self.checked_at is None:
-                await find_requests(history, Priority.APPROVALS, newest)
-                self.checked_at = began
+                await find_requests(history, Priority.APPROVALS, newest, only_listed=True)
             await asyncio.sleep(self._pacing.breather)
             await history.read_back(Priority.BACKGROUND)
         session.primary.transcript.complete, self.checked_at = True, self.checked_at or began
