@@ -10,11 +10,12 @@ from typing import Any
 from monitor.policy.rules import EFFECTS, Effect, Rule, parse_rule, slip_in
 
 VERSION = 1
+_MOST_DOTS = 100  # outside strings, in a line: tomllib's memory grows with their square
 
 # Enough of TOML to say on which line a key or a rule stands, which tomllib does not.
 _TOKEN = re.compile(
-    r'#.*|"""(?:\\[\s\S]|[^\\])*?"{3,5}|\'\'\'[\s\S]*?\'{3,5}'
-    r"""|"(?:\\.|[^"\\])*+"|'[^']*+'|[\w-]+|\n"""
+    r'#.*|"""(?:\\[\s\S]?|[^\\])*?(?:"{3,5}|\Z)|\'\'\'[\s\S]*?(?:\'{3,5}|\Z)'
+    r"""|"(?:\\.|[^"\\])*+"?|'[^']*+'?|[\w-]+|\n"""
 )
 
 
@@ -50,6 +51,10 @@ def _not_toml(text: str, complaint: str) -> Mistake:
 class _Reading:
     def __init__(self, name: str, text: str) -> None:
         self._name = name
+        bare = _TOKEN.sub(lambda token: "\n" * token[0].count("\n"), text)
+        for line, rest in enumerate(bare.split("\n"), 1):
+            if rest.count(".") > _MOST_DOTS:
+                raise Mistake(line, "a key here has no dots; put quotes round a rule")
         try:
             self._document = tomllib.loads(text)
         except (ValueError, RecursionError) as error:

@@ -17,7 +17,7 @@ from monitor.policy.document import Mistake, quoted, rules_in
 from monitor.policy.rules import Rule
 from monitor.text import without_secrets
 
-LARGEST = 4 * 2**20  # bytes: some 100,000 rules
+LARGEST = 2**20  # bytes: some 25,000 rules
 _DROPPED = "#\0"  # marks a line to be left out: no TOML file has this character
 
 STARTER = """\
@@ -128,7 +128,7 @@ class PolicyFile:
             with self.path.open("rb") as file:
                 content = file.read(LARGEST + 1)
             if len(content) > LARGEST:
-                raise PolicyError(self.path, None, "it is over 4 MiB; is it the policy file?")
+                raise PolicyError(self.path, None, "it is over 1 MiB; is it the policy file?")
             return content.decode("utf-8-sig")
         except FileNotFoundError:
             problem = "there is no such file; `session-monitor policy init` writes one"
@@ -160,7 +160,7 @@ class PolicyFile:
                 if set(rules_in(after, target.name)) != meant:
                     raise Mistake(None, "its layout could not be kept; change it by hand")
                 if len(after.encode()) > LARGEST:
-                    raise Mistake(None, "it would be over 4 MiB")
+                    raise Mistake(None, "it would be over 1 MiB")
                 if after != before:
                     _replace(target, after.encode())
         except Mistake as mistake:

@@ -71,4 +71,4 @@ async def test_an_endless_reply_is_said_to_leave_the_queue_in_doubt(
 async def test_an_endless_policy_file_is_refused():
     arguments = ("policy", "check", "--policy", "/dev/zero", "--command", "ls")
     status, _, said = await piped(*arguments, preexec_fn=cap)
-    assert (status, said) == (1, "/dev/zero: it is over 4 MiB; is it the policy file?\n")
+    assert (status, said) == (1, "/dev/zero: it is over 1 MiB; is it the policy file?\n")

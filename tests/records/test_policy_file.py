@@ -79,8 +79,13 @@ def test_a_mistake_is_refused_with_its_line_and_a_suggestion(saved, was, now, li
     assert file.path.read_text(encoding="utf-8") == V1.replace(was, now)
 
 
+def test_a_key_of_very_many_parts_is_refused_before_it_is_parsed(saved):
+    with pytest.raises(PolicyError, match=":2: a key here has no dots"):
+        saved(f"# {'.' * 200}\n{'a.' * 2000}a = 1").read()
+
+
 def test_what_cannot_be_a_policy_is_refused(saved, tmp_path):
-    for content, why in [(V1.encode("utf-16"), "not UTF-8"), (b"#" * (LARGEST + 1), "over 4 MiB")]:
+    for content, why in [(V1.encode("utf-16"), "not UTF-8"), (b"#" * (LARGEST + 1), "over 1 MiB")]:
         with pytest.raises(PolicyError, match=why):
             saved(content).read()
     for path, why in [(tmp_path / "none", "policy init"), (tmp_path, "Is a directory")]:
