@@ -71,7 +71,7 @@ class Alerts:
         alerts = []
         for live, kind in ripe:
             del self._due[live, kind]
-            if (known := self._known.get(live.session.id)) and (facts := known.facts[kind]):
+            if (known := self._known.get(live.session.id)) and (facts := known.facts.get(kind)):
                 alerts.append(Alert(live.session, kind, self._words(live.session, kind, facts)))
         for alert in alerts if self._command else ():
             self._fleet.tasks.start(self._run_command(self.description(alert)))
@@ -100,12 +100,14 @@ class Alerts:
         # Of how things stood at first, only what still needs a person is told.
         known = known or _Known(session.newest, facts | {"request": {}, "stalled": {}})
         for kind, present in facts.items():
-            if present.keys() - known.facts[kind].keys():
+            before = known.facts.get(kind, {})
+            if present.keys() - before.keys():
                 is_soon = now - known.last_new.get(kind, -inf) < self._burst_gap
-                if not (is_soon and present.keys() & known.facts[kind].keys()):
+                if not (is_soon and present.keys() & before.keys()):
                     self._due.setdefault((live, kind), now + gathering)
                 known.last_new[kind] = now
-        known.facts, self._known[session.id] = facts, known
+        known.facts = {kind: present for kind, present in facts.items() if present}
+        self._known[session.id] = known
 
     def _facts(self, live: LiveSession, since: float) -> Facts:
         session, name = live.session, live.session.threads.name

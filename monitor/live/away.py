@@ -77,7 +77,7 @@ class AwaySummary:
             self._fleet.visits.note(session.id, self._fleet.clock(), session.spent or 0)
         if now - self._here_at < AWAY and not self._earlier_visit:
             return self._summary if now < self._shown_until else None
-        if now - self._summed_up_at >= _REFRESH:
+        if now - self._summed_up_at >= _REFRESH * (1 + len(self._fleet.sessions) // 500):
             self._summary, self._summed_up_at = self._sum_up(now), now
         return self._summary
 

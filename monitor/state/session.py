@@ -79,7 +79,7 @@ class Session:
         self._deleted = True
         self.changes.announce(Topic.STATUS)
 
-    def trim(self, recent: int = 100) -> None:
+    def trim(self, recent: int) -> None:
         """Forget every event but the newest few, and those that tell how things stand.
 
         What is left is kept in memory, so that the session holds no file.

@@ -77,10 +77,11 @@ class Transcript:
         return lane.entries[-1].event if lane else None
 
     def essentials(self, recent: int) -> list[Event]:
-        """The newest few, the latest two of each kind and status, the task, and every run."""
+        """The newest few, the latest of each kind and status, the task, and every run."""
         entries = self.everything.entries[: -recent - 1 : -1] + self.of_kind(bodies.Received)[:1]
-        entries += self.of_kind(bodies.Workflow)
-        entries += [entry for lane in self._lanes.values() for entry in lane.entries[-2:]]
+        entries += self.of_kind(bodies.Workflow) + self.story.entries[-1:]
+        for key, lane in self._lanes.items():
+            entries += lane.entries[-1 if key in _INDEXED and not recent else -2 :]
         return [entry.event for entry in entries]
 
     def add(self, events: Sequence[Event], run: Run) -> Iterator[Event]:

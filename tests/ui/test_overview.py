@@ -253,3 +253,11 @@ async def test_the_filter_finds_those_that_failed(service, operator):
     await operator.presses("/")
     await operator.types("failed")
     await operator.sees("1 match", "Audit")
+
+
+async def test_an_interrupted_session_does_not_read_as_finished(service, operator):
+    lead = working(service, "Stopped").primary
+    lead.emit({"type": "user.interrupt"})
+    lead.rests()
+    await operator.watches()
+    await operator.sees("checked 1 of 1", "interrupted")

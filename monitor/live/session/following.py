@@ -26,6 +26,7 @@ from monitor.state.stalls import SILENCE, last_sign
 from monitor.state.threads import Thread
 
 _MOST_EVENTS = 500  # that a session gathers, while it is not open, before it is trimmed
+_RECENT = 50  # of them that are kept while it is streamed, to show what it is doing
 _QUIET_CHILDREN = 3  # read at each check
 
 Study = Callable[[Sequence[Thread]], None]  # has those threads read
@@ -249,7 +250,7 @@ class LiveSession:
 
     def _trim(self) -> None:
         if self.depth is not Depth.OPEN and not self.history.walks:
-            self.session.trim(recent=100 if self._stream else 0)
+            self.session.trim(recent=_RECENT if self._stream else 0)
 
     # For the screens
 
