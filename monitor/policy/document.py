@@ -17,6 +17,10 @@ _TOKEN = re.compile(
     r'#.*|"""(?:\\[\s\S]?|[^\\])*?(?:"{3,5}|\Z)|\'\'\'[\s\S]*?(?:\'{3,5}|\Z)'
     r"""|"(?:\\.|[^"\\])*+"?|'[^']*+'?|[\w-]+|\n"""
 )
+_ADVICE = {
+    "Unclosed array": "put a comma after the rule before this, or a ] after the last",
+    "Invalid value": 'put quotes round each rule, as in "read"',
+}
 
 
 class Mistake(Exception):
@@ -41,6 +45,7 @@ def _not_toml(text: str, complaint: str) -> Mistake:
     advice = 'a list is written allow = ["read", "bash:pytest"], and each key only once'
     if not (found := re.fullmatch(r"(.*) \(at (?:line (\d+), column (\d+)|end.*)\)", complaint)):
         return Mistake(None, f"it is not valid TOML ({complaint})")
+    advice = _ADVICE.get(found[1], advice)
     lines = text.rstrip(" \r\n").split("\n")
     line = min(int(found[2] or len(lines)), len(lines))
     if found[3] and not (character := lines[line - 1][int(found[3]) - 1 :][:1]).isascii():

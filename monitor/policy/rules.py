@@ -20,6 +20,7 @@ from monitor.protocol.bodies import ToolUse
 Effect = Literal["allow", "ask", "deny"]
 EFFECTS: tuple[Effect, ...] = ("allow", "ask", "deny")
 BUILT_IN = tuple(KNOWN_KEYS)
+_NUMBERED = re.compile(r" #\d+$")  # as the screens name one of an agent's threads
 
 _TOOLS = (*BUILT_IN, "mcp", "custom")
 _USUAL_AGENT = re.compile(r'[^=:\s"{](?:[^=:{]*[^=:\s{])?')
@@ -50,7 +51,11 @@ class Rule:
     def is_for(self, agent: str | None) -> Match:
         if self.agent in (None, agent):
             return Match.YES
-        return Match.UNSURE if agent is None else Match.NO
+        if agent is None:
+            return Match.UNSURE
+        if self.effect == "allow" or _plain_name(self.agent or "") != _plain_name(agent):
+            return Match.NO
+        return Match.UNSURE if _NUMBERED.search(self.agent or "") else Match.YES
 
     def covers(self, action: Action) -> bool:
         scope: Any = self.scope  # the tool decides both its kind and that of the subject
@@ -189,10 +194,16 @@ def slip_in(rule: Rule) -> str | None:
     return advice and f"'{rule}' looks like a slip: {advice}."
 
 
+def _plain_name(agent: str) -> str:
+    return _NUMBERED.sub("", agent).casefold()
+
+
 def _slip_in_agent(rule: Rule) -> str | None:
     what = Rule(rule.tool, None, rule.scope)
     if rule.agent and "*" in rule.agent:
         return f"an agent's name takes no wildcard; for every agent, write '{what}'"
+    if rule.agent and _NUMBERED.search(rule.agent):
+        return f"a rule names an agent, not one thread: '{_NUMBERED.sub('', rule.agent)}={what}'"
     if rule.agent and re.search(r",\S", rule.agent):
         each = [f"{agent.strip()}={what}" for agent in rule.agent.split(",")]
         return f"write a rule for each agent: {_listed(each)}"

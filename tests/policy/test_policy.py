@@ -40,6 +40,13 @@ def test_an_agent_that_is_not_known_yet_cannot_be_told():
     assert [decided(policy, write, agent) for agent in agents] == ["allow", "ask", "ask"]
 
 
+def test_a_deny_rule_takes_an_agents_name_as_people_type_it():
+    denying = ["reviewer=read", "Reviewer #2=read", "writer=read"]
+    decisions = [decided(policy_of("read", deny=[r]), call("read"), "Reviewer") for r in denying]
+    assert decisions == ["deny", "ask", "allow"]
+    assert decided(policy_of("reviewer=read"), call("read"), "Reviewer") == "ask"
+
+
 def test_only_its_exact_input_allows_a_request_with_a_warning():
     exact = 'bash exactly {"command": "rm -r x"}'
     assert decided(policy_of("bash:rm"), "rm -r x") == "ask"
