@@ -10,8 +10,8 @@ from monitor.records.replay import Replay
 from monitor.state.session import Session
 from monitor.state.standing import has_finished
 from monitor.text import counted, duration, one_line
-from monitor.ui.render.excerpts import last_row
-from monitor.ui.render.lines import Frame, Piece, at_most, fit, joined, line, spread, wrap
+from monitor.ui.render.excerpts import abridged, last_row
+from monitor.ui.render.lines import Frame, Piece, at_most, fit, joined, line, spread
 from monitor.ui.render.tools import summary
 
 PRESS_A = line("press ", ("a", "accent.bold"))
@@ -36,7 +36,9 @@ def session_bar(source: LiveSession | Replay, inbox: Inbox, now: float, width: i
 def troubles(inbox: Inbox, own: str | None, width: int) -> list[Text]:
     each = filter(None, (inbox.held_up or own, inbox.rulebook.trouble))
     return [
-        row for why in each for row in wrap(line((one_line(why, 600), "error")), Frame(width))[:3]
+        row
+        for why in each
+        for row in abridged(line((one_line(why, 600), "error")), Frame(width), 3)
     ]
 
 

@@ -9,7 +9,8 @@ from monitor.state.requests import Request
 from monitor.state.session import Session
 from monitor.state.stalls import stalls
 from monitor.state.standing import Phase, standing
-from monitor.text import duration, one_line
+from monitor.text import duration, one_line, without_secrets
+from monitor.ui.render.excerpts import flowed
 from monitor.ui.render.glyphs import STALLED
 from monitor.ui.render.lines import Frame, Piece, at_most, column, fit, line, spread
 from monitor.ui.render.tools import summary
@@ -81,7 +82,7 @@ def _latest(session: Session, width: int) -> Text:
     if call and stage(session, call) in (Stage.RUNNING, Stage.ALLOWED):
         return summary(call, Frame(width))
     said = last_words(session.primary, since=standing(session).since)
-    return line((one_line(said or ""), "muted"))
+    return line((flowed(without_secrets(said or "")[: 2 * width]).plain, "muted"))
 
 
 def _cost(session: Session, width: int) -> Text:

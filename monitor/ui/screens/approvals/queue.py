@@ -120,7 +120,7 @@ class Queue(Paging, Dialog):
         return self.app.steady() - self._closed_at >= _LINGERS
 
     def _row(self, request: Request, width: int) -> Text:
-        mark = "?" if request.wants_result else "✓" if request in self._marks else ""
+        mark = "?" if request.wants_result else "◆" if request in self._marks else ""
         is_closed, many = request not in self._open, self._inbox.is_for_many
         return request_row(
             request, self.app.now(), width, mark, is_closed=is_closed, among_many=many

@@ -16,6 +16,7 @@ from monitor.state.changes import Topic
 from monitor.state.requests import Request
 from monitor.text import counted, one_line
 from monitor.ui.input.keys import SENDS, Key, reading_on
+from monitor.ui.render.background import notes
 from monitor.ui.render.lines import Frame, Part, column, exact, fit, line, prose, ready, spread
 from monitor.ui.render.requests import batch, request_row
 from monitor.ui.render.tools import summary
@@ -74,7 +75,7 @@ class RuleMaker(Paging, Confirmation):
 
     def _consequence(self, width: int, _: int) -> list[Text]:
         if not (offer := self.choices.chosen):
-            hint = "Choose with ↓ to see the rules, and what they would allow."
+            hint = "Choose with ↓ to see what each would allow."
             return [Text(), divider(width, line((hint, "muted")))]
         is_open_ended = any(isinstance(rule.scope, Prefix) for rule in offer)
         caution = "Any further arguments are allowed too." * is_open_ended
@@ -83,8 +84,9 @@ class RuleMaker(Paging, Confirmation):
 
     def _listing(self, frame: Frame) -> list[Part]:
         """As things stood when the offer was chosen: requests that come later are its purpose."""
+        said = notes(self._request, background(self._request, self._inbox), frame)
         if not (offer := self.choices.chosen):
-            return []
+            return said
         inbox, here = self._inbox, self._here(offer)
 
         def whole(requests: list[Request]) -> list[Part]:
@@ -93,7 +95,7 @@ class RuleMaker(Paging, Confirmation):
         spelled = (str(rule) for rule in offer if not isinstance(rule.scope, Exact))
         parts = [part for rule in spelled for part in exact(rule, frame, "+", "info")]
         if self._was_read and self._request in here:
-            parts.append(ready(request_row(self._request, self.app.now(), frame.width)))
+            parts += [ready(request_row(self._request, self.app.now(), frame.width)), *said]
         parts += whole([r for r in here if not (self._was_read and r == self._request)])
         if elsewhere := [each for each in self._allowed[offer] if each not in here]:
             also = "Saved for good, it also allows these in other sessions:"

@@ -18,6 +18,7 @@ from monitor.state.requests import Request
 from monitor.state.session import Session
 from monitor.text import counted, one_line
 from monitor.ui.input.keys import SENDS, Key
+from monitor.ui.render.bar import troubles
 from monitor.ui.render.calls import GLYPHS, denial_reason, output_of, progress
 from monitor.ui.render.figures import time_of_day
 from monitor.ui.render.lines import Frame, column, fit, line, spread
@@ -52,6 +53,7 @@ class Decisions(Choosing, Dialog):
         self._rules: tuple[Rule, ...] = ()
 
     def contents(self) -> ComposeResult:
+        yield Canvas(lambda width, _: troubles(self._inbox, None, width))
         yield self.choices
         yield Canvas(self._about)
 
