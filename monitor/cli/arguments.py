@@ -13,6 +13,7 @@ from monitor.cli import commands, values
 from monitor.cli.output import PROGRAM
 from monitor.text import one_line
 
+_QUOTE = "put quotes round a value that has spaces"
 _ABOUT = "Watch Claude Managed Agents sessions and answer their tool approvals by keyboard."
 _MORE = (
     f"`{PROGRAM} [SESSION_ID]` is short for attach. Each command has a --help of its own. The "
@@ -64,7 +65,8 @@ def parse(argv: Sequence[str]) -> Namespace:
     if extra and extra[0].startswith("-"):
         parser.error(f"there is no flag {extra[0]} here")
     if extra:
-        parser.error(f"'{' '.join(extra)}' is left over: put quotes round a value that has spaces")
+        how = "a reason goes after --reason, in quotes" if arguments.command == "deny" else _QUOTE
+        parser.error(f"'{' '.join(extra)}' is left over: {how}")
     for rule in arguments.rules:
         if arguments.read_only and rule.effect != "ask":
             parser.error(f"--{rule.effect} sends answers, which --read-only forbids: leave one out")

@@ -110,7 +110,8 @@ def _saved_calls(paths: Sequence[Path]) -> Iterator[Answered]:
     try:
         saved = replay(paths)
     except Unreadable as error:
-        raise Failure(str(error)) from None
+        hint = " To judge a line of bash, use --command." * (not paths[0].exists())
+        raise Failure(f"{error}{hint}") from None
     for problem in saved.problems:
         say(problem)
     together = saved.session.approvals
@@ -159,4 +160,4 @@ def _why(decision: Decision) -> str:
 
 
 def _subject(call: Call) -> str:
-    return one_line(summary(call.use.tool, call.use.input), 52)
+    return one_line(summary(call.use.tool, call.use.input), 47)

@@ -19,6 +19,8 @@ _WRAPPING = " \t\r\n\xa0\u200b\ufeff'\"`‘’“”<>"
 
 def session_id(typed: str) -> str:
     value = unwrapped(typed)
+    if value.startswith(("sevt_", "sthr_")):
+        raise ArgumentTypeError(f"'{typed}' is no session's id: that starts with sesn_")
     if "/" not in value:
         return an_id(value)
     if named := re.search(r"\bsesn_\w+", value) or re.search(r"(?<=/sessions/)[^/?#]+", value):
