@@ -52,4 +52,4 @@ async def _send(fleet: Fleet, request: Request, verdict: Verdict, reason: str) -
         raise Failure(ours.complaint or "")
     if not request.session.approvals.asks(request.call):
         raise Failure(f"{subject} does not ask for approval.")
-    raise Failure(f"{subject} is closed: {request.how_it_closed}.")
+    raise Failure(f"{subject} is closed: {request.how_it_closed.replace(' elsewhere', '', 1)}.")

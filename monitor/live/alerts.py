@@ -1,6 +1,7 @@
 """Decides what is worth interrupting the operator for, once for each burst."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -47,6 +48,7 @@ class Alerts:
         """More of the same within `burst_gap` seconds is not told again."""
         self._fleet, self._inbox = fleet, fleet.inbox
         self._command, self._burst_gap = command, burst_gap
+        self._began = fleet.clock()
         self._known: dict[str, _Known] = {}
         self._changed = set(fleet.sessions.values())
         self._due: dict[tuple[LiveSession, str], float] = {}
@@ -95,6 +97,9 @@ class Alerts:
         if not (self._inbox.attends(session) and is_read):
             return
         known = self._known.get(session.id)
+        created = session.info and session.info.created_at
+        if not known and self._fleet.attends_all and created and created > self._began:
+            known = _Known(0, defaultdict(dict))  # all that it has done is news
         facts = self._facts(live, known.since if known else session.newest)
         gathering = _GATHERING if known else 0
         # Of how things stood at first, only what still needs a person is told.
@@ -123,8 +128,10 @@ class Alerts:
         ended = f"The session was {session.ended}" if session.ended else None
         is_over = ended or has_finished(session)
         waiting = [request.call.id for request in self._inbox.requests_in(session)]
+        # Where all is told, a request past the end of the list is told again once it is on it.
+        listed = [] if self._burst_gap else [(call,) for call in waiting[:_LISTED]]
         return {
-            "request": dict.fromkeys([*waiting, *session.approvals.waiting.unread], ""),
+            "request": dict.fromkeys([*waiting, *listed, *session.approvals.waiting.unread], ""),
             "failure": failures,
             "stalled": {
                 (thread.id, stall.since): f"{name(thread)} {stall.words}"

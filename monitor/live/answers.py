@@ -35,6 +35,7 @@ class Answer:
     progress: Progress = Progress.SENDING
     words: str = ""  # why it is unsent or withdrawn
     is_withdrawn: bool = False  # no further attempt is made
+    is_to_be_retried: bool = False  # it is unsent, and the rules will judge its request again
     was_attempted: bool = False
     in_doubt: bool = False  # a POST went out, and no reply came back
 

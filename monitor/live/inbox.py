@@ -252,7 +252,8 @@ class Inbox:
                 self.tally[answer.by, answer.verdict, answer.request.call.use.tool] += 1
                 self.rulebook.hits.update(answer.rules)
             elif answer.rules and error and error.retryable:
-                self._tasks.start(self._judge_again_later(tray, answer.request))
+                answer.is_to_be_retried = True
+                self._tasks.start(self._judge_again_later(tray, answer))
             for listener in self.on_concluded:
                 listener(answer)
         if answers and (complaint := answers[0].complaint):
@@ -331,9 +332,10 @@ class Inbox:
         decision = policy.decide(request.call, request.thread.agent_name)
         return not isinstance(decision, Ask) and _verdict(decision) == answer.verdict
 
-    async def _judge_again_later(self, tray: _Tray, request: Request) -> None:
+    async def _judge_again_later(self, tray: _Tray, answer: Answer) -> None:
         await asyncio.sleep(self._pacing.rule_retry)
-        tray.judged.pop(request, None)
+        answer.is_to_be_retried = False
+        tray.judged.pop(answer.request, None)
         self._review(tray)
 
     def _count_answer_from_elsewhere(self, request: Request) -> None:

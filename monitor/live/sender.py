@@ -94,7 +94,10 @@ class Sender:
                     return _fate_of_unneeded(answer)
                 await self._post(answer, names_thread)
                 self._names_threads &= names_thread or answer.request.thread.is_primary
-                # A stale answer can get a 200, with no effect.
+                # A stale answer can get a 200, with no effect, and only history tells.
+                if not self._live.is_live:
+                    with suppress(ServiceError):
+                        await self._history.look()
                 counts = answer.first_in_history in (None, answer.verdict)
                 return Progress.RECORDED if counts else Progress.OVERTAKEN
             except ServiceError as error:

@@ -3,7 +3,9 @@
 import asyncio
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 
+from monitor.api.errors import ServiceError
 from monitor.api.pace import Priority
 from monitor.live.alerts import Alerts
 from monitor.live.answers import Answer, Progress
@@ -18,6 +20,7 @@ from monitor.text import one_line
 
 DENY_AFTER = "--deny-after"  # how the decision log's `rule` starts, for such a denial
 _TICK = 0.25
+_LONG_OVER = 60  # seconds: more than the service's clock and this one should differ by
 _NOT_OVER = (Phase.BLOCKED, Phase.WORKING, Phase.NOT_STARTED)
 
 
@@ -46,7 +49,10 @@ class Unattended:
         if (seconds := self._deny_after) is None:
             return
         self._deny_at = {r: self._deny_at.get(r, now + seconds) for r in self._inbox.requests}
-        overdue = [request for request, due in self._deny_at.items() if due <= now]
+        late = (request for request, due in self._deny_at.items() if due <= now)
+        overdue = [
+            r for r in late if not ((a := self._inbox.last_answer(r)) and a.is_to_be_retried)
+        ]
         self._deny_at |= dict.fromkeys(overdue, now + self._fleet.pacing.rule_retry)
         reason = f"Nobody approved this within {seconds:g} seconds. Go on without it."
         self._inbox.answer(overdue, "deny", reason, by="rule", rule=f"{DENY_AFTER} {seconds:g}")
@@ -65,6 +71,8 @@ class Unattended:
         present = {what for what, why in troubles.items() if why}
         for what in present - self._troubles:
             self._fleet.tell(f"{one_line(what)}: {troubles[what]}", bad=True)
+        for what in self._troubles.intersection(troubles) - present:
+            self._fleet.tell(f"{one_line(what)}: all is well again.")
         self._troubles = present
 
 
@@ -73,14 +81,25 @@ async def ending_of(live: LiveSession, grace: float) -> Standing:
     session = live.session
 
     def is_over() -> bool:
-        is_known = live.checked_at and (session.ended or (live.is_live and session.is_ready))
-        return bool(is_known) and standing(session).phase not in _NOT_OVER
+        if not live.checked_at:
+            return False
+        phase = standing(session).phase
+        is_winding_down = phase is Phase.AT_BUDGET and session.status == "running"
+        return phase not in _NOT_OVER and not is_winding_down
 
+    await until(session.changes, lambda: live.checked_at)
+    if is_over() and live.history.clock() - session.newest > _LONG_OVER:
+        return standing(session)
     while True:
         await until(session.changes, is_over)
-        left = 0 if session.ended else standing(session).since + grace - live.history.clock()
-        if not await until(session.changes, lambda: not is_over(), min(max(left, 0), grace)):
+        if session.ended:
             return standing(session)
+        if not await until(session.changes, lambda: not is_over(), grace):
+            with suppress(ServiceError):  # its trouble is told, and it is tried again
+                if not live.is_live:
+                    await live.check(Priority.APPROVALS)
+                if is_over():
+                    return standing(session)
 
 
 async def last_message(live: LiveSession) -> str | None:

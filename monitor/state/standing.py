@@ -4,7 +4,15 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from monitor.protocol import bodies
-from monitor.state.activity import FINISHED, Activity, activities, anyone_is_busy, threads_that
+from monitor.protocol.events import Event
+from monitor.state.activity import (
+    FINISHED,
+    Activity,
+    activities,
+    anyone_is_busy,
+    last_status,
+    threads_that,
+)
 from monitor.state.changes import Topic, derived
 from monitor.state.session import Session
 from monitor.text import counted, one_line
@@ -40,11 +48,17 @@ def standing(session: Session) -> Standing:
 
 def has_finished(session: Session) -> bool:
     """The turn has ended, and no thread, workflow run or message is left to start another."""
-    said, transcript = session.last_status, session.primary.transcript
-    if not (said and said.stop_reason == "end_turn") or anyone_is_busy(session):
-        return False
-    idle, messages = transcript.by_id[said.id], transcript.of_kind(bodies.UserMessage)
-    return not (session.has_open_run or (messages and messages[-1].place > idle.place))
+    said = session.last_status
+    return bool(said and said.stop_reason == "end_turn") and not (
+        anyone_is_busy(session) or session.has_open_run or _has_work_after(session, said)
+    )
+
+
+def _has_work_after(session: Session, stop: Event | None) -> bool:
+    transcript = session.primary.transcript
+    given = [*transcript.of_kind(bodies.UserMessage)[-1:]]
+    given += transcript.of_kind(bodies.OutcomeDefined)[-1:]
+    return stop is not None and any(e.place > transcript.by_id[stop.id].place for e in given)
 
 
 def _going_on(session: Session) -> tuple[Phase, str]:
@@ -58,7 +72,8 @@ def _going_on(session: Session) -> tuple[Phase, str]:
         return Phase.AT_BUDGET, "at its budget"
     if has_finished(session):
         return _result(session)
-    if session.stop_reason in _FAILURES and not (working or session.has_open_run):
+    goes_on = working or session.has_open_run or _has_work_after(session, session.last_status)
+    if session.stop_reason in _FAILURES and not goes_on:
         return Phase.FAILED, _FAILURES[session.stop_reason]
     if waiting.results:
         return Phase.WORKING, "waits for a custom tool's result"
@@ -101,6 +116,11 @@ def _ended(session: Session) -> tuple[Phase, str]:
         return Phase.FAILED, one_line(body.error.message or "failed", 200)
     if reason in _FAILURES:
         return Phase.FAILED, _FAILURES[reason]
-    if reason == "end_turn" and not session.has_open_run:
-        return Phase.FINISHED, f"finished, and {session.ended}"
-    return Phase.CUT_SHORT, session.ended or ""
+    children = filter(None, (last_status(session, child) for child in session.threads.all[1:]))
+    was_busy = any(e.status == "running" or e.stop_reason == "requires_action" for e in children)
+    if reason != "end_turn" or was_busy or session.has_open_run:
+        return Phase.CUT_SHORT, session.ended or ""
+    if _has_work_after(session, before[-1]):
+        return Phase.CUT_SHORT, f"{session.ended} before a message was taken up"
+    phase, words = _result(session)
+    return phase, f"{words}, and {session.ended}"

@@ -18,6 +18,7 @@ _MOVING_ON: dict[type[bodies.Body], tuple[str, ...]] = {
 # Kinds whose latest or first event is asked for, and so have a lane of their own.
 _INDEXED = (
     bodies.AgentMessage,
+    bodies.OutcomeDefined,
     bodies.Received,
     bodies.UserMessage,
     bodies.Failure,

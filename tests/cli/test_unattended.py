@@ -103,7 +103,7 @@ async def test_what_cannot_be_allowed_exits_1_with_the_reason(service, session, 
     for number in range(150):
         session.primary.says(f"step {number}")
     reasons = {
-        (session.id, denied.id): "denied elsewhere (No.)",
+        (session.id, denied.id): "denied (No.)",
         (session.id, ran.id): "does not ask for approval",
         (session.id, dropped.id): "interrupted",
         (session.id, "sevt_nope"): "has no request sevt_nope",

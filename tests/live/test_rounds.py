@@ -11,6 +11,7 @@ from monitor.api.pace import Priority
 from monitor.live import rounds as rounds_module
 from monitor.live.rounds import Rounds
 from monitor.simulator import Answer
+from monitor.state.standing import Phase, standing
 from tests.wiring import BRISK, until
 
 NO_ROTATION = replace(BRISK, rotation=600, polled_check=600)
@@ -216,3 +217,30 @@ async def test_a_busy_session_is_forgotten_as_it_goes_and_not_read_again(service
     await live.check(Priority.VIEW)
     assert 0 < sum(request.path.endswith("/events") for request in service.received) < 10
     assert wiring.queue == [old.id, new.id]
+
+
+async def test_a_session_that_is_left_before_its_first_check_ends_is_still_checked(
+    service, session, wiring, calendar
+):
+    calendar.skipped = -600
+    call = session.spawn("reviewer").asks("bash", command="make deploy")
+    calendar.skipped = 0
+    for number in range(150):
+        session.primary.says(f"step {number}")
+    release = service.faults.hold("any", query="types[]")
+    (fleet := wiring.new_fleet(many=True, pacing=BRISK)).start()
+    Rounds(fleet).start()
+    live = fleet.open(session.id)
+    await until(lambda: live.is_live)
+    fleet.close()
+    release.set()
+    await until(lambda: wiring.queue == [call.id])
+
+
+async def test_an_interrupt_outlasts_the_trimming_of_its_session(session, wiring):
+    session.user_says("Go.")
+    session.primary.emit({"type": "user.interrupt"})
+    session.primary.interrupted()
+    await wiring.watch()
+    (watched := wiring.fleet.sessions[session.id].session).trim(recent=0)
+    assert standing(watched).phase is Phase.CUT_SHORT

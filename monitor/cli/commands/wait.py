@@ -38,6 +38,7 @@ async def run(arguments: Namespace) -> int:
             ending = await supervise(fleet, rounds, arguments, goal)
         except TimeoutError:
             now = live.trouble or (standing(live.session).words if live.checked_at else "not read")
+            now = now.replace("finished", "it has only just stopped, and may go on")
             raise Failure(f"Not done after {arguments.timeout:g} s ({now}).", code=124) from None
         say(f"{arguments.session}: {ending.words}")
         if message := await last_message(live):

@@ -172,9 +172,9 @@ class Children:
         child.not_before = time.monotonic() + max(next(child.pauses), retry_after) + spread
 
     def _gathering(self, thread: Thread) -> float:
-        """Only a thread alone on screen is read delta by delta. The rest keep out of step."""
+        """Only a thread alone on screen is read delta by delta."""
         is_alone = thread.is_on_screen and len(self._on_screen) == 1
-        return 0 if is_alone else self._pacing.gathering * random.uniform(0.5, 1.5)
+        return 0 if is_alone else self._pacing.gathering
 
     def _stream_ended(self, thread: Thread, child: _Child, _: object) -> None:
         child.stream, child.is_open = None, False

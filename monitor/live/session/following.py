@@ -93,7 +93,7 @@ class LiveSession:
         if depth is self.depth:
             return
         earlier, self._tasks = self._tasks, self._all_tasks.subgroup()
-        if self.is_live:
+        if self.is_live and self.checked_at:
             self.checked_at = self.history.clock()
         self.depth, self.children, self._stream, self._failure = depth, None, None, None
         self._reading_words.clear()

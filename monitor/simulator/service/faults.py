@@ -25,9 +25,13 @@ Counted = Literal[
 class Target:
     traffic: Traffic
     path: str
+    query: str | None = None  # a parameter that it must have
 
     def matches(self, request: Received) -> bool:
-        return self.traffic in ("any", request.traffic) and self.path in request.path
+        is_asked_so = self.query is None or self.query in request.query
+        return (
+            self.traffic in ("any", request.traffic) and self.path in request.path and is_asked_so
+        )
 
 
 @dataclass
@@ -79,10 +83,10 @@ class Faults:
         message = message or f"The service answered {status}."
         self._rebuffs.append(Rebuff(Target(on, path), times, status, message, html, sent))
 
-    def hold(self, on: Traffic, path: str = "") -> asyncio.Event:
+    def hold(self, on: Traffic, path: str = "", query: str | None = None) -> asyncio.Event:
         """Matching requests wait until the event is set. One whose client leaves is dropped."""
         release = asyncio.Event()
-        self._holds.append((Target(on, path), release))
+        self._holds.append((Target(on, path, query), release))
         return release
 
     def delay_reply(self, path: str = "") -> asyncio.Event:
