@@ -21,6 +21,7 @@ _TOPICS: dict[type[bodies.Body], Topic] = {
     bodies.Grading: Topic.STATUS,
     bodies.Evaluation: Topic.STATUS,
     bodies.UserMessage: Topic.STATUS,
+    bodies.OutcomeDefined: Topic.STATUS,
     bodies.Updated: Topic.DETAILS,
     bodies.UsageReport: Topic.DETAILS,
 }
