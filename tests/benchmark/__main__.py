@@ -14,6 +14,7 @@ import tempfile
 import time
 import traceback
 from importlib import import_module
+from pathlib import Path
 
 import monitor
 from tests import benchmark
@@ -32,12 +33,17 @@ def parts():
     }
 
 
+def stolen():
+    """Seconds that a virtual machine's host has given to others. They spoil every short time."""
+    return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
+
+
 async def run(part, rounds):
     """On a simulator and in folders of its own. False if it broke, which spoils no other part."""
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(XDG_STATE_HOME=folder, XDG_CONFIG_HOME=folder)
         await (stage := Stage()).start()
-        began = time.monotonic()
+        began, before = time.monotonic(), stolen()
         try:
             await part(stage, Report(), rounds)
         except Exception:
@@ -46,7 +52,9 @@ async def run(part, rounds):
             return False
         finally:
             await stage.stop()
-            print(f"{part.__name__} took {time.monotonic() - began:.0f} s", file=sys.stderr)
+            took = time.monotonic() - began
+            share = (stolen() - before) / took / os.cpu_count()
+            print(f"{part.__name__} took {took:.0f} s, {share:.0%} stolen", file=sys.stderr)
     return True
 
 

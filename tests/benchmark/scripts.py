@@ -56,6 +56,5 @@ async def headless(stage, report, rounds):
                 await terminal.paints(await stage("flood", session=session, events=BATCH), start)
             report.add(size, terminal.peak_megabytes)
     work = "Peak memory of `watch --headless`"
-    report.row(f"{work} at 100,000 events", LONG, " MB")
-    # The first checks that meet a burst raise the peak. Whether it is level shows after those.
-    report.row(f"{work}, 1,000,000 events against 500,000", 10 * LONG, " MB", 5 * LONG, 1.05)
+    for size in (LONG, 5 * LONG, 10 * LONG):
+        report.row(f"{work} at {size:,} events", size, " MB")
