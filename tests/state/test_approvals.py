@@ -98,7 +98,8 @@ def test_the_sessions_turn_does_not_close_a_request_of_a_workflow_runs_thread():
 
 @pytest.mark.parametrize("since", [0, 500])
 @pytest.mark.parametrize("case", CASES)
-def test_trimming_forgets_the_bulk_and_changes_nothing_that_waits(case, since):
+@pytest.mark.parametrize("recent", [0, 100])
+def test_trimming_forgets_the_bulk_and_changes_nothing_that_waits(case, since, recent):
     def picture():
         waiting = session.approvals.waiting
         return [
@@ -110,9 +111,9 @@ def test_trimming_forgets_the_bulk_and_changes_nothing_that_waits(case, since):
     filler = [{"type": "agent.thinking"}]
     session = session_of(filler * 500 + CASES[case][0] + filler * since)
     before = picture()
-    session.trim()
+    session.trim(recent)
     assert picture() == before
-    assert len(session.primary.transcript.by_id) < 110
+    assert len(session.primary.transcript.by_id) < recent + 10
 
 
 def test_a_fetch_that_lands_after_the_deletion_does_not_bring_the_session_back():
