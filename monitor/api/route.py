@@ -37,8 +37,9 @@ class Route:
         if self.proxy:
             is_secure = self.proxy.scheme == "https"
             proxy = httpx.Proxy(self.proxy, ssl_context=trust if is_secure else None)
-        unlimited = httpx.Limits(max_connections=None)  # so that no POST waits behind streams
-        return httpx.AsyncHTTPTransport(verify=trust, proxy=proxy, limits=unlimited)
+        # No request waits for a connection. Few are kept, as httpx polls each at every request.
+        limits = httpx.Limits(max_connections=None, max_keepalive_connections=20)
+        return httpx.AsyncHTTPTransport(verify=trust, proxy=proxy, limits=limits)
 
     def failure(self, host: str, why: str) -> str:
         """A sentence for a link that failed, which names the setting that is most to blame."""

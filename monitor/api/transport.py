@@ -33,6 +33,7 @@ T = TypeVar("T")
 
 _RETRIES = 3
 _TO_CONNECT = 8
+_EVENTS = "text/event-stream"
 
 
 @dataclass(frozen=True)
@@ -64,18 +65,21 @@ class Transport:
         }
         if settings.workspace:
             headers["anthropic-workspace-id"] = settings.workspace
-        self._http = httpx.AsyncClient(
+        client = partial(
+            httpx.AsyncClient,
             base_url=settings.url,
             headers=headers,
             timeout=httpx.Timeout(settings.patience, connect=_TO_CONNECT),
             follow_redirects=False,  # the credential would go along
-            transport=settings.route.open(),
             trust_env=False,
         )
+        # A pool's work grows with the square of its size, so streams have their own.
+        self._http, self._streams = (client(transport=settings.route.open()) for _ in range(2))
         self._host = self._http.base_url.netloc.decode()
 
     async def aclose(self) -> None:
         await self._http.aclose()
+        await self._streams.aclose()
 
     async def get(self, path: str, params: Params, priority: Priority) -> Json:
         request = self._http.build_request("GET", path, params=params)
@@ -109,11 +113,11 @@ class Transport:
             "GET",
             path,
             params=params,
-            headers={"accept": "text/event-stream"},
+            headers={"accept": _EVENTS},
             timeout=httpx.Timeout(self.settings.silence, connect=_TO_CONNECT),
         )
         async with self._exchange(request, priority) as response:
-            if "text/event-stream" not in response.headers.get("content-type", ""):
+            if _EVENTS not in response.headers.get("content-type", ""):
                 raise self._bad_reply("a stream")
             async with (
                 aclosing(bodies.pieces(response)) as body,
@@ -184,7 +188,8 @@ class Transport:
         try:
             # httpx would wait for ever for a SOCKS proxy's greeting.
             async with asyncio.timeout(2 * request.extensions["timeout"]["read"]):
-                response = await self._http.send(request, stream=True)
+                http = self._streams if request.headers["accept"] == _EVENTS else self._http
+                response = await http.send(request, stream=True)
         except TimeoutError:
             raise httpx.ReadTimeout("") from None
         log.info("%s %s: %s", request.method, request.url.raw_path.decode(), response.status_code)
