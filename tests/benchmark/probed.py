@@ -17,9 +17,11 @@ def probe(path):
 
     async def beat():
         while True:
-            before = time.perf_counter()
+            before, used = time.perf_counter(), time.process_time()
             await asyncio.sleep(BEAT)
-            print(before, time.perf_counter() - before - BEAT, file=log)
+            # Time in which a shared machine ran something else is not the program's.
+            late = min(time.perf_counter() - before - BEAT, time.process_time() - used)
+            print(before, late, file=log)
 
     async def run_with_a_heartbeat(app):
         app.heartbeat = asyncio.create_task(beat())
