@@ -303,3 +303,14 @@ async def test_none_imports_textual_or_lets_an_agent_control_the_terminal(servic
         assert ("httpx" in imported, imported & {"textual", "rich"}) == (True, set())
         assert "red‹ESC›[31m" in text
         assert text.replace("\n", "").isprintable()
+
+
+async def test_pending_finds_a_call_with_a_burst_of_others_just_after_it(
+    service, session, wiring, calendar
+):
+    service.page_size = 10
+    call = session.spawn("reviewer").asks("bash", command="make deploy")
+    calendar.skipped += 0.01
+    for _ in range(150):
+        session.primary.uses("read", file_path="a").returns("x")
+    assert [line["call"] for line in await records("pending", session.id)] == [call.id]

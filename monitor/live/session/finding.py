@@ -19,6 +19,7 @@ from monitor.state.session import Session
 from monitor.state.threads import Thread
 
 _SKEW = 1.0  # seconds: timestamps can run a little backwards
+_TIE = 0.001
 _PAGES_FOR_A_CALL = 10
 
 
@@ -88,13 +89,18 @@ async def _fetch_listed_calls(history: History, priority: Priority) -> None:
     while unread := session.approvals.waiting.unread.keys() - sought:
         sought.add(call_id := unread.pop())
         listed_at = session.approvals.evidence(call_id)[-1].at
-        types, left = sorted(CALL_TYPES), _PAGES_FOR_A_CALL
-        until = listed_at and listed_at + _SKEW
-        async for page in history.client.history(session.id, priority, types=types, until=until):
-            wanted = session.approvals.waiting.unread
-            found = [
-                raw for raw in page.items if isinstance(raw, dict) and str(raw.get("id")) in wanted
-            ]
-            session.add(session.primary, [parse_event(raw) for raw in found], Run(backwards=True))
-            if call_id not in session.approvals.waiting.unread or not (left := left - 1):
-                break
+        for skew in (_TIE, _SKEW):  # in a burst, even a second can hold more than those pages
+            if call_id in session.approvals.waiting.unread:
+                await _fetch_call(history, priority, call_id, listed_at and listed_at + skew)
+
+
+async def _fetch_call(
+    history: History, priority: Priority, call_id: str, until: float | None
+) -> None:
+    session, types, left = history.session, sorted(CALL_TYPES), _PAGES_FOR_A_CALL
+    async for page in history.client.history(session.id, priority, types=types, until=until):
+        wanted = session.approvals.waiting.unread
+        found = [r for r in page.items if isinstance(r, dict) and str(r.get("id")) in wanted]
+        session.add(session.primary, [parse_event(raw) for raw in found], Run(backwards=True))
+        if call_id not in session.approvals.waiting.unread or not (left := left - 1):
+            break
