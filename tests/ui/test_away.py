@@ -26,6 +26,7 @@ async def reads(operator, *phrases):
 async def test_a_silent_thread_rings_once_for_each_silence(session, operator, calendar):
     child = session.spawn("builder")
     await operator.attaches(session, clock=calendar)
+    await operator.until(lambda: child.watchers)
     for silences in (1, 2):
         child.says(f"Step {silences}")
         thread = operator.session.threads.all[1]
@@ -44,6 +45,7 @@ async def test_a_silent_thread_rings_once_for_each_silence(session, operator, ca
 async def test_a_thread_that_fails_the_same_call_again_and_again_rings_once(session, operator):
     child = session.spawn("builder")
     await operator.attaches(session)
+    await operator.until(lambda: child.watchers)
     for times in range(1, 7):
         child.uses("bash", command="make").returns("No rule to make target", is_error=True)
         if times >= 3:

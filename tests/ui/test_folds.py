@@ -90,6 +90,7 @@ async def test_failures_warnings_and_calls_still_running_are_never_folded(
 async def test_a_childs_call_comes_out_of_the_fold_when_it_fails(session, operator, allowed):
     child = session.spawn("reviewer")
     await operator.attaches(session, allow=RULES)
+    await operator.until(lambda: child.watchers)
     await allowed(child, *echoes(2))
     call = child.asks("bash", command="echo last")
     await operator.sees("3 calls allowed")

@@ -62,6 +62,7 @@ async def test_the_coordinators_tile_has_only_its_own_calls(session, operator):
     await operator.presses("w")
     await shows(operator, "child", "Engineering Lead")
     await operator.sees("make mine")
+    await operator.until(lambda: "make theirs" in "\n".join(operator.rows[:-2]))
     assert "\n".join(operator.rows[:-2]).count("make theirs") == 1
 
 
