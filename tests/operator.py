@@ -78,6 +78,7 @@ class Operator:
         await self.until(
             lambda: live.session.primary.transcript.complete and live.link != Connecting()
         )
+        await self.until(lambda: live.session.is_ready)
         await self.settles()
 
     async def watches(self, *sessions, size=(100, 30), options=None, pacing=BRISK, **fleet):

@@ -110,6 +110,7 @@ class Wiring:
     async def attach(self, session, **fleet):
         live = self.start(session, **fleet)
         await until(lambda: live.is_live and live.session.primary.transcript.complete)
+        await until(lambda: live.session.is_ready)
         return live
 
     async def watch(self, *sessions, pacing=BRISK, **fleet):

@@ -114,6 +114,20 @@ async def test_the_bar_says_whose_turn_it_is_and_which_key_replies(session, oper
     assert session.messages == ["Yes"]
 
 
+async def test_the_bar_gives_no_all_clear_before_the_threads_are_known(service, session, operator):
+    listing = service.faults.hold("read", "/threads")
+    await operator.opens(session.id)
+    await operator.until(lambda: operator.session.primary.transcript.complete)
+    await operator.until(lambda: session.primary.watchers)
+    call = session.primary.asks("bash", command="make deploy")
+    await operator.until(lambda: call.id in operator.session.approvals.calls)
+    await operator.settles()
+    assert "Nothing waits" not in operator.screen
+    await operator.sees("Reading the list of threads…")
+    listing.set()
+    await operator.sees("1 approval waiting")
+
+
 async def test_at_80_columns_the_figures_give_way_to_the_title(service, operator):
     session = service.session("Migrate billing to the new ledger", budget=500)
     session.primary.asks("bash", command="ls")

@@ -84,6 +84,8 @@ def _calm(live: LiveSession, inbox: Inbox, elsewhere: int) -> str:
         return f"■ The session was {link.how}. Its transcript can still be read."
     if not session.primary.transcript.complete:
         return f"Reading history… {counted(len(session.primary.transcript.by_id), 'event')}"
+    if not session.is_ready:
+        return "Reading the list of threads…"
     if isinstance(link, Reconnecting):
         return "New requests cannot be seen until the link is back."
     if live.trouble:
