@@ -1,6 +1,7 @@
 """Every test gets a simulator of its own, a made-up key, and empty folders for the user's files."""
 
 import os
+import signal
 import time
 from pathlib import Path
 
@@ -21,6 +22,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+# A shell starts a background job with SIGINT ignored, which the programs under test would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
