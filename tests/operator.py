@@ -10,9 +10,9 @@ from textual import events
 from textual.command import CommandInput, CommandList
 from textual.pilot import Pilot
 
-from monitor.live.rounds import Rounds
-from monitor.live.session.link import Connecting
 from monitor.records.replay import Replay
+from monitor.sync.fleet.schedule import PollSchedule
+from monitor.sync.session.link import Connecting
 from monitor.ui.app import MonitorApp, Options, ReplayApp
 from tests import internals
 from tests.wiring import BRISK, until
@@ -67,10 +67,12 @@ class Operator:
         await until(lambda: self.has_left or self.screen.strip())
 
     async def opens(self, session_id, size=(100, 30), options=None, **fleet):
-        fleet = self.wiring.new_fleet(**fleet)
+        supervisor = self.wiring.new_supervisor(**fleet)
         if session_id:
-            fleet.open(session_id)
-        await self.runs(RecordedMonitor(fleet, None, options or Options(False), self.clock), size)
+            supervisor.open(session_id)
+        await self.runs(
+            RecordedMonitor(supervisor, None, options or Options(False), self.clock), size
+        )
 
     async def attaches(self, session, popup=False, notify_command=(), **rest):
         await self.opens(session.id, options=Options(popup, notify_command), **rest)
@@ -82,9 +84,11 @@ class Operator:
         await self.settles()
 
     async def watches(self, *sessions, size=(100, 30), options=None, pacing=BRISK, **fleet):
-        fleet = self.wiring.new_fleet(many=True, pacing=pacing, **fleet)
-        rounds = Rounds(fleet, [session.id for session in sessions])
-        await self.runs(RecordedMonitor(fleet, rounds, options or Options(False), self.clock), size)
+        supervisor = self.wiring.new_supervisor(many=True, pacing=pacing, **fleet)
+        schedule = PollSchedule(supervisor.fleet, [session.id for session in sessions])
+        await self.runs(
+            RecordedMonitor(supervisor, schedule, options or Options(False), self.clock), size
+        )
 
     async def replays(self, *paths, size=(100, 30)):
         await self.runs(RecordedReplay(Replay(paths), self.clock), size)
@@ -94,7 +98,7 @@ class Operator:
             self.app.exit()
             await self._running
             if isinstance(self.app, MonitorApp):
-                await self.app.fleet.stop()
+                await self.app.supervisor.stop()
             if self.app.crash:
                 raise self.app.crash
             assert not [words for words in self.app.said if "A bug in the monitor" in words]

@@ -17,8 +17,8 @@ from pathlib import Path
 from PIL import Image
 from rich.cells import cell_len
 
-from monitor.live.pacing import USUAL
 from monitor.simulator.demo import demo
+from monitor.sync.pacing import USUAL
 from monitor.ui.app import Options
 from tests.internals import whole_screen
 from tests.operator import Operator

@@ -19,7 +19,7 @@ from pathlib import Path
 
 from monitor import simulator
 from monitor.cli import tuning
-from monitor.live import tasks
+from monitor.sync import tasks
 from tests.wiring import BRISK, Wiring, until
 
 # In one session after another. A cut costs each child a stream and a reading, so a long run with
@@ -62,8 +62,9 @@ def faults_of(service, chance):
 class Referee:
     """Makes requests, strikes with faults, answers, and holds the monitor to what is true."""
 
-    def __init__(self, service, fleet, requests, seed):
-        self.service, self.fleet, self.chance = service, fleet, random.Random(seed)
+    def __init__(self, service, supervisor, requests, seed):
+        fleet = supervisor.fleet
+        self.service, self.supervisor, self.chance = service, supervisor, random.Random(seed)
         self.struck, self.answered, self.left = Counter(), 0, requests
         self._faults = faults_of(service, self.chance)
         self._plan = [
@@ -100,7 +101,7 @@ class Referee:
             self.answered += 1
 
     async def _answer(self):
-        inbox = self.fleet.inbox
+        inbox = self.supervisor.inbox
         while True:
             await tasks.until(inbox.changes, lambda: inbox.requests)
             for request in inbox.requests:
@@ -110,7 +111,9 @@ class Referee:
             await asyncio.sleep(0)
 
     def _check_the_queue(self):
-        queue = [(request.session.id, request.call.id) for request in self.fleet.inbox.requests]
+        queue = [
+            (request.session.id, request.call.id) for request in self.supervisor.inbox.requests
+        ]
         if len(queue) != len(set(queue)):
             self._violations.append(f"twice in the queue: {queue}")
 
@@ -126,7 +129,7 @@ class Referee:
         def lost():
             return f"Lost: { {s.id: s.open_requests for s in sessions() if s.open_requests} }"
 
-        sessions, inbox = self.service.sessions.values, self.fleet.inbox
+        sessions, inbox = self.service.sessions.values, self.supervisor.inbox
         working = asyncio.gather(*scripts)
         try:
             while not working.done():
@@ -151,9 +154,9 @@ class Referee:
 async def soak(service, wiring, requests, seed):
     """Open sessions, one at a time, in which up to 25 threads ask."""
     service.page_size = 200
-    fleet = wiring.new_fleet(pacing=PACING, first_pause=0.002)
-    fleet.start()
-    referee = Referee(service, fleet, requests, seed)
+    supervisor = wiring.new_supervisor(pacing=PACING, first_pause=0.002)
+    supervisor.start()
+    referee = Referee(service, supervisor, requests, seed)
 
     async def work(thread, until_left):
         while referee.left > until_left:
@@ -167,12 +170,12 @@ async def soak(service, wiring, requests, seed):
             session.primary,
             *(session.spawn(f"agent{n % 7}") for n in range(1, next(sizes))),
         ]
-        live = fleet.open(session.id)
-        await tasks.until(fleet.changes, lambda live=live: live.is_live)
+        live = supervisor.open(session.id)
+        await tasks.until(wiring.fleet.changes, lambda live=live: live.is_live)
         await referee.sees_through(work(thread, until_left) for thread in threads)
         await until(lambda live=live: not live.session.approvals.waiting.requests)
         referee.settles(session)
-        fleet.close()
+        supervisor.close()
         del service.sessions[session.id], service.received[:]
         service.faults.expire_cursors()
         gc.collect()
@@ -185,7 +188,7 @@ async def soak_many(service, wiring, requests, seed):
     """50 watched sessions at a time, which use the same call ids, and come and go."""
     service.page_size = 20
     await wiring.watch(pacing=AMONG_MANY, first_pause=0.002)
-    referee = Referee(service, wiring.fleet, requests, seed)
+    referee = Referee(service, wiring.supervisor, requests, seed)
     chance, ended = referee.chance, []
 
     async def turn(thread, name):

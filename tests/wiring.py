@@ -12,13 +12,14 @@ from monitor.api.client import Client
 from monitor.api.credentials import Credential
 from monitor.api.pace import ReadBudget
 from monitor.api.transport import Settings, Transport
-from monitor.live.fleet import Fleet
-from monitor.live.pacing import Pacing
-from monitor.live.rounds import Rounds
-from monitor.live.rulebook import Rulebook
+from monitor.approvals.rulebook import Rulebook
 from monitor.policy.rules import parse_rule
 from monitor.records.decisions import DecisionLog
 from monitor.records.policy_file import PolicyFile
+from monitor.supervisor import Supervisor
+from monitor.sync.fleet.fleet import Fleet
+from monitor.sync.fleet.schedule import PollSchedule
+from monitor.sync.pacing import Pacing
 
 PATIENCE = 30
 # Nothing is checked periodically, so that what a test sees came the way that it says.
@@ -59,7 +60,7 @@ class Wiring:
         self.url, self.key = url, key
         self.log = DecisionLog(folder / "state" / "decisions.jsonl")
         self.told = []
-        self._clients, self._fleets = [], []
+        self._clients, self._supervisors = [], []
 
     @staticmethod
     @contextmanager
@@ -75,28 +76,30 @@ class Wiring:
         self._clients.append(Client(Transport(credential, settings, budget)))
         return self._clients[-1]
 
-    def new_fleet(
+    def new_supervisor(
         self, allow=(), deny=(), policy=None, many=False, pacing=QUIET, clock=time.time, **client
     ):
         rules = [*map(parse_rule, allow), *(parse_rule(rule, "deny") for rule in deny)]
         rulebook = Rulebook(rules, policy and PolicyFile(policy))
-        fleet = Fleet(
-            self.client(**client), self.log, rulebook, attends_all=many, pacing=pacing, clock=clock
-        )
+        fleet = Fleet(self.client(**client), pacing, clock)
         fleet.tell = self.tell
-        self._fleets.append(fleet)
-        return fleet
+        self._supervisors.append(Supervisor(fleet, self.log, rulebook, attends_all=many))
+        return self.supervisor
 
     def tell(self, words, *, bad=False):
         self.told.append(words)
 
     @property
+    def supervisor(self):
+        return self._supervisors[-1]
+
+    @property
     def fleet(self):
-        return self._fleets[-1]
+        return self.supervisor.fleet
 
     @property
     def inbox(self):
-        return self.fleet.inbox
+        return self.supervisor.inbox
 
     @property
     def queue(self):
@@ -104,8 +107,8 @@ class Wiring:
 
     def start(self, session, **fleet):
         """Attach with no screen."""
-        self.new_fleet(**fleet).start()
-        return self.fleet.open(session.id)
+        self.new_supervisor(**fleet).start()
+        return self.supervisor.open(session.id)
 
     async def attach(self, session, **fleet):
         live = self.start(session, **fleet)
@@ -115,18 +118,20 @@ class Wiring:
 
     async def watch(self, *sessions, pacing=BRISK, **fleet):
         """Watch those sessions, or all, with no screen, until each has been checked."""
-        self.new_fleet(many=True, pacing=pacing, **fleet).start()
-        rounds = Rounds(self.fleet, [session.id for session in sessions])
-        rounds.start()
+        self.new_supervisor(many=True, pacing=pacing, **fleet).start()
+        schedule = PollSchedule(self.fleet, [session.id for session in sessions])
+        schedule.start()
         await until(
-            lambda: (now := rounds.coverage).is_listed and now.checked + now.unreadable >= now.total
+            lambda: (
+                (now := schedule.coverage).is_listed and now.checked + now.unreadable >= now.total
+            )
         )
-        return rounds
+        return schedule
 
     async def close(self):
-        for fleet in self._fleets:
-            await fleet.tasks.stop()
-            fleet.inbox.give_up()
+        for supervisor in self._supervisors:
+            await supervisor.fleet.tasks.stop()
+            supervisor.inbox.give_up()
         for client in self._clients:
             await client.aclose()
         assert not [words for words in self.told if "A bug in the monitor" in words]

@@ -4,37 +4,40 @@ from argparse import Namespace
 from contextlib import aclosing
 
 from monitor.api.pace import Priority
+from monitor.approvals.answers import Answer, Progress, Verdict
+from monitor.approvals.rulebook import Rulebook
 from monitor.cli.output import PROGRAM, Failure, say
 from monitor.cli.wiring import client_for, decision_log
-from monitor.live.answers import Answer, Progress, Verdict
-from monitor.live.fleet import Fleet
-from monitor.live.rulebook import Rulebook
-from monitor.live.tasks import until
 from monitor.state.requests import Request
+from monitor.supervisor import Supervisor
+from monitor.sync.fleet.fleet import Fleet
+from monitor.sync.tasks import until
 
 _DONE = {"allow": "allowed", "deny": "denied"}
 
 
 async def answer(arguments: Namespace, verdict: Verdict, reason: str = "") -> None:
     async with aclosing(client_for(arguments)) as client:
-        fleet = Fleet(client, decision_log(arguments), Rulebook(), attends_all=True)
-        fleet.start()
+        supervisor = Supervisor(
+            Fleet(client), decision_log(arguments), Rulebook(), attends_all=True
+        )
+        supervisor.start()
         try:
-            live = fleet.get_or_add(arguments.session)
+            live = supervisor.fleet.get_or_add(arguments.session)
             if not (call := await live.find_call(arguments.call, Priority.APPROVALS)):
                 raise Failure(
                     f"Session {arguments.session} has no request {arguments.call}: "
                     f"`{PROGRAM} pending` lists those that wait."
                 )
-            say(await _send(fleet, Request(live.session, call), verdict, reason))
+            say(await _send(supervisor, Request(live.session, call), verdict, reason))
         finally:
-            for unsent in await fleet.stop():
+            for unsent in await supervisor.stop():
                 say(unsent)
 
 
-async def _send(fleet: Fleet, request: Request, verdict: Verdict, reason: str) -> str:
-    inbox, said = fleet.inbox, list[str]()
-    fleet.tell = lambda words, *, bad=False: said.append(words)
+async def _send(supervisor: Supervisor, request: Request, verdict: Verdict, reason: str) -> str:
+    inbox, said = supervisor.inbox, list[str]()
+    supervisor.fleet.tell = lambda words, *, bad=False: said.append(words)
     if request.is_open and verdict == "allow" and (why := request.call.unshowable):
         raise Failure(f"This call is {why}: it can be denied, but not allowed.")
     sent = inbox.answer([request], verdict, reason, by="command")

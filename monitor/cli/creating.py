@@ -7,8 +7,8 @@ from monitor.api.client import Client
 from monitor.api.errors import ServiceError
 from monitor.cli.output import PROGRAM, Failure, say
 from monitor.cli.picking import pick
-from monitor.live.names import Kind, candidates, resolve
 from monitor.protocol.resources import SessionInfo
+from monitor.sync.names import Kind, candidates, resolve
 
 _LOOK_FIRST = f"The session may exist all the same: run `{PROGRAM} list` before starting again."
 

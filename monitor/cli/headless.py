@@ -6,21 +6,26 @@ from collections.abc import Awaitable
 from typing import TypeVar
 
 from monitor.cli.output import Failure, say
-from monitor.live.fleet import Fleet
-from monitor.live.rounds import Rounds
-from monitor.live.tasks import until
-from monitor.live.unattended import Unattended
+from monitor.notify.unattended import Unattended
+from monitor.supervisor import Supervisor
+from monitor.sync.fleet.schedule import PollSchedule
+from monitor.sync.tasks import until
 from monitor.text import counted
 
 T = TypeVar("T")
 
 
-async def supervise(fleet: Fleet, rounds: Rounds, arguments: Namespace, goal: Awaitable[T]) -> T:
+async def supervise(
+    supervisor: Supervisor, schedule: PollSchedule, arguments: Namespace, goal: Awaitable[T]
+) -> T:
     """Until the goal is reached. However it ends, every answer is logged."""
+    fleet = supervisor.fleet
     fleet.tell = lambda words, *, bad=False: say(words)
-    fleet.start()
-    rounds.start()
-    fleet.tasks.supervise(Unattended(fleet, arguments.notify_command, arguments.deny_after).run)
+    supervisor.start()
+    schedule.start()
+    fleet.tasks.supervise(
+        Unattended(fleet, supervisor.inbox, arguments.notify_command, arguments.deny_after).run
+    )
     reaching = asyncio.ensure_future(goal)
     failing = fleet.tasks.start(until(fleet.changes, lambda: fleet.failure))
     try:
@@ -30,13 +35,13 @@ async def supervise(fleet: Fleet, rounds: Rounds, arguments: Namespace, goal: Aw
         return reaching.result()
     finally:
         reaching.cancel()
-        for unsent in await fleet.stop():
+        for unsent in await supervisor.stop():
             say(unsent)
 
 
-async def for_ever(rounds: Rounds) -> None:
+async def for_ever(schedule: PollSchedule) -> None:
     """A goal that is never reached. It says when every session has been looked at."""
-    while not (now := rounds.coverage).is_listed or now.checked + now.unreadable < now.total:
+    while not (now := schedule.coverage).is_listed or now.checked + now.unreadable < now.total:
         await asyncio.sleep(0.1 + now.total / 2000)
     say(f"Watching {counted(now.total, 'session')}.")
     await asyncio.Event().wait()

@@ -72,7 +72,7 @@ def notify(parser: ArgumentParser) -> None:
 
 
 def agent(parser: ArgumentParser) -> None:
-    """For `monitor.live.names.resolve`."""
+    """For `monitor.sync.names.resolve`."""
     about = "only the sessions that this agent coordinates"
     parser.add_argument("--agent", metavar="NAME_OR_ID", type=values.unwrapped, help=about)
 

@@ -5,10 +5,10 @@ import sys
 from collections.abc import Sequence
 
 from monitor.cli.output import Failure, say
-from monitor.live.names import Named, NoMatch, one_of
+from monitor.sync.names import Candidate, NoMatch, one_of
 
 
-async def pick(known: Sequence[Named], noun: str) -> str:
+async def pick(known: Sequence[Candidate], noun: str) -> str:
     """Returns its id."""
     if not known:
         raise Failure(f"This workspace has no {noun}: create one first, or check --workspace.")

@@ -9,15 +9,15 @@ from pathlib import Path
 from monitor.cli.output import PROGRAM, Failure, json_line, say, show, table
 from monitor.cli.supervising import rulebook_for
 from monitor.cli.wiring import decision_log
-from monitor.live.unattended import DENY_AFTER
+from monitor.notify.unattended import DENY_AFTER
 from monitor.policy.document import quoted
 from monitor.policy.policy import Decision, Policy
-from monitor.policy.rules import EFFECTS, canonical, slip_in
+from monitor.policy.rules import EFFECTS, canonical, likely_typo
 from monitor.policy.suggestions import REPEATEDLY, Answered, suggestions
 from monitor.protocol.events import parse_event
 from monitor.protocol.wire import Json, loads
 from monitor.records import decisions
-from monitor.records.account import summary
+from monitor.records.answer_history import summary
 from monitor.records.policy_file import PolicyFile, default_path
 from monitor.records.replay import Unreadable, replay
 from monitor.state.calls import Call
@@ -87,7 +87,7 @@ def suggest(arguments: Namespace) -> None:
 
 def _policy(arguments: Namespace) -> Policy:
     rulebook = rulebook_for(arguments)
-    for slip in filter(None, map(slip_in, arguments.rules)):
+    for slip in filter(None, map(likely_typo, arguments.rules)):
         say(slip)
     file = rulebook.file
     if arguments.action == "check" and file and not (arguments.rules or file.stamp()):

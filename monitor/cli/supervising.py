@@ -1,13 +1,14 @@
-"""Builds the fleet that a command's flags ask for."""
+"""Builds the supervisor that a command's flags ask for."""
 
 from argparse import Namespace
 
 from monitor.api.client import Client
+from monitor.approvals.rulebook import Rulebook
 from monitor.cli.output import Failure
 from monitor.cli.wiring import decision_log
-from monitor.live.fleet import Fleet
-from monitor.live.rulebook import Rulebook
 from monitor.records.policy_file import PolicyError, PolicyFile, default_path
+from monitor.supervisor import Supervisor
+from monitor.sync.fleet.fleet import Fleet
 
 
 def rulebook_for(arguments: Namespace) -> Rulebook:
@@ -23,5 +24,9 @@ def rulebook_for(arguments: Namespace) -> Rulebook:
         raise Failure(str(error)) from None
 
 
-def fleet_for(client: Client, arguments: Namespace, *, attends_all: bool = False) -> Fleet:
-    return Fleet(client, decision_log(arguments), rulebook_for(arguments), attends_all=attends_all)
+def supervisor_for(
+    client: Client, arguments: Namespace, *, attends_all: bool = False
+) -> Supervisor:
+    return Supervisor(
+        Fleet(client), decision_log(arguments), rulebook_for(arguments), attends_all=attends_all
+    )

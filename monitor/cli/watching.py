@@ -7,11 +7,11 @@ from contextlib import suppress
 
 from monitor.api.client import Client
 from monitor.cli.output import PROGRAM, Failure, say, show
-from monitor.cli.supervising import fleet_for
-from monitor.live.fleet import Fleet
-from monitor.live.rounds import Rounds
-from monitor.live.session.following import LiveSession
+from monitor.cli.supervising import supervisor_for
 from monitor.records.replay import Replay
+from monitor.supervisor import Supervisor
+from monitor.sync.fleet.schedule import PollSchedule
+from monitor.sync.session.following import LiveSession
 from monitor.text import counted
 from monitor.ui.app import MonitorApp, Options, ReplayApp, Screens
 
@@ -20,22 +20,24 @@ async def watch(
     client: Client, session_id: str | None, arguments: Namespace, message: str = ""
 ) -> None:
     """Attach or, with no id, pick from a list."""
-    fleet = fleet_for(client, arguments)
+    supervisor = supervisor_for(client, arguments)
     if session_id:
-        live = fleet.open(session_id)
+        live = supervisor.open(session_id)
         if message:
-            fleet.visited[live].message_once_live(message)
-    await show_fleet(fleet, arguments)
+            supervisor.visited[live].message_once_live(message)
+    await show_fleet(supervisor, arguments)
 
 
-async def show_fleet(fleet: Fleet, arguments: Namespace, rounds: Rounds | None = None) -> None:
+async def show_fleet(
+    supervisor: Supervisor, arguments: Namespace, schedule: PollSchedule | None = None
+) -> None:
     options = Options(not arguments.no_popup, arguments.notify_command, arguments.command == "demo")
     try:
-        await _run(MonitorApp(fleet, rounds, options))
+        await _run(MonitorApp(supervisor, schedule, options))
     finally:
-        unsent = await fleet.stop()
+        unsent = await supervisor.stop()
         with suppress(OSError, Failure):  # the terminal may have hung up
-            for line in [*unsent, *_last_words(fleet, arguments)]:
+            for line in [*unsent, *_last_words(supervisor, arguments)]:
                 show(line)
 
 
@@ -53,17 +55,21 @@ async def _run(app: Screens) -> None:
         raise Failure(why)
 
 
-def _last_words(fleet: Fleet, arguments: Namespace) -> Iterator[str]:
-    visited = [live for live in fleet.visited if live.session.info]
+def _last_words(supervisor: Supervisor, arguments: Namespace) -> Iterator[str]:
+    visited = [live for live in supervisor.visited if live.session.info]
     for live in visited:
-        if draft := fleet.visited[live].draft.strip():
+        if draft := supervisor.visited[live].draft.strip():
             yield f"Your unsent message: {draft}"
-    count = sum(map(_waiting, fleet.sessions.values() if fleet.attends_all else visited[-1:]))
+    count = sum(
+        map(
+            _waiting, supervisor.fleet.sessions.values() if supervisor.attends_all else visited[-1:]
+        )
+    )
     if arguments.command == "demo":
         left = f" while {_still_wait(count)}" if count else ""
-        again = f"{PROGRAM} demo" + " --many" * fleet.attends_all
+        again = f"{PROGRAM} demo" + " --many" * supervisor.attends_all
         yield f"The demo is closed{left}. Start it again with: {again}"
-    elif fleet.attends_all and not fleet.failure:
+    elif supervisor.attends_all and not supervisor.fleet.failure:
         yield f"Detached, and {_still_wait(count)} for an answer." if count else "Detached."
     else:
         yield from (_parting(live, arguments) for live in visited)

@@ -6,7 +6,7 @@ from functools import cached_property
 from monitor.policy.hosts import Address, address_of
 from monitor.policy.paths import Place, place_of
 from monitor.policy.shell.lines import Command, Line, read_line
-from monitor.policy.shell.respellings import Run, runs_of
+from monitor.policy.shell.respellings import Invocation, runs_of
 from monitor.policy.shell.usage import only_looks
 from monitor.policy.shell.words import ANYTHING
 from monitor.protocol.bodies import ToolUse
@@ -30,12 +30,12 @@ class Running:
     command: Command
 
     @cached_property
-    def runs(self) -> list[Run]:
+    def runs(self) -> list[Invocation]:
         return runs_of(self.command)
 
 
 @dataclass(frozen=True)
-class Named:
+class NamedTool:
     """A tool that is known only by its name."""
 
     server: str | None
@@ -45,7 +45,7 @@ class Named:
 @dataclass(frozen=True)
 class Action:
     tool: str  # a built-in tool, mcp or custom
-    subject: Running | Place | Address | Named
+    subject: Running | Place | Address | NamedTool
     obstacle: str | None = None  # why only a rule for the call's exact input can allow it
 
 
@@ -78,9 +78,9 @@ def actions_of(use: ToolUse) -> list[Action]:
     if tool == "web_fetch":
         return [Action(tool, address_of(given.get("url"), is_sure=is_usual))]
     if use.type == "agent.mcp_tool_use":
-        return [Action("mcp", Named(str(use.mcp_server_name), use.name))]
+        return [Action("mcp", NamedTool(str(use.mcp_server_name), use.name))]
     return [
-        Action("custom" if use.type == "agent.custom_tool_use" else tool, Named(None, use.name))
+        Action("custom" if use.type == "agent.custom_tool_use" else tool, NamedTool(None, use.name))
     ]
 
 

@@ -7,7 +7,7 @@ import unicodedata
 from difflib import get_close_matches
 from typing import Any
 
-from monitor.policy.rules import EFFECTS, Effect, Rule, parse_rule, slip_in
+from monitor.policy.rules import EFFECTS, Effect, Rule, likely_typo, parse_rule
 
 VERSION = 1
 _MOST_DOTS = 100  # outside strings, in a line: tomllib's memory grows with their square
@@ -103,7 +103,7 @@ class _Reading:
             rule = parse_rule(typed, effect, reason=reason.strip() or None, source=source)
         except ValueError as error:
             raise Mistake(line, f"'{typed}': {error}") from None
-        if slip := slip_in(rule):
+        if slip := likely_typo(rule):
             raise Mistake(line, slip)
         return rule
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
-from monitor.policy.actions import Action, Named, Running, actions_of
+from monitor.policy.actions import Action, NamedTool, Running, actions_of
 from monitor.policy.hosts import Address, HostPattern
 from monitor.policy.paths import PathPattern, Place
 from monitor.policy.policy import Allow, Policy
-from monitor.policy.rules import Rule, canonical, parse_rule, slip_in
+from monitor.policy.rules import Rule, canonical, likely_typo, parse_rule
 from monitor.policy.scopes import Exact, NamePattern, Prefix, ReadOnly, Scope
 from monitor.policy.shell.programs import RUNNING_SUBCOMMANDS, VALUED_OPTIONS, runs_anything
 from monitor.policy.shell.read_only import READ_ONLY
@@ -80,7 +80,7 @@ def _scopes(action: Action) -> Iterator[Scope | None]:
                 yield PathPattern((*folder, "**"))
         case Address(str(host)):
             yield HostPattern(host)
-        case Named(server, name) if action.tool in ("mcp", "custom"):
+        case NamedTool(server, name) if action.tool in ("mcp", "custom"):
             if "*" not in f"{server}{name}":
                 yield NamePattern(server, name)
             return
@@ -145,6 +145,6 @@ def _is_within(rule: Rule, other: Rule) -> bool:
 def _can_be_saved(rule: Rule) -> bool:
     """Agents choose these names, and one must not come back from the file as another rule."""
     try:
-        return parse_rule(str(rule)) == rule and not slip_in(rule)
+        return parse_rule(str(rule)) == rule and not likely_typo(rule)
     except ValueError:
         return False

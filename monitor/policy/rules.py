@@ -188,7 +188,7 @@ def _parse_prefix(typed: str, effect: Effect) -> Prefix:
     return prefix
 
 
-def slip_in(rule: Rule) -> str | None:
+def likely_typo(rule: Rule) -> str | None:
     """What to write instead, if the rule is valid but will hardly match what was meant."""
     advice = _slip_in_agent(rule) or _slip_in_scope(rule)
     return advice and f"'{rule}' looks like a slip: {advice}."

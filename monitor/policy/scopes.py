@@ -9,7 +9,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from monitor.policy.actions import Action, Named, Running
+from monitor.policy.actions import Action, NamedTool, Running
 from monitor.policy.hosts import Address, HostPattern
 from monitor.policy.match import Match
 from monitor.policy.paths import PathPattern, Place, wildcard
@@ -79,13 +79,13 @@ class NamePattern:
     def _wildcards(self) -> tuple[re.Pattern[str], re.Pattern[str]]:
         return wildcard(self.server or ""), wildcard(self.name)
 
-    def covers(self, tool: Named) -> bool:
+    def covers(self, tool: NamedTool) -> bool:
         if "*" not in str(self):
             return str(self) == str(NamePattern(tool.server, tool.name))
         server, name = self._wildcards
         return bool(name.match(tool.name) and server.match(tool.server or ""))
 
-    def catches(self, tool: Named) -> Match:
+    def catches(self, tool: NamedTool) -> Match:
         return Match.YES if self.covers(tool) else Match.NO
 
 
@@ -119,5 +119,5 @@ def keys_of(action: Action, *, to_catch: bool) -> Collection[str] | None:
             return None if to_catch and (is_searched or not is_sure) else set(parts or ())
         case Address(host, is_sure):
             return None if to_catch and not is_sure else set((host or "").split("."))
-        case Named(server, name):
+        case NamedTool(server, name):
             return {*(server or "").split("/"), *name.split("/")}

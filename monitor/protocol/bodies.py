@@ -210,7 +210,7 @@ class Evaluation(Body):
     explanation: str | None = None
 
 
-class Phase(Model):
+class WorkflowPhase(Model):
     id: str
     name: str
 
@@ -224,7 +224,7 @@ class Workflow(Body):
     workflow_run_phase_id: str | None = None
     name: str | None = None
     description: str | None = None
-    phases: list[Phase] | None = None
+    phases: list[WorkflowPhase] | None = None
     result: RunResult | None = None
     error: Problem | None = None
 

@@ -35,7 +35,7 @@ class Decision(Model):
 
 
 @dataclass(frozen=True)
-class Trace:
+class InFlightRecord:
     """An answer that is being sent. It is locked for as long as its monitor lives."""
 
     path: Path
@@ -62,7 +62,7 @@ class DecisionLog:
             if file.write(line) != len(line):
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    def trace(self, decision: Decision) -> Trace | None:
+    def trace(self, decision: Decision) -> InFlightRecord | None:
         """Leave it on disk before sending. None while another monitor answers the same call."""
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._traces.mkdir(mode=0o700, exist_ok=True)
@@ -95,7 +95,7 @@ class DecisionLog:
     def _traces(self) -> Path:
         return self.path.with_suffix(".sending")
 
-    def _take_over(self, path: Path) -> Trace | None:
+    def _take_over(self, path: Path) -> InFlightRecord | None:
         """Lock a trace, and log what it holds unless its monitor lived to do that."""
         with ExitStack() as unless_kept:
             file = unless_kept.enter_context(open(path, "a+b", buffering=0, opener=_private))
@@ -113,7 +113,7 @@ class DecisionLog:
                     self.append(left.model_copy(update={"error": _STOPPED}))
             file.truncate(0)
             unless_kept.pop_all()
-        return Trace(path, file)
+        return InFlightRecord(path, file)
 
     def of_session(self, session_id: str, from_byte: int = 0) -> Iterator[Decision]:
         with suppress(OSError), self.path.open(encoding="utf-8-sig", errors="replace") as file:

@@ -14,7 +14,7 @@ from typing import Any, TextIO
 from monitor.protocol.events import parse_event
 from monitor.protocol.money import dollars
 from monitor.protocol.wire import Json, seconds
-from monitor.records.account import HEADINGS, Account, summary
+from monitor.records.answer_history import HEADINGS, AnswerHistory, summary
 from monitor.records.decisions import Decision
 from monitor.records.narration import Narrator
 from monitor.text import counted, one_line, visible
@@ -26,7 +26,7 @@ _CELL = 200
 class Markdown:
     def __init__(self, file: TextIO, session: Json, logged: Iterable[Decision]) -> None:
         self._file = file
-        self._account = Account(session, logged)
+        self._account = AnswerHistory(session, logged)
         self._threads = self._account.session.threads
         # The table that comes first is known last, and the transcript may not fit in memory.
         self._transcript = TemporaryFile("w+", encoding="utf-8")  # noqa: SIM115

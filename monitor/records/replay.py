@@ -14,7 +14,7 @@ from monitor.protocol.resources import SessionInfo, ThreadInfo
 from monitor.records.export import FORMAT, VERSION
 from monitor.records.scan import Damage, scan
 from monitor.records.store import DiskStore
-from monitor.state.order import Run
+from monitor.state.order import Delivery
 from monitor.state.session import Session
 from monitor.state.threads import Thread
 from monitor.text import one_line
@@ -94,8 +94,8 @@ class _File:
                 break
 
     def load(self) -> Iterator[None]:
-        session, runs = self._session, defaultdict[Thread, Run](Run)
-        source, run = _source_of(self._bare, session), Run(_is_newest_first(self._bare))
+        session, runs = self._session, defaultdict[Thread, Delivery](Delivery)
+        source, run = _source_of(self._bare, session), Delivery(_is_newest_first(self._bare))
         while True:
             while self._exported:
                 frames = self._exported.pop(thread_id := next(iter(self._exported)))
@@ -191,7 +191,7 @@ class _File:
             self._unreported += 1
 
 
-def _add(session: Session, thread: Thread, frames: list[Frame], run: Run) -> Iterator[None]:
+def _add(session: Session, thread: Thread, frames: list[Frame], run: Delivery) -> Iterator[None]:
     for start in range(0, len(frames), _STEP):
         step = frames[start : start + _STEP]
         for are_events, stretch in groupby(step, lambda frame: isinstance(frame, Event)):

@@ -6,9 +6,9 @@ from monitor.protocol import bodies
 from monitor.state.activity import last_words
 from monitor.state.changes import Topic, derived
 from monitor.state.session import Session
-from monitor.state.standing import Phase, Standing, standing
+from monitor.state.standing import SessionState, Standing, standing
 
-_OVER = (Phase.FINISHED, Phase.FAILED, Phase.CUT_SHORT)
+_OVER = (SessionState.FINISHED, SessionState.FAILED, SessionState.CUT_SHORT)
 
 
 @dataclass(frozen=True)

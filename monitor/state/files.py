@@ -41,7 +41,7 @@ class Clash(NamedTuple):
     seen: Touch | None  # when this thread last read or changed the file, if it ever did
 
 
-class Content(NamedTuple):
+class FileContent(NamedTuple):
     text: str | None
     why_unknown: str = ""  # where there is no text; it follows "its content is not known:"
 
@@ -53,7 +53,7 @@ class File:
     authors: set[Thread] = field(default_factory=set)
     seen: dict[Thread, Touch] = field(default_factory=dict)  # each thread's latest
     whole: Touch | None = None  # the latest call that showed all of it
-    content: Content | None = None  # once it has been asked for
+    content: FileContent | None = None  # once it has been asked for
 
     @property
     def last(self) -> Touch:
@@ -117,7 +117,7 @@ class Files:
         found = (file for file in alike if file.changes and _may_be_one(path, file.path))
         return sorted(found, key=lambda file: _order(file.last), reverse=True)
 
-    def content(self, file: File) -> Content:
+    def content(self, file: File) -> FileContent:
         """As last seen: the last write or whole read, with the edits since."""
         file.content = file.content or self._pieced_together(file)
         return file.content
@@ -125,24 +125,26 @@ class Files:
     def call(self, touch: Touch) -> Call:
         return self._session.approvals.calls[touch.call_id]
 
-    def _pieced_together(self, file: File) -> Content:
+    def _pieced_together(self, file: File) -> FileContent:
         if (whole := file.whole) is None:
-            return Content(None, "it was edited, but never written or read whole")
+            return FileContent(None, "it was edited, but never written or read whole")
         edits = [each for each in file.changes[-_MOST_EDITS - 1 :] if _order(each) > _order(whole)]
         if len(edits) > _MOST_EDITS:
-            return Content(None, f"it has been edited more than {_MOST_EDITS} times")
+            return FileContent(None, f"it has been edited more than {_MOST_EDITS} times")
         if not isinstance(text := self._shown_by(whole), str):
-            return Content(None, f"its last {whole.tool} holds no text")
+            return FileContent(None, f"its last {whole.tool} holds no text")
         for edit in edits:
             match given := self.call(edit).use.input:
                 case {"old_string": str(old), "new_string": str(new)} if old and old in text:
                     times = text.count(old) if given.get("replace_all") else 1
                 case _:
-                    return Content(None, "an edit does not fit it, so something else changed it")
+                    return FileContent(
+                        None, "an edit does not fit it, so something else changed it"
+                    )
             if len(text) + times * (len(new) - len(old)) > _LARGEST:
-                return Content(None, "it is too large")
+                return FileContent(None, "it is too large")
             text = text.replace(old, new, times)
-        return Content(text)
+        return FileContent(text)
 
     def _shown_by(self, touch: Touch) -> object:
         if touch.tool == "write":

@@ -41,7 +41,7 @@ class Entry:
 
 
 @dataclass(slots=True, eq=False)
-class Run:
+class Delivery:
     """One connection, or one walk through pages: events whose order the service gave."""
 
     backwards: bool = False  # each page is older than the one before

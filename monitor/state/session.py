@@ -3,11 +3,19 @@
 from collections.abc import Sequence
 
 from monitor.protocol import bodies
-from monitor.protocol.events import Event, Frame, PreviewDelta, PreviewStart, Store, in_memory
+from monitor.protocol.events import (
+    Event,
+    Frame,
+    PreviewDelta,
+    PreviewStart,
+    Store,
+    in_memory,
+    parse_event,
+)
 from monitor.protocol.resources import Budget, SessionInfo, Usage
 from monitor.state.approvals import Approvals
 from monitor.state.changes import Changes, Topic, derived
-from monitor.state.order import Run, place_of
+from monitor.state.order import Delivery, place_of
 from monitor.state.threads import Thread, Threads
 from monitor.state.transcript import Transcript
 from monitor.state.workflows import WorkflowRun, runs_from
@@ -38,13 +46,19 @@ class Session:
         self.primary = self.threads.primary
         self._deleted = False
 
-    def add(self, source: Thread, events: Sequence[Event], run: Run) -> int:
+    def add(self, source: Thread, events: Sequence[Event], run: Delivery) -> int:
         """Take a page as the service ordered it. Returns how many of its events were new."""
         new = self._enter(source, events[::-1] if run.backwards else events, run)
         self.changes.announce()
         return new
 
-    def _enter(self, source: Thread, events: Sequence[Event], run: Run) -> int:
+    def add_sent(self, reply: Sequence[object]) -> None:
+        """Take the reply to a POST of events, so that nobody need wait for the stream's echo."""
+        self.add(
+            self.primary, [echo for echo in map(parse_event, reply) if echo.has_id], Delivery()
+        )
+
+    def _enter(self, source: Thread, events: Sequence[Event], run: Delivery) -> int:
         new = 0
         for event in source.transcript.add(events, run):
             new += 1
@@ -56,7 +70,7 @@ class Session:
                 self._deleted |= event.kind is bodies.Deleted
         return new
 
-    def add_frame(self, source: Thread, frame: Frame, run: Run) -> None:
+    def add_frame(self, source: Thread, frame: Frame, run: Delivery) -> None:
         """A delta is not announced: there are very many, and few are on screen."""
         match frame:
             case PreviewDelta():
@@ -97,7 +111,7 @@ class Session:
         for thread in self.threads.all:
             by_id, thread.transcript = thread.transcript.by_id, Transcript()
             entries = sorted(filter(None, map(by_id.get, ids)), key=place_of)
-            self._enter(thread, [entry.event for entry in entries], Run())
+            self._enter(thread, [entry.event for entry in entries], Delivery())
         self.changes.announce(*Topic)
 
     @property

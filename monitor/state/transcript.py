@@ -8,7 +8,7 @@ from functools import partial
 from monitor.protocol import bodies
 from monitor.protocol.events import Event, PreviewDelta, PreviewStart, parse_event
 from monitor.protocol.wire import MAX_BYTES
-from monitor.state.order import UNPROCESSED, Entry, Lane, Order, Run
+from monitor.state.order import UNPROCESSED, Delivery, Entry, Lane, Order
 
 _NOTABLE_STOPS = ("retries_exhausted", "budget_reached", "refusal")
 _MOVING_ON: dict[type[bodies.Body], tuple[str, ...]] = {
@@ -33,7 +33,7 @@ _INDEXED = (
 @dataclass(slots=True, eq=False)
 class Preview:
     entry: Entry
-    run: Run
+    run: Delivery
     blocks: dict[int, str] = field(default_factory=dict)
     size: int = 0
     stalled: bool = False  # deltas may have been lost, so no more are taken
@@ -85,7 +85,7 @@ class Transcript:
             entries += lane.entries[-1 if key in _INDEXED and not recent else -2 :]
         return [entry.event for entry in entries]
 
-    def add(self, events: Sequence[Event], run: Run) -> Iterator[Event]:
+    def add(self, events: Sequence[Event], run: Delivery) -> Iterator[Event]:
         """Take the next stretch of a run, given oldest first. Yields the events that are new."""
         first = None
         previous = None if run.backwards else run.edge
@@ -109,7 +109,7 @@ class Transcript:
             self.order.link(previous, run.edge)
         run.edge = (first if run.backwards else previous) or run.edge
 
-    def _time_to_borrow(self, events: Sequence[Event], run: Run) -> int:
+    def _time_to_borrow(self, events: Sequence[Event], run: Delivery) -> int:
         """For events at the start of a stretch that have no timestamp."""
         beside = run.edge.time // 1000 * 1000 if run.edge else None
         within = next(filter(None, (event.nanoseconds for event in events)), None)
@@ -127,7 +127,7 @@ class Transcript:
             self.order.follow(previous, entry)
         return entry
 
-    def _enter(self, entry: Entry, run: Run) -> None:
+    def _enter(self, entry: Entry, run: Delivery) -> None:
         event = entry.event
         self._share_ids(event)
         self.by_id[event.id] = entry
@@ -170,7 +170,7 @@ class Transcript:
         self._strays[event.call_id].append(entry)
         return True
 
-    def start_preview(self, start: PreviewStart, run: Run) -> None:
+    def start_preview(self, start: PreviewStart, run: Delivery) -> None:
         if start.id in self.by_id or start.id in self.previews:
             return
         after = run.edge.time if run.edge else self._newest or UNPROCESSED
@@ -180,7 +180,7 @@ class Transcript:
         self.everything.add(entry)
         self.story.add(entry)
 
-    def extend_preview(self, delta: PreviewDelta, run: Run) -> None:
+    def extend_preview(self, delta: PreviewDelta, run: Delivery) -> None:
         preview = self.previews.get(delta.id)
         if preview and preview.run is run and not (preview.stalled or preview.cut_short):
             preview.blocks[delta.index] = preview.blocks.get(delta.index, "") + delta.text
@@ -191,7 +191,7 @@ class Transcript:
         for preview in self.open_previews:
             preview.stalled = True
 
-    def _settle_previews(self, entry: Entry, run: Run) -> None:
+    def _settle_previews(self, entry: Entry, run: Delivery) -> None:
         event = entry.event
         if replaced := self.previews.pop(event.id, None):
             self.everything.discard(replaced.entry)

@@ -13,18 +13,18 @@ from textual.app import SystemCommand
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
-from monitor.live.alerts import Alerts
-from monitor.live.away import AwaySummary
-from monitor.live.fleet import Fleet
-from monitor.live.inbox import Inbox
-from monitor.live.results import Results
-from monitor.live.rounds import Rounds
-from monitor.live.session.link import Failed
-from monitor.live.tasks import Tasks
+from monitor.actions.results import Results
+from monitor.approvals.inbox import Inbox
+from monitor.notify.alerts import Alerts
+from monitor.notify.away import AwaySummary
 from monitor.records.replay import Replay, Unreadable
 from monitor.state.order import Entry
 from monitor.state.session import Session
 from monitor.state.threads import Thread
+from monitor.supervisor import Supervisor
+from monitor.sync.fleet.schedule import PollSchedule
+from monitor.sync.session.link import Failed
+from monitor.sync.tasks import Tasks
 from monitor.ui import terminal
 from monitor.ui.input.keyboard import Keyboard
 from monitor.ui.painter import Painter
@@ -153,27 +153,28 @@ class MonitorApp(Screens):
 
     def __init__(
         self,
-        fleet: Fleet,
-        rounds: Rounds | None = None,
+        supervisor: Supervisor,
+        schedule: PollSchedule | None = None,
         options: Options = Options(),
         steady: Callable[[], float] = time.monotonic,
     ) -> None:
-        """It starts on the open session, else on the overview of the rounds, else on a list."""
-        super().__init__(fleet.inbox, fleet.clock, steady)
-        self.fleet, self.options = fleet, options
-        self._overview = Overview.Place() if rounds else None
-        self._rounds = rounds
-        self._alerts = Alerts(fleet, options.notify_command)
-        self._away = AwaySummary(fleet, steady())
-        self._signals = Signals(fleet, self.write_to_terminal)
+        """It starts on the open session, else on the overview of the schedule, else on a list."""
+        fleet, inbox = supervisor.fleet, supervisor.inbox
+        super().__init__(inbox, fleet.clock, steady)
+        self.supervisor, self.fleet, self.options = supervisor, fleet, options
+        self._overview = Overview.Place() if schedule else None
+        self._schedule = schedule
+        self._alerts = Alerts(fleet, inbox, options.notify_command)
+        self._away = AwaySummary(fleet, inbox, supervisor.visits, steady())
+        self._signals = Signals(fleet, inbox, self.write_to_terminal)
         self._has_listed = False
         fleet.tell = self.tell
 
     async def on_mount(self) -> None:
         self.write_to_terminal(terminal.SAVE_TITLE)
-        self.fleet.start()
-        if self._rounds:
-            self._rounds.start()
+        self.supervisor.start()
+        if self._schedule:
+            self._schedule.start()
         if live := self.fleet.current:
             await live.first_facts()
             self._show_open_session()
@@ -185,28 +186,32 @@ class MonitorApp(Screens):
         self.write_to_terminal(terminal.RESTORE_TITLE)
 
     def show_sessions(self) -> None:
-        self.fleet.close()
+        self.supervisor.close()
         self._has_listed, is_demo = True, self.options.is_demo
-        if self._rounds and self._overview:
-            self.start_over(Overview(self.fleet, self._rounds, self._overview, is_demo=is_demo))
+        if self._schedule and self._overview:
+            self.start_over(
+                Overview(self.supervisor, self._schedule, self._overview, is_demo=is_demo)
+            )
         else:
-            self.start_over(Picker(self.fleet, is_demo=is_demo))
+            self.start_over(Picker(self.supervisor, is_demo=is_demo))
 
     def show_session(
         self, session: Session, thread: Thread | None = None, entry: Entry | None = None
     ) -> None:
         if not (self.fleet.current and self.fleet.current.session is session):
-            self.fleet.open(session.id)
+            self.supervisor.open(session.id)
             self._show_open_session()
         super().show_session(session, thread, entry)
 
     def _show_open_session(self) -> None:
-        fleet, live = self.fleet, self.fleet.current
+        supervisor, live = self.supervisor, self.fleet.current
         assert live
         self._away.resume(live.session)
-        steering, is_demo = fleet.visited[live], self.options.is_demo
-        results = Results(live, fleet.tasks, fleet.exports.under_way)
-        self.start_over(Main(Opened(live, self.inbox, results, steering, fleet.exports, is_demo)))
+        steering, is_demo = supervisor.visited[live], self.options.is_demo
+        results = Results(live, self.fleet.tasks, supervisor.exports.under_way)
+        self.start_over(
+            Main(Opened(live, self.inbox, results, steering, supervisor.exports, is_demo))
+        )
 
     def _before_a_frame(self) -> None:
         live = self.fleet.current

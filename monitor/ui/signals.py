@@ -4,8 +4,9 @@ import os
 from collections.abc import Callable
 from math import inf
 
-from monitor.live.alerts import Alert
-from monitor.live.fleet import Fleet
+from monitor.approvals.inbox import Inbox
+from monitor.notify.alerts import Alert
+from monitor.sync.fleet.fleet import Fleet
 from monitor.text import counted, one_line
 from monitor.ui import terminal
 
@@ -13,8 +14,8 @@ _BURST_GAP = 5.0  # seconds in which requests of further sessions do not ring ag
 
 
 class Signals:
-    def __init__(self, fleet: Fleet, write: Callable[[str], None]) -> None:
-        self._fleet, self._inbox, self._write = fleet, fleet.inbox, write
+    def __init__(self, fleet: Fleet, inbox: Inbox, write: Callable[[str], None]) -> None:
+        self._fleet, self._inbox, self._write = fleet, inbox, write
         self._title = ""
         self._rang_for_requests_at = -inf
 
@@ -28,7 +29,7 @@ class Signals:
         if not self._inbox.count:
             self._rang_for_requests_at = -inf
         for kind in dict.fromkeys(alert.kind for alert in alerts):
-            if kind == "request" and self._fleet.attends_all:
+            if kind == "request" and self._inbox.is_for_many:
                 if now - self._rang_for_requests_at < _BURST_GAP:
                     continue
                 self._rang_for_requests_at = now
@@ -37,7 +38,7 @@ class Signals:
 
     def _words(self, alike: list[Alert]) -> str:
         first, *others = alike
-        if not self._fleet.attends_all:
+        if not self._inbox.is_for_many:
             return first.words
         more = f" (and {counted(len(others), 'other session')})" if others else ""
         return f"{one_line(first.session.title or first.session.id, 60)}: {first.words}{more}"

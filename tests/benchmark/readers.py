@@ -11,10 +11,10 @@ from pathlib import Path
 
 from monitor.api.pace import Priority
 from monitor.cli import tuning
-from monitor.live.session.history import History
-from monitor.live.session.stream import listen
-from monitor.state.order import Run
+from monitor.state.order import Delivery
 from monitor.state.session import Session
+from monitor.sync.session.history import History
+from monitor.sync.session.stream import listen
 from tests.wiring import Wiring
 
 
@@ -33,7 +33,7 @@ async def monitor(how, session_id):
             print("open", flush=True)
             await anext(frames)
             began = time.perf_counter()
-            await listen(session, session.primary, frames, Run())
+            await listen(session, session.primary, frames, Delivery())
     return len(session.primary.transcript.by_id) / (time.perf_counter() - began)
 
 

@@ -6,9 +6,9 @@ from math import inf
 
 import pytest
 
-from monitor.live.rounds import Rounds
-from monitor.live.unattended import Unattended, ending_of
-from monitor.state.standing import Phase, standing
+from monitor.notify.unattended import Unattended, ending_of
+from monitor.state.standing import SessionState, standing
+from monitor.sync.fleet.schedule import PollSchedule
 from tests.piped import piped, running
 from tests.wiring import BRISK, until
 
@@ -26,10 +26,10 @@ async def test_a_run_that_outlives_the_turn_can_start_another(session, wiring, c
     await until(lambda: live.is_live)
     auditor.rests()
     run.ends()
-    await until(lambda: standing(live.session).phase is Phase.FINISHED)
+    await until(lambda: standing(live.session).phase is SessionState.FINISHED)
     session.primary.says("The findings.")
     session.primary.fails("Busy.", "exhausted")
-    assert (await ending).phase is Phase.FAILED
+    assert (await ending).phase is SessionState.FAILED
 
 
 def interrupt(session):
@@ -70,7 +70,7 @@ async def test_work_that_is_queued_keeps_a_session_going(session, wiring, queued
     session.primary.fails("Busy.", "exhausted") if has_failed else session.primary.rests()
     session.primary.emit({"type": queued, "content": [], "description": "x", "processed_at": None})
     await wiring.watch()
-    assert standing(wiring.fleet.sessions[session.id].session).phase is Phase.WORKING
+    assert standing(wiring.fleet.sessions[session.id].session).phase is SessionState.WORKING
 
 
 async def test_wait_ends_though_no_stream_can_be_opened(service, session, wiring):
@@ -80,7 +80,7 @@ async def test_wait_ends_though_no_stream_can_be_opened(service, session, wiring
     service.faults.refuse(503, on="stream", times=inf)
     await wiring.watch(session)
     ending = await ending_of(wiring.fleet.sessions[session.id], grace=0.01)
-    assert ending.phase is Phase.FINISHED
+    assert ending.phase is SessionState.FINISHED
 
 
 async def test_a_denial_that_came_second_is_not_reported_as_taken(service, session, wiring):
@@ -99,16 +99,18 @@ async def test_deny_after_leaves_a_request_to_the_rule_that_will_try_again(
 ):
     service.faults.refuse(503, on="post", times=4)
     call = session.primary.asks("bash", command="ls")
-    fleet = wiring.new_fleet(allow=["bash:ls"], many=True, pacing=replace(BRISK, rule_retry=1))
-    fleet.start()
-    Rounds(fleet).start()
-    fleet.tasks.start(Unattended(fleet, (), deny_after=0).run())
+    supervisor = wiring.new_supervisor(
+        allow=["bash:ls"], many=True, pacing=replace(BRISK, rule_retry=1)
+    )
+    supervisor.start()
+    PollSchedule(supervisor.fleet).start()
+    wiring.fleet.tasks.start(Unattended(wiring.fleet, wiring.inbox, (), deny_after=0).run())
     assert await call.decided()
 
 
 async def test_a_new_session_that_fails_before_its_first_check_is_told(service, session, wiring):
     await wiring.watch()
-    wiring.fleet.tasks.start(Unattended(wiring.fleet, (), None).run())
+    wiring.fleet.tasks.start(Unattended(wiring.fleet, wiring.inbox, (), None).run())
     (new := service.session()).user_says("Go.")
     new.primary.fails("Busy.", "exhausted")
     await until(lambda: any(new.id in words and "failed" in words for words in wiring.told))
@@ -118,7 +120,9 @@ async def test_the_notify_command_hears_of_a_request_past_its_list(session, wiri
     (told := tmp_path / "told").touch()
     *first, last = [session.primary.asks("bash", command="ls") for _ in range(26)]
     await wiring.watch()
-    wiring.fleet.tasks.start(Unattended(wiring.fleet, ("tee", "-a", str(told)), None).run())
+    wiring.fleet.tasks.start(
+        Unattended(wiring.fleet, wiring.inbox, ("tee", "-a", str(told)), None).run()
+    )
     await until(lambda: first[0].id in told.read_text())
     first[0].answered_elsewhere("allow")
     await until(lambda: last.id in told.read_text())

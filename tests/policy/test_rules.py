@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.policy.rules import Rule, describe, parse_rule, slip_in
+from monitor.policy.rules import Rule, describe, likely_typo, parse_rule
 from monitor.policy.warnings import warnings
 from tests.policy.calls import call, decided, mcp, policy_of
 
@@ -53,7 +53,7 @@ def test_a_bad_rule_is_refused_with_what_to_write(typed, reason):
 @pytest.mark.parametrize("typed", ["bash", "bash:sudo", "bash:rm -rf", "bash:export", "mcp:*/*"])
 def test_a_rule_that_holds_back_may_be_wide(typed, effect):
     rule = parse_rule(typed, effect)
-    assert (str(rule), rule.effect, slip_in(rule)) == (typed, effect, None)
+    assert (str(rule), rule.effect, likely_typo(rule)) == (typed, effect, None)
 
 
 @pytest.mark.parametrize(
@@ -110,14 +110,14 @@ def test_no_agents_name_can_pass_for_another_rule(name):
     ],
 )
 def test_a_slip_says_what_to_write(typed, advice):
-    assert advice in slip_in(parse_rule(typed))
+    assert advice in likely_typo(parse_rule(typed))
 
 
 @pytest.mark.parametrize(
     "typed", ["bash:gh pr view --json a,b", "bash:cut -d, -f1", "bash:tag 'a,b'", "edit:/a,b/**"]
 )
 def test_a_comma_can_be_meant(typed):
-    assert slip_in(parse_rule(typed)) is None
+    assert likely_typo(parse_rule(typed)) is None
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from monitor.protocol.bodies import BODIES, Malformed
 from monitor.protocol.events import parse_event
 from monitor.protocol.wire import dumps, loads, seconds
-from monitor.state.order import Run
+from monitor.state.order import Delivery
 from monitor.state.session import Session
 
 FIELDS = ["id", "content", "input", "name", "stop_reason", "error", "session_thread_id", "usage"]
@@ -24,7 +24,7 @@ def test_any_event_is_kept_whole_and_enters_state(type_, fields):
     event = parse_event(raw)
     assert event.raw == raw
     assert event.kind in (BODIES[type_], Malformed)
-    assert session.add(session.primary, [event], Run()) == 1
+    assert session.add(session.primary, [event], Delivery()) == 1
     assert [call.id for call in session.approvals.waiting.requests] in ([], [event.id])
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
-from monitor.live.export import NotExported, export, export_to
+from monitor.actions.export import NotExported, export, export_to
 from monitor.records.decisions import DecisionLog
 from monitor.records.export import FORMATS, whole_or_nothing
 from monitor.records.replay import replay

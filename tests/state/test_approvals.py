@@ -4,7 +4,7 @@ import pytest
 
 from monitor.protocol.events import parse_event
 from monitor.protocol.resources import SessionInfo, ThreadInfo
-from monitor.state.order import Run
+from monitor.state.order import Delivery
 from monitor.state.session import Session
 
 
@@ -73,7 +73,7 @@ def test_what_waits(case, backwards):
     # Every timestamp is the same, so only the place can say what is later.
     stamp = {"processed_at": "2026-09-01T10:00:00Z"}
     events = [parse_event({"id": f"z{-n}"} | stamp | raw) for n, raw in enumerate(story)]
-    session, run = Session("s"), Run(backwards)
+    session, run = Session("s"), Delivery(backwards)
     session.threads.update(ThreadInfo(id="lead"))
     for event in events[::-1] if backwards else events:
         session.add(session.primary, [event], run)
@@ -87,7 +87,7 @@ def session_of(story, **child):
     session.threads.update(ThreadInfo(id="lead"))
     session.threads.update(ThreadInfo(id="child", parent_thread_id="lead", **child))
     events = [parse_event({"id": f"e{n}"} | raw) for n, raw in enumerate(story)]
-    session.add(session.primary, events, Run())
+    session.add(session.primary, events, Delivery())
     return session
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from monitor.protocol.events import parse_event
 from monitor.state.files import files_of
-from monitor.state.order import Run
+from monitor.state.order import Delivery
 from monitor.state.session import Session
 
 RUN = "/work/scripts/run.sh"
@@ -42,7 +42,7 @@ def after(request):
         for n, (who, raw) in list(enumerate(events))[:: -1 if request.param else 1]:
             at = datetime.fromtimestamp(1e9 + n, UTC).isoformat()
             event = parse_event(raw | {"processed_at": at})
-            session.add(session.threads.child(who), [event], Run())
+            session.add(session.threads.child(who), [event], Delivery())
             files_of(session)
         return session
 

@@ -9,7 +9,7 @@ from monitor.protocol.events import parse_event
 from monitor.protocol.resources import ThreadInfo
 from monitor.simulator import Service
 from monitor.state.activity import status
-from monitor.state.order import Run
+from monitor.state.order import Delivery
 from monitor.state.session import Session
 
 
@@ -55,7 +55,7 @@ def played(script, dialect, async_tools):
 def pages_of(thread, start, end, draw):
     """One connection, or one walk through pages in either direction."""
     events = [parse_event(raw) for raw in thread.events[start:end]]
-    run, size = Run(backwards=draw(st.booleans())), draw(st.integers(1, 12))
+    run, size = Delivery(backwards=draw(st.booleans())), draw(st.integers(1, 12))
     ordered = events[::-1] if run.backwards else events
     return [(thread, ordered[at : at + size], run) for at in range(0, len(ordered), size)]
 

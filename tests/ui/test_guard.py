@@ -60,7 +60,7 @@ async def test_text_for_another_window_sends_nothing(service, session, operator,
         await operator.types(text, gap=0.15)
         assert operator.app.home is main, text
         assert not operator.has_answered, text
-        assert not any(each.in_flight for each in operator.app.fleet.visited.values()), text
+        assert not any(each.in_flight for each in operator.app.supervisor.visited.values()), text
         assert not operator.inbox.rulebook.rules(session.id), text
     assert {request.method for request in service.received} == {"GET"}
 

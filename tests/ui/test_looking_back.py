@@ -184,7 +184,7 @@ async def test_an_export_that_is_stopped_by_detaching_says_so(
     await operator.attaches(session)
     service.faults.hold("read")
     await operator.runs_command("Export the session as Markdown")
-    await operator.until(lambda: operator.app.fleet.exports.under_way)
-    [words] = await operator.app.fleet.stop()
+    await operator.until(lambda: operator.app.supervisor.exports.under_way)
+    [words] = await operator.app.supervisor.stop()
     assert "was stopped, and left no file" in words
     assert [path for path in tmp_path.iterdir() if path.is_file()] == []

@@ -25,8 +25,8 @@ class Scene(MonitorApp):
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
         self.wiring = Wiring(f"http://127.0.0.1:{self.port}", self.simulator.key, folder)
-        fleet = self.wiring.new_fleet(clock=lambda: self.moment)
-        super().__init__(fleet, None, Options(popup=False), self.operator.clock)
+        supervisor = self.wiring.new_supervisor(clock=lambda: self.moment)
+        super().__init__(supervisor, None, Options(popup=False), self.operator.clock)
 
     def play(self):
         session = self.simulator.session(budget=500)
@@ -52,7 +52,7 @@ class Scene(MonitorApp):
     async def run_async(self, **arguments):
         async with serve(self.simulator, self.port) as url:
             self.monkeypatch.setenv("ANTHROPIC_BASE_URL", url)
-            self.fleet.open(self.session_id)
+            self.supervisor.open(self.session_id)
             picture = await super().run_async(**arguments)
             await self.wiring.close()
         return picture

@@ -139,7 +139,7 @@ async def test_decisions_include_other_peoples_and_their_results(session, operat
 async def test_a_decision_from_an_earlier_run_is_still_ones_own(wiring, session, operator):
     call = session.primary.asks("read", file_path="a.txt")
     await wiring.attach(session, allow=["read"])
-    await wiring.fleet.stop()
+    await wiring.supervisor.stop()
     assert call.answer
     await operator.attaches(session)
     await operator.presses("L")

@@ -14,14 +14,14 @@ def configure(parser: ArgumentParser) -> None:
 
 
 async def run(arguments: Namespace) -> None:
+    from monitor.approvals.history import read_answer_history
     from monitor.cli.wiring import client_for, decision_log
-    from monitor.live.account import read_account
     from monitor.protocol.wire import seconds
-    from monitor.records.account import HEADINGS
+    from monitor.records.answer_history import HEADINGS
 
     async with aclosing(client_for(arguments)) as client:
         (log := decision_log(arguments)).recover()
-        account = await read_account(client, arguments.session, log)
+        account = await read_answer_history(client, arguments.session, log)
     if arguments.json:
         for answer in account.answers():
             json_line(dict(answer))

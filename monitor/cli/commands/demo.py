@@ -32,10 +32,10 @@ async def run(arguments: Namespace) -> None:
     from monitor.api.client import Client
     from monitor.api.credentials import Credential
     from monitor.api.transport import Settings, Transport
-    from monitor.cli.supervising import fleet_for
+    from monitor.cli.supervising import supervisor_for
     from monitor.cli.watching import show_fleet
-    from monitor.live.rounds import Rounds
     from monitor.simulator.demo import demo
+    from monitor.sync.fleet.schedule import PollSchedule
     from monitor.ui.notices import Lasting
 
     async def say_when_over() -> None:
@@ -50,8 +50,11 @@ async def run(arguments: Namespace) -> None:
             credential = Credential("ANTHROPIC_API_KEY", SecretStr(show.key))
             settings = Settings(show.url, read_only=arguments.read_only)
             async with aclosing(Client(Transport(credential, settings))) as client:
-                fleet = fleet_for(client, arguments, attends_all=arguments.many)
+                supervisor = supervisor_for(client, arguments, attends_all=arguments.many)
+                fleet = supervisor.fleet
                 if not arguments.many:
-                    fleet.open(show.session_id)
+                    supervisor.open(show.session_id)
                 fleet.tasks.start(say_when_over())
-                await show_fleet(fleet, arguments, Rounds(fleet) if arguments.many else None)
+                await show_fleet(
+                    supervisor, arguments, PollSchedule(fleet) if arguments.many else None
+                )

@@ -12,8 +12,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 async def run(arguments: Namespace) -> None:
+    from monitor.approvals.answers import MAX_REASON
     from monitor.cli.answering import answer
-    from monitor.live.answers import MAX_REASON
 
     if len(reason := arguments.reason.strip()) > MAX_REASON:
         too_long = f"A reason has at most {MAX_REASON:,} characters, and this has {len(reason):,}."

@@ -21,8 +21,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 async def run(arguments: Namespace) -> None:
+    from monitor.actions.export import export, export_to, how_far
     from monitor.cli.wiring import client_for, decision_log
-    from monitor.live.export import export, export_to, how_far
 
     path = None if arguments.output in (Path("-"), Path("/dev/stdout")) else arguments.output
     is_markdown = path and path.suffix.lower() in (".md", ".markdown")

@@ -25,8 +25,8 @@ def configure(parser: ArgumentParser) -> None:
 
 async def run(arguments: Namespace) -> None:
     from monitor.cli.wiring import client_for
-    from monitor.live.names import resolve
     from monitor.protocol.resources import SessionInfo
+    from monitor.sync.names import resolve
 
     rows = {}  # by id, since a list that shifts can repeat a session
     async with aclosing(client_for(arguments)) as client:

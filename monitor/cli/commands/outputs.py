@@ -20,8 +20,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 async def run(arguments: Namespace) -> int:
+    from monitor.actions.outputs import NotSaved, Output, list_outputs, safe_name, save
     from monitor.cli.wiring import client_for
-    from monitor.live.outputs import NotSaved, Output, list_outputs, safe_name, save
     from monitor.protocol.wire import timestamp
 
     async def saved(output: Output) -> Path:

@@ -21,7 +21,7 @@ def configure(parser: ArgumentParser) -> None:
 
 async def run(arguments: Namespace) -> int:
     from monitor.cli.wiring import client_for
-    from monitor.live.survey import survey
+    from monitor.sync.fleet.survey import survey
 
     async with aclosing(client_for(arguments)) as client:
         requests, problems = await survey(client, arguments.sessions)
@@ -56,7 +56,7 @@ def _record(request: "Request") -> dict[str, object]:
 
 def _row(request: "Request") -> list[str]:
     from monitor.policy.warnings import warnings
-    from monitor.records.account import summary
+    from monitor.records.answer_history import summary
 
     call = request.call
     when, what = local_time(call.event.at), summary(call.use.tool, call.use.input)

@@ -20,11 +20,11 @@ def configure(parser: ArgumentParser) -> None:
 
 async def run(arguments: Namespace) -> None:
     from monitor.cli.wiring import client_for
-    from monitor.live.tail import Tail
     from monitor.protocol.bodies import ToolResult
     from monitor.protocol.events import Event
     from monitor.records.export import event_record
     from monitor.records.narration import Narrator
+    from monitor.sync.session.tail import Tail
 
     def take(event: Event) -> None:
         if arguments.json:

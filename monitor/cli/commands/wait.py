@@ -24,18 +24,22 @@ async def run(arguments: Namespace) -> int:
     import asyncio
 
     from monitor.cli.headless import supervise
-    from monitor.cli.supervising import fleet_for
+    from monitor.cli.supervising import supervisor_for
     from monitor.cli.wiring import client_for
-    from monitor.live.rounds import Rounds
-    from monitor.live.unattended import ending_of, last_message
-    from monitor.state.standing import Phase, standing
+    from monitor.notify.unattended import ending_of, last_message
+    from monitor.state.standing import SessionState, standing
+    from monitor.sync.fleet.schedule import PollSchedule
 
     async with aclosing(client_for(arguments)) as client:
-        fleet = fleet_for(client, arguments, attends_all=True)
-        rounds, live = Rounds(fleet, [arguments.session]), fleet.get_or_add(arguments.session)
+        supervisor = supervisor_for(client, arguments, attends_all=True)
+        fleet = supervisor.fleet
+        schedule, live = (
+            PollSchedule(fleet, [arguments.session]),
+            fleet.get_or_add(arguments.session),
+        )
         goal = asyncio.wait_for(ending_of(live, fleet.pacing.grace), arguments.timeout)
         try:
-            ending = await supervise(fleet, rounds, arguments, goal)
+            ending = await supervise(supervisor, schedule, arguments, goal)
         except TimeoutError:
             now = live.trouble or (standing(live.session).words if live.checked_at else "not read")
             now = now.replace("finished", "it has only just stopped, and may go on")
@@ -44,4 +48,4 @@ async def run(arguments: Namespace) -> int:
         if message := await last_message(live):
             with suppress(BrokenPipeError):  # the exit code still counts
                 show(message)
-    return {Phase.FINISHED: 0, Phase.AT_BUDGET: 4}.get(ending.phase, 3)
+    return {SessionState.FINISHED: 0, SessionState.AT_BUDGET: 4}.get(ending.phase, 3)

@@ -19,24 +19,24 @@ def configure(parser: ArgumentParser) -> None:
 
 
 async def run(arguments: Namespace) -> None:
-    from monitor.cli.supervising import fleet_for
+    from monitor.cli.supervising import supervisor_for
     from monitor.cli.wiring import client_for
-    from monitor.live.names import resolve
-    from monitor.live.rounds import Rounds
+    from monitor.sync.fleet.schedule import PollSchedule
+    from monitor.sync.names import resolve
 
     if arguments.sessions and arguments.agent:
         arguments.parser.error("give ids or --agent, not both")
     if arguments.deny_after is not None and (arguments.screen or arguments.read_only):
         arguments.parser.error("--deny-after is for --headless, without --read-only")
     async with aclosing(client_for(arguments)) as client:
-        fleet = fleet_for(client, arguments, attends_all=True)
+        supervisor = supervisor_for(client, arguments, attends_all=True)
         agent_id = arguments.agent and await resolve(client, "agent", arguments.agent)
-        rounds = Rounds(fleet, arguments.sessions, agent_id)
+        schedule = PollSchedule(supervisor.fleet, arguments.sessions, agent_id)
         if arguments.screen:
             from monitor.cli.watching import show_fleet
 
-            await show_fleet(fleet, arguments, rounds)
+            await show_fleet(supervisor, arguments, schedule)
         else:
             from monitor.cli.headless import for_ever, supervise
 
-            await supervise(fleet, rounds, arguments, for_ever(rounds))
+            await supervise(supervisor, schedule, arguments, for_ever(schedule))

@@ -11,15 +11,15 @@ Whatever is not listed is not allowed, so an option that a program gains later i
 from typing import NamedTuple
 
 
-class Usage(NamedTuple):
+class Form(NamedTuple):
     options: str | None = None  # None if it has no option that does more than look
     most_operands: int | None = None
     first_operand: str = ""  # a pattern for it, where it is a script or a format
     later_operands: str = ".*"
 
 
-ANY = Usage()
-BARE = Usage("", most_operands=0)
+ANY = Form()
+BARE = Form("", most_operands=0)
 
 
 def _sed_part(delimiter: str) -> str:
@@ -61,28 +61,26 @@ _GIT_CONFIG = "--global --local --system --show-origin --show-scope --name-only"
 
 GIT_OPTIONS = ("--no-pager", "-P", "--no-optional-locks")  # before the subcommand, as is -C FOLDER
 
-READ_ONLY: dict[str, Usage] = {
+READ_ONLY: dict[str, Form] = {
     # The shell's own. `printf -v` and `test -v` change the shell, which rules them out.
     **dict.fromkeys(("cd", "pwd", "echo", "printf", "test", "true", "false", "type"), ANY),
-    "command -v": Usage(""),
+    "command -v": Form(""),
     # Files and folders
     **dict.fromkeys(("ls", "cat", "head", "tail", "wc", "nl", "stat", "du", "cmp", "od"), ANY),
     **dict.fromkeys(("basename", "dirname", "realpath", "readlink", "which"), ANY),
     **dict.fromkeys(("md5sum", "sha1sum", "sha256sum", "sha512sum", "cksum"), ANY),
-    "df": Usage("-h -H -k -m -i -T -P"),
-    "file": Usage("-b -i -L --brief --mime --mime-type"),
-    "strings": Usage("-a -n="),
-    "hexdump": Usage("-C -c -v -n= -s="),
-    "xxd": Usage("-l= -s= -c= -g=", most_operands=1),  # a second is written
-    "base64": Usage("-d -w= --decode", most_operands=1),
-    "tree": Usage(
-        "-a -d -f -i -h -s -p -D -F -C -L== -I== -P== --dirsfirst --noreport --gitignore"
-    ),
-    "diff": Usage("""
+    "df": Form("-h -H -k -m -i -T -P"),
+    "file": Form("-b -i -L --brief --mime --mime-type"),
+    "strings": Form("-a -n="),
+    "hexdump": Form("-C -c -v -n= -s="),
+    "xxd": Form("-l= -s= -c= -g=", most_operands=1),  # a second is written
+    "base64": Form("-d -w= --decode", most_operands=1),
+    "tree": Form("-a -d -f -i -h -s -p -D -F -C -L== -I== -P== --dirsfirst --noreport --gitignore"),
+    "diff": Form("""
         -u -c -r -q -s -y -w -b -B -i -a -N -p -U= -C= -W= -x= --unified --brief --recursive
         --side-by-side --suppress-common-lines --exclude= --color
     """),
-    "find": Usage("""
+    "find": Form("""
         -H -L -P -name= -iname= -path= -ipath= -wholename= -regex= -iregex= -regextype= -type=
         -maxdepth= -mindepth= -size= -empty -newer= -newermt= -mtime= -mmin= -ctime= -cmin= -atime=
         -user= -group= -perm= -executable -readable -writable -xdev -depth -prune -quit
@@ -90,7 +88,7 @@ READ_ONLY: dict[str, Usage] = {
     """),
     # Searching
     **dict.fromkeys(("grep", "egrep", "fgrep"), ANY),
-    "rg": Usage("""
+    "rg": Form("""
         -i -s -S -w -x -v -F -P -U -n -N -l -c -o -q -H -I -a -u -L -0 -e= -g= -t= -T= -m= -A= -B=
         -C= -M= -r= --ignore-case --smart-case --case-sensitive --word-regexp --invert-match
         --fixed-strings --pcre2 --multiline --multiline-dotall --line-number --no-line-number
@@ -100,75 +98,73 @@ READ_ONLY: dict[str, Usage] = {
         --max-count= --max-depth= --max-columns= --context= --after-context= --before-context=
         --color= --replace=
     """),
-    "fd": Usage("-H -I -i -s -a -e= -t= -d= -E= --hidden --no-ignore --extension= --type="),
+    "fd": Form("-H -I -i -s -a -e= -t= -d= -E= --hidden --no-ignore --extension= --type="),
     # Filters
     **dict.fromkeys(("cut", "tr", "tac", "paste", "comm", "rev", "fold", "column", "seq"), ANY),
-    "sort": Usage("""
+    "sort": Form("""
         -b -d -f -g -h -n -r -s -u -V -z -k= -t= --numeric-sort --human-numeric-sort --reverse
         --unique --version-sort --ignore-case --stable --key= --field-separator=
     """),
-    "uniq": Usage(
-        "-c -d -u -i --count --repeated --unique", most_operands=1
-    ),  # a second is written
-    "sed": Usage("-n -E -r --quiet", first_operand=_SED_SCRIPT),
+    "uniq": Form("-c -d -u -i --count --repeated --unique", most_operands=1),  # a second is written
+    "sed": Form("-n -E -r --quiet", first_operand=_SED_SCRIPT),
     # To gawk, a file named /inet/… is a connection.
-    "awk": Usage("-F=", first_operand=_AWK_SCRIPT, later_operands="(?!/inet).*"),
-    "jq": Usage("""
+    "awk": Form("-F=", first_operand=_AWK_SCRIPT, later_operands="(?!/inet).*"),
+    "jq": Form("""
         -r -c -s -n -e -j -a -S -R -M -C --raw-output --compact-output --slurp --null-input
         --exit-status --sort-keys --raw-input --tab --indent= --arg= --argjson=
     """),
-    "gofmt": Usage("-l -d -s -e"),
+    "gofmt": Form("-l -d -s -e"),
     # The machine
     **dict.fromkeys(("whoami", "id", "uname", "nproc", "uptime", "free", "sleep"), ANY),
-    "pgrep": Usage("-f -l -a -x"),
+    "pgrep": Form("-f -l -a -x"),
     "hostname": BARE,
-    "date": Usage("-u -R --utc --iso-8601", most_operands=1, first_operand=r"\+.*"),
-    "ps": Usage("-e -f -A -a -x -w -p= -o= -u= --sort="),
+    "date": Form("-u -R --utc --iso-8601", most_operands=1, first_operand=r"\+.*"),
+    "ps": Form("-e -f -A -a -x -w -p= -o= -u= --sort="),
     # Git, without the network
     "git --version": BARE,
-    "git status": Usage("""
+    "git status": Form("""
         -s -b -z -u= --short --branch --long --porcelain --untracked-files --ignored --show-stash
     """),
-    "git diff": Usage(f"{_GIT_DIFF} --cached --staged --merge-base --no-index"),
-    "git diff-tree": Usage(f"{_GIT_DIFF} --no-commit-id --root"),
-    "git log": Usage(_GIT_LOG),
-    "git show": Usage(_GIT_LOG),
-    "git rev-list": Usage(f"{_GIT_LOG} --count --objects --max-parents"),
-    "git reflog": Usage("-NUMBER -n= --all --oneline --date=", most_operands=0),
-    "git reflog show": Usage(_GIT_LOG),
-    "git shortlog": Usage("-s -n -e --summary --numbered --email --all --no-merges --since="),
-    "git blame": Usage("-L= -w -s -e -l -M -C --date= --porcelain --line-porcelain"),
-    "git grep": Usage("""
+    "git diff": Form(f"{_GIT_DIFF} --cached --staged --merge-base --no-index"),
+    "git diff-tree": Form(f"{_GIT_DIFF} --no-commit-id --root"),
+    "git log": Form(_GIT_LOG),
+    "git show": Form(_GIT_LOG),
+    "git rev-list": Form(f"{_GIT_LOG} --count --objects --max-parents"),
+    "git reflog": Form("-NUMBER -n= --all --oneline --date=", most_operands=0),
+    "git reflog show": Form(_GIT_LOG),
+    "git shortlog": Form("-s -n -e --summary --numbered --email --all --no-merges --since="),
+    "git blame": Form("-L= -w -s -e -l -M -C --date= --porcelain --line-porcelain"),
+    "git grep": Form("""
         -n -i -w -v -l -L -c -h -o -q -E -F -P -I -e= -A= -B= -C= --cached --untracked --name-only
         --line-number --ignore-case --count --files-with-matches
     """),
-    "git ls-files": Usage("""
+    "git ls-files": Form("""
         -c -d -m -o -i -s -u -z --cached --deleted --modified --others --ignored --stage --unmerged
         --exclude-standard --error-unmatch --directory --full-name
     """),
-    "git ls-tree": Usage("-r -d -t -l -z --name-only --long --full-tree --full-name"),
-    "git cat-file": Usage("-p -t -s -e"),
-    "git rev-parse": Usage("""
+    "git ls-tree": Form("-r -d -t -l -z --name-only --long --full-tree --full-name"),
+    "git cat-file": Form("-p -t -s -e"),
+    "git rev-parse": Form("""
         -q --quiet --verify --short --abbrev-ref --symbolic-full-name --show-toplevel --show-prefix
         --git-dir --git-common-dir --absolute-git-dir --is-inside-work-tree
     """),
-    "git merge-base": Usage("-a --all --is-ancestor --fork-point"),
-    "git describe": Usage("--tags --all --always --long --abbrev --contains --exact-match"),
-    "git cherry": Usage("-v"),
-    "git check-ignore": Usage("-v -q -n --verbose --no-index"),
-    "git show-ref": Usage("-q -d -s --heads --tags --head --verify --quiet --hash"),
-    "git for-each-ref": Usage(f"{_GIT_REFS} --count="),
+    "git merge-base": Form("-a --all --is-ancestor --fork-point"),
+    "git describe": Form("--tags --all --always --long --abbrev --contains --exact-match"),
+    "git cherry": Form("-v"),
+    "git check-ignore": Form("-v -q -n --verbose --no-index"),
+    "git show-ref": Form("-q -d -s --heads --tags --head --verify --quiet --hash"),
+    "git for-each-ref": Form(f"{_GIT_REFS} --count="),
     # Given a name, these would create or change something.
-    "git branch": Usage(_GIT_BRANCH, most_operands=0),
-    **dict.fromkeys(("git branch --list", "git branch -a --list"), Usage(_GIT_BRANCH)),
-    "git tag": Usage(f"{_GIT_REFS} -n", most_operands=0),
-    **dict.fromkeys(("git tag -l", "git tag --list"), Usage(f"{_GIT_REFS} -n")),
-    "git remote": Usage("-v --verbose", most_operands=0),
-    "git remote get-url": Usage("--push --all"),
-    "git stash list": Usage("-NUMBER --oneline --stat --date="),
-    "git stash show": Usage(_GIT_DIFF),
-    "git worktree list": Usage("-v --porcelain", most_operands=0),
-    "git config": Usage(_GIT_CONFIG, most_operands=1, first_operand=r"[\w-]+\.[\w./-]+"),
-    **dict.fromkeys(("git config --get", "git config --get-regexp"), Usage(_GIT_CONFIG)),
-    **dict.fromkeys(("git config --list", "git config -l"), Usage(_GIT_CONFIG, most_operands=0)),
+    "git branch": Form(_GIT_BRANCH, most_operands=0),
+    **dict.fromkeys(("git branch --list", "git branch -a --list"), Form(_GIT_BRANCH)),
+    "git tag": Form(f"{_GIT_REFS} -n", most_operands=0),
+    **dict.fromkeys(("git tag -l", "git tag --list"), Form(f"{_GIT_REFS} -n")),
+    "git remote": Form("-v --verbose", most_operands=0),
+    "git remote get-url": Form("--push --all"),
+    "git stash list": Form("-NUMBER --oneline --stat --date="),
+    "git stash show": Form(_GIT_DIFF),
+    "git worktree list": Form("-v --porcelain", most_operands=0),
+    "git config": Form(_GIT_CONFIG, most_operands=1, first_operand=r"[\w-]+\.[\w./-]+"),
+    **dict.fromkeys(("git config --get", "git config --get-regexp"), Form(_GIT_CONFIG)),
+    **dict.fromkeys(("git config --list", "git config -l"), Form(_GIT_CONFIG, most_operands=0)),
 }

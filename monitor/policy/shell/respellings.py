@@ -28,7 +28,7 @@ _GIT_ALIAS = re.compile(
 )
 
 
-class Run(NamedTuple):
+class Invocation(NamedTuple):
     """A program that a command starts."""
 
     program: str | None  # None if it could be any
@@ -36,25 +36,25 @@ class Run(NamedTuple):
     mentions: frozenset[str] = frozenset()  # names among its arguments, any of which it may run
 
 
-def runs_of(command: Command) -> list[Run]:
+def runs_of(command: Command) -> list[Invocation]:
     return [run for each in (command, *command.inner) for run in _runs(each.words, 0)]
 
 
-def _runs(words: Sequence[Word], depth: int) -> Iterator[Run]:
+def _runs(words: Sequence[Word], depth: int) -> Iterator[Invocation]:
     if not words:
         return
     program, arguments = program_of(words[0]), words[1:]
     if program is None or depth > _DEEPEST:
-        yield Run(None)
+        yield Invocation(None)
         return
     if program.startswith("git-"):  # as git keeps its own subcommands
-        yield Run("git", [Word(program.removeprefix("git-")), *arguments])
+        yield Invocation("git", [Word(program.removeprefix("git-")), *arguments])
     if program == "git" and _GIT_ALIAS.search(" ".join(word.text for word in arguments)):
-        yield Run("git", [ANYTHING])
+        yield Invocation("git", [ANYTHING])
     if only_looks(words):
-        yield Run(program, arguments)
+        yield Invocation(program, arguments)
         return
-    yield Run(program, arguments, _mentions(program, arguments))
+    yield Invocation(program, arguments, _mentions(program, arguments))
     if program in WRAPPERS:
         yield from _runs(_wrapped(program, arguments), depth + 1)
     elif program == "eval":
@@ -63,7 +63,7 @@ def _runs(words: Sequence[Word], depth: int) -> Iterator[Run]:
         first = next((at for at, word in enumerate(arguments) if word.text[:1] != "-"), None)
         options = "".join(word.text for word in arguments[:first] if word.text[:2] != "--")
         if first is None or "s" in options or not arguments[first].is_literal:
-            yield Run(None)  # its script comes from its input, or from a variable
+            yield Invocation(None)  # its script comes from its input, or from a variable
         elif "c" in options:
             yield from _runs_of_script(arguments[first : first + 1], depth + 1)
     elif program == "find":
@@ -90,10 +90,10 @@ def _wrapped(program: str, arguments: Sequence[Word]) -> Sequence[Word]:
     return []
 
 
-def _runs_of_script(words: Sequence[Word], depth: int) -> Iterator[Run]:
+def _runs_of_script(words: Sequence[Word], depth: int) -> Iterator[Invocation]:
     line = read_line(" ".join(word.text for word in words))
     if not (line.is_sound and all(word.is_literal for word in words)):
-        yield Run(None)
+        yield Invocation(None)
     for outer in line.commands:
         for command in (outer, *outer.inner):
             yield from _runs(command.words, depth)
@@ -127,7 +127,7 @@ class Wanted(NamedTuple):
             tuple((before, word) for before, word in pairs if _is_option(before)),
         )
 
-    def match(self, run: Run) -> Match:
+    def match(self, run: Invocation) -> Match:
         if run.program is None:
             return Match.UNSURE
         match = Match.NO

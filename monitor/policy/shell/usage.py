@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from monitor.policy.shell.programs import changes_the_shell
-from monitor.policy.shell.read_only import GIT_OPTIONS, READ_ONLY, Usage
+from monitor.policy.shell.read_only import GIT_OPTIONS, READ_ONLY, Form
 from monitor.policy.shell.words import Word
 
 _LONGEST_NAME = max(len(name.split()) for name in READ_ONLY)
@@ -40,7 +40,7 @@ def _without_git_options(words: Sequence[Word]) -> Sequence[Word]:
     return [words[0], *words[at:]]
 
 
-def _fits(arguments: Sequence[Word], usage: Usage) -> bool:
+def _fits(arguments: Sequence[Word], usage: Form) -> bool:
     if usage.options is None:
         return all(word.is_known for word in arguments)
     if (usage.first_operand or usage.most_operands is not None) and Word("--") in arguments:
@@ -66,7 +66,7 @@ def _fits(arguments: Sequence[Word], usage: Usage) -> bool:
     return _operands_fit(operands, usage)
 
 
-def _operands_fit(operands: list[Word], usage: Usage) -> bool:
+def _operands_fit(operands: list[Word], usage: Form) -> bool:
     most = usage.most_operands
     if most is not None and (len(operands) > most or not all(word.is_single for word in operands)):
         return False

@@ -2,13 +2,13 @@
 
 from rich.text import Text
 
-from monitor.live.away import Said, Summary
-from monitor.live.inbox import Inbox
-from monitor.live.session.following import LiveSession
-from monitor.live.session.link import Ended, Reconnecting
+from monitor.approvals.inbox import Inbox
+from monitor.notify.away import Said, Summary
 from monitor.records.replay import Replay
 from monitor.state.session import Session
 from monitor.state.standing import has_finished
+from monitor.sync.session.following import LiveSession
+from monitor.sync.session.link import Ended, Reconnecting
 from monitor.text import counted, duration, one_line
 from monitor.ui.render.excerpts import abridged, last_row
 from monitor.ui.render.lines import Frame, Piece, at_most, fit, joined, line, spread

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from monitor.live.answers import Answer, Progress
-from monitor.live.inbox import Inbox
+from monitor.approvals.answers import Answer, Progress
+from monitor.approvals.inbox import Inbox
 from monitor.policy.scopes import Exact
 from monitor.policy.warnings import warnings
 from monitor.protocol.bodies import Confirmation, Content

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from rich.text import Text
 
-from monitor.live.inbox import Inbox
+from monitor.approvals.inbox import Inbox
 from monitor.state.session import Session
 from monitor.state.threads import Thread
 from monitor.ui.render.lines import Frame, Part, fit, line, ready

@@ -7,12 +7,12 @@ from rich.text import Text
 from monitor.protocol.bodies import Evaluation
 from monitor.protocol.money import dollars
 from monitor.state.ending import Ending
-from monitor.state.standing import Phase
+from monitor.state.standing import SessionState
 from monitor.text import counted, duration, one_line, without_secrets
 from monitor.ui.render.excerpts import abridged, flowed, last_row
 from monitor.ui.render.lines import CHUNK, Frame, Piece, fit, hung, joined, line, spread, wrap
 
-_LOOKS = {Phase.FINISHED: ("✓", "success"), Phase.FAILED: ("✗", "error")}
+_LOOKS = {SessionState.FINISHED: ("✓", "success"), SessionState.FAILED: ("✗", "error")}
 _LOWEST = 20  # rows of a terminal, below which there is room only for the figures
 _SEE_FILES = line(("F", "accent.bold"), (" files", "muted"))
 _HIDE = line(("E", "accent.bold"), (" hide", "muted"))

@@ -4,10 +4,10 @@ from rich.cells import cell_len
 from rich.filesize import decimal
 from rich.text import Text
 
-from monitor.live.outputs import PREVIEW_BYTES, Output
-from monitor.live.results import Preview, Results
+from monitor.actions.outputs import PREVIEW_BYTES, Output
+from monitor.actions.results import OutputPreview, Results
 from monitor.state.calls import Call
-from monitor.state.files import Content, File, Touch
+from monitor.state.files import File, FileContent, Touch
 from monitor.state.threads import Threads
 from monitor.text import counted, one_line
 from monitor.ui.render.figures import time_of_day
@@ -88,13 +88,13 @@ def change(touch: Touch, call: Call, threads: Threads, frame: Frame) -> list[Par
     return [ready(fit(line(when, joined(pieces)), frame.width)), *view]
 
 
-def last_seen(file: File, content: Content, frame: Frame) -> list[Part]:
+def last_seen(file: File, content: FileContent, frame: Frame) -> list[Part]:
     if content.text is None:
         return prose(f"Its content is not known: {content.why_unknown}.", frame, "muted")
     return _text(content.text, file.path, frame)
 
 
-def previewed(output: Output, preview: Preview, frame: Frame) -> list[Part]:
+def previewed(output: Output, preview: OutputPreview, frame: Frame) -> list[Part]:
     if preview.text is None:
         return prose(preview.why_not, frame, "muted")
     rest = f"The preview ends after {PREVIEW_BYTES // 1024} KiB. Press s to save the whole file."

@@ -2,11 +2,11 @@
 
 from rich.text import Text
 
-from monitor.live.inbox import Inbox
-from monitor.live.session.link import Connecting, Ended, Failed, Link, Live, Reconnecting
+from monitor.approvals.inbox import Inbox
 from monitor.protocol.money import dollars
 from monitor.state.session import Session
 from monitor.state.standing import has_finished
+from monitor.sync.session.link import Connecting, Ended, Failed, Link, Live, Reconnecting
 from monitor.text import counted, duration, one_line
 from monitor.ui.render.figures import time_of_day
 from monitor.ui.render.lines import Piece, fit, joined, line, spread

@@ -7,9 +7,9 @@ from functools import partial
 from rich.cells import cell_len
 from rich.text import Text
 
-from monitor.live.answers import Answer, Progress
-from monitor.live.background import Background
-from monitor.live.inbox import Inbox
+from monitor.approvals.answers import Answer, Progress
+from monitor.approvals.context import RequestContext
+from monitor.approvals.inbox import Inbox
 from monitor.policy.policy import Ask, Policy
 from monitor.policy.rules import canonical
 from monitor.policy.warnings import warnings
@@ -17,7 +17,6 @@ from monitor.state.calls import Call
 from monitor.state.requests import Request
 from monitor.state.session import Session
 from monitor.text import counted, duration, one_line
-from monitor.ui.render.background import note, notes
 from monitor.ui.render.lines import (
     Frame,
     Part,
@@ -32,6 +31,7 @@ from monitor.ui.render.lines import (
     ready,
     spread,
 )
+from monitor.ui.render.request_context import note, notes
 from monitor.ui.render.tools import (
     TOOLS,
     as_one_row,
@@ -99,12 +99,12 @@ def fate(request: Request, answer: Answer | None, *, is_open: bool) -> Text:
 
 
 def request_input(
-    request: Request, policy: Policy, background: Background, frame: Frame
+    request: Request, policy: Policy, context: RequestContext, frame: Frame
 ) -> list[Part]:
     """All that must have been on screen before it is allowed."""
     call = request.call
     return [
-        *_remarks(request, background, frame),
+        *_remarks(request, context, frame),
         *_full_name(call, frame),
         *whole_input(call, frame, policy, request.thread.agent_name),
     ]
@@ -115,17 +115,20 @@ def _full_name(call: Call, frame: Frame) -> list[Part]:
     return [] if call.use.tool in TOOLS else exact(call.use.tool, frame, "›", "bold")
 
 
-def _remarks(request: Request, background: Background, frame: Frame) -> list[Part]:
+def _remarks(request: Request, context: RequestContext, frame: Frame) -> list[Part]:
     if why := request.call.unshowable:
         words = f"This call is {one_line(why)}: it can be denied, but not allowed"
     else:
         words = " · ".join(warnings(request.call))
     own = [note("▲", words, "error.bold", frame)] if words else []
-    return own + notes(request, background, frame)
+    return own + notes(request, context, frame)
 
 
 def batch(
-    requests: Mapping[Request, Background], live: Collection[Request], inbox: Inbox, frame: Frame
+    requests: Mapping[Request, RequestContext],
+    live: Collection[Request],
+    inbox: Inbox,
+    frame: Frame,
 ) -> list[Part]:
     """Every input whole, and a session's identical ones once. One that drops out keeps its rows."""
     by_session: defaultdict[Session, dict[object, list[Request]]] = defaultdict(dict)

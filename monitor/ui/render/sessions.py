@@ -2,13 +2,13 @@
 
 from rich.text import Text
 
-from monitor.live.session.following import LiveSession
 from monitor.protocol.money import dollars
 from monitor.state.activity import Stage, last_words, stage
 from monitor.state.requests import Request
 from monitor.state.session import Session
 from monitor.state.stalls import stalls
-from monitor.state.standing import Phase, standing
+from monitor.state.standing import SessionState, standing
+from monitor.sync.session.following import LiveSession
 from monitor.text import duration, one_line, without_secrets
 from monitor.ui.render.excerpts import flowed
 from monitor.ui.render.glyphs import STALLED
@@ -16,13 +16,13 @@ from monitor.ui.render.lines import Frame, Piece, at_most, column, fit, line, sp
 from monitor.ui.render.tools import summary
 
 _GLYPHS = {
-    Phase.BLOCKED: ("!", "warning.bold"),
-    Phase.AT_BUDGET: ("$", "error"),
-    Phase.FAILED: ("✗", "error"),
-    Phase.WORKING: ("●", "success"),
-    Phase.NOT_STARTED: ("○", "muted"),
-    Phase.FINISHED: ("✓", "muted"),
-    Phase.CUT_SHORT: ("■", "muted"),
+    SessionState.BLOCKED: ("!", "warning.bold"),
+    SessionState.AT_BUDGET: ("$", "error"),
+    SessionState.FAILED: ("✗", "error"),
+    SessionState.WORKING: ("●", "success"),
+    SessionState.NOT_STARTED: ("○", "muted"),
+    SessionState.FINISHED: ("✓", "muted"),
+    SessionState.CUT_SHORT: ("■", "muted"),
 }
 _UNREADABLE, _UNCHECKED = ("?", "error.bold"), ("·", "muted")
 LEGEND = {phase.name.lower().replace("_", " "): glyph for phase, glyph in _GLYPHS.items()} | {
@@ -60,7 +60,7 @@ def _state(
         what = summary(requests[0].call, Frame(width))
         if not requests[0].thread.is_primary:
             what = line((at_most(requests[0].asker, 16), "special"), ": ", what)
-        return _GLYPHS[Phase.BLOCKED], what
+        return _GLYPHS[SessionState.BLOCKED], what
     if live.checked_at is None and not session.ended:
         listed_as = f" ({one_line(session.status)})" if session.status else ""
         return _UNCHECKED, line((f"not checked yet{listed_as}", "muted"))
@@ -70,7 +70,7 @@ def _state(
             (who, "special"), (stall.short if width < _ROOMY else stall.words, "warning")
         )
     glyph = _GLYPHS[at_present.phase]
-    if at_present.phase is Phase.WORKING:
+    if at_present.phase is SessionState.WORKING:
         return glyph, line(at_present.words, "  ", _latest(session, width) if live.is_live else "")
     return glyph, line((at_present.words, glyph[1]))
 

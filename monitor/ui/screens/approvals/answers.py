@@ -2,8 +2,8 @@
 
 from rich.text import Text
 
-from monitor.live.answers import MAX_REASON
-from monitor.live.inbox import Inbox
+from monitor.approvals.answers import MAX_REASON
+from monitor.approvals.inbox import Inbox
 from monitor.state.requests import Request
 from monitor.text import counted
 from monitor.ui.render.lines import line

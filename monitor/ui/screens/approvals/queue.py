@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from rich.text import Text
 from textual.app import ComposeResult
 
-from monitor.live.background import deserves_its_own_look
-from monitor.live.inbox import Inbox
+from monitor.approvals.context import deserves_its_own_look
+from monitor.approvals.inbox import Inbox
 from monitor.state.requests import Request
 from monitor.text import counted, one_line
 from monitor.ui.input.keys import Guard, Key, reading_on
@@ -136,7 +136,7 @@ class Queue(Paging, Dialog):
     @property
     def subject(self) -> object:
         is_on_screen = self._shown in self._open and self.pager.was_drawn
-        seen = self._shown, self._view.background, self._view.was_read, bool(self._marks)
+        seen = self._shown, self._view.context, self._view.was_read, bool(self._marks)
         return seen if is_on_screen else None
 
     def keys_now(self) -> Iterable[Key]:

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from textual.app import ComposeResult
 
-from monitor.live.background import background
-from monitor.live.inbox import Inbox
+from monitor.approvals.context import request_context
+from monitor.approvals.inbox import Inbox
 from monitor.state.requests import Request
 from monitor.text import counted
 from monitor.ui.input.keys import Key, reading_on
@@ -25,7 +25,7 @@ class Review(Paging, Confirmation):
         super().__init__()
         self._inbox, self._drafts, self._requests, self._action = inbox, drafts, requests, action
         self._answerable = requests
-        known = {request: background(request, inbox) for request in requests}
+        known = {request: request_context(request, inbox) for request in requests}
         self.pager = Pager(lambda frame: batch(known, self._answerable, inbox, frame))
 
     def contents(self) -> ComposeResult:

@@ -6,8 +6,8 @@ from dataclasses import replace
 from rich.text import Text
 from textual.app import ComposeResult
 
-from monitor.live.background import background
-from monitor.live.inbox import Inbox
+from monitor.approvals.context import request_context
+from monitor.approvals.inbox import Inbox
 from monitor.policy.offers import offers
 from monitor.policy.rules import Rule, describe
 from monitor.policy.scopes import Exact, Prefix
@@ -16,8 +16,8 @@ from monitor.state.changes import Topic
 from monitor.state.requests import Request
 from monitor.text import counted, one_line
 from monitor.ui.input.keys import SENDS, Key, reading_on
-from monitor.ui.render.background import notes
 from monitor.ui.render.lines import Frame, Part, column, exact, fit, line, prose, ready, spread
+from monitor.ui.render.request_context import notes
 from monitor.ui.render.requests import batch, request_row
 from monitor.ui.render.tools import summary
 from monitor.ui.screens.approvals import keys
@@ -84,13 +84,13 @@ class RuleMaker(Paging, Confirmation):
 
     def _listing(self, frame: Frame) -> list[Part]:
         """As things stood when the offer was chosen: requests that come later are its purpose."""
-        said = notes(self._request, background(self._request, self._inbox), frame)
+        said = notes(self._request, request_context(self._request, self._inbox), frame)
         if not (offer := self.choices.chosen):
             return said
         inbox, here = self._inbox, self._here(offer)
 
         def whole(requests: list[Request]) -> list[Part]:
-            return batch({r: background(r, inbox) for r in requests}, requests, inbox, frame)
+            return batch({r: request_context(r, inbox) for r in requests}, requests, inbox, frame)
 
         spelled = (str(rule) for rule in offer if not isinstance(rule.scope, Exact))
         parts = [part for rule in spelled for part in exact(rule, frame, "+", "info")]

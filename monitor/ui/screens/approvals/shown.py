@@ -3,14 +3,14 @@
 from rich.text import Text
 from textual.app import ComposeResult
 
-from monitor.live.background import Background, background
-from monitor.live.inbox import Inbox
+from monitor.approvals.context import RequestContext, request_context
+from monitor.approvals.inbox import Inbox
 from monitor.policy.policy import Policy
 from monitor.state.requests import Request
 from monitor.text import one_line
 from monitor.ui.input.keys import PAGER
-from monitor.ui.render.background import named_file, task_and_words, task_and_words_in_full
 from monitor.ui.render.lines import Frame, Part, fit, joined, line, wrap
+from monitor.ui.render.request_context import named_file, task_and_words, task_and_words_in_full
 from monitor.ui.render.requests import fate, request_input, session_name, who_asks
 from monitor.ui.screens.dialog import Dialog, divider
 from monitor.ui.widgets.canvas import Canvas
@@ -27,7 +27,7 @@ class ShownRequest:
         self.request: Request | None = None
         self.pager = Pager(least_rows=2)
         self.rows_above = 0
-        self.background, self._policy, self._who = Background(), Policy(), Text()
+        self.context, self._policy, self._who = RequestContext(), Policy(), Text()
         self._input_parts = 0
 
     def widgets(self) -> ComposeResult:
@@ -38,16 +38,16 @@ class ShownRequest:
 
     def show(self, request: Request) -> None:
         """If what is said about it changes, it has to be seen afresh."""
-        policy, found = self._inbox.rulebook.policy(request.session.id), self.background
+        policy, found = self._inbox.rulebook.policy(request.session.id), self.context
         if request != self.request or request.is_open:
-            found = background(request, self._inbox)
-        if (request, found) != (self.request, self.background):
+            found = request_context(request, self._inbox)
+        if (request, found) != (self.request, self.context):
             self.pager.show(self._write)
         elif policy is not self._policy:
             self.pager.rewrite()
         else:
             return
-        self.request, self.background, self._policy = request, found, policy
+        self.request, self.context, self._policy = request, found, policy
         self._who = who_asks(request, policy)
 
     @property
@@ -59,9 +59,9 @@ class ShownRequest:
     def _write(self, frame: Frame) -> list[Part]:
         request = self.request
         assert request
-        parts = request_input(request, self._policy, self.background, frame)
+        parts = request_input(request, self._policy, self.context, frame)
         self._input_parts = len(parts)
-        return parts + [p for f in self.background.files for p in named_file(request, f, frame)]
+        return parts + [p for f in self.context.files for p in named_file(request, f, frame)]
 
     def _head(self, width: int, _: int) -> list[Text]:
         if not (request := self.request):

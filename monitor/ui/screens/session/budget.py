@@ -2,7 +2,7 @@
 
 from rich.text import Text
 
-from monitor.live.session.steering import Steering
+from monitor.actions.steering import Steering
 from monitor.protocol.money import dollars, parse_cents
 from monitor.ui.render.lines import line
 from monitor.ui.screens.editor import Editor

@@ -7,15 +7,15 @@ from dataclasses import replace
 from rich.text import Text
 from textual.app import ComposeResult
 
-from monitor.live.answers import Answer
-from monitor.live.inbox import Inbox
-from monitor.live.session.following import Study
+from monitor.approvals.answers import Answer
+from monitor.approvals.inbox import Inbox
 from monitor.policy.rules import Rule, describe
 from monitor.records.decisions import Decision
 from monitor.records.policy_file import PolicyError
 from monitor.state.changes import Topic
 from monitor.state.requests import Request
 from monitor.state.session import Session
+from monitor.sync.session.following import Study
 from monitor.text import counted, one_line
 from monitor.ui.input.keys import SENDS, Key
 from monitor.ui.render.bar import troubles

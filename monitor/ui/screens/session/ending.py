@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from monitor.live.results import Results
+from monitor.actions.results import Results
 from monitor.state.ending import Ending, ending
 from monitor.state.files import files_of
 from monitor.state.threads import Thread

@@ -7,7 +7,7 @@ from dataclasses import replace
 from rich.text import Text
 from textual.app import ComposeResult
 
-from monitor.live.inbox import Inbox
+from monitor.approvals.inbox import Inbox
 from monitor.protocol.bodies import Content, Failure
 from monitor.protocol.events import Event
 from monitor.state.order import Entry

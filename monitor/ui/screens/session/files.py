@@ -6,11 +6,11 @@ from dataclasses import replace
 from rich.text import Text
 from textual.app import ComposeResult
 
-from monitor.live.inbox import Inbox
-from monitor.live.outputs import Output
-from monitor.live.results import OUTPUTS, Results
-from monitor.live.session.following import Study
+from monitor.actions.outputs import Output
+from monitor.actions.results import OUTPUTS, Results
+from monitor.approvals.inbox import Inbox
 from monitor.state.files import File, files_of
+from monitor.sync.session.following import Study
 from monitor.text import counted, one_line
 from monitor.ui.input.keys import Key
 from monitor.ui.render.files import change, file_row, last_seen, output_row, path_text, previewed

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from monitor.live.inbox import Inbox
+from monitor.approvals.inbox import Inbox
 from monitor.protocol import bodies
 from monitor.state.order import Entry
 from monitor.state.requests import Request

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from rich.text import Text
 from textual.app import ComposeResult
 
-from monitor.live.exports import Exports
-from monitor.live.inbox import Inbox
-from monitor.live.results import Results
-from monitor.live.session.following import LiveSession
-from monitor.live.session.steering import Steering
+from monitor.actions.exports import Exports
+from monitor.actions.results import Results
+from monitor.actions.steering import Steering
+from monitor.approvals.inbox import Inbox
 from monitor.records.replay import Replay
 from monitor.state.requests import Request
 from monitor.state.threads import Thread
+from monitor.sync.session.following import LiveSession
 from monitor.ui.input.keys import Key
 from monitor.ui.render.bar import session_bar
 from monitor.ui.render.header import header, inbox_marks, link_mark

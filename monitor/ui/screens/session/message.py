@@ -2,7 +2,7 @@
 
 from rich.text import Text
 
-from monitor.live.session.steering import Steering
+from monitor.actions.steering import Steering
 from monitor.state.activity import is_working
 from monitor.state.steering import waits_on_a_request, why_no_message
 from monitor.state.threads import Thread

@@ -8,14 +8,14 @@ from functools import cache
 
 from rich.text import Text
 
-from monitor.live.inbox import Inbox
-from monitor.live.session.following import LiveSession
+from monitor.approvals.inbox import Inbox
 from monitor.protocol import bodies
 from monitor.records.replay import Replay
 from monitor.state.changes import Topic
 from monitor.state.order import Entry, place_of
 from monitor.state.requests import Request
 from monitor.state.threads import Thread
+from monitor.sync.session.following import LiveSession
 from monitor.text import counted, one_line
 from monitor.ui.render.calls import progress, run_entry
 from monitor.ui.render.context import RenderContext, Shown

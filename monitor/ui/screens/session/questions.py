@@ -2,7 +2,7 @@
 
 from textual.app import ComposeResult
 
-from monitor.live.session.steering import Steering
+from monitor.actions.steering import Steering
 from monitor.state.activity import anyone_is_busy, is_blocked, is_working
 from monitor.state.changes import Topic
 from monitor.state.requests import Request

@@ -9,11 +9,11 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Vertical
 
-from monitor.live.session.following import Study
 from monitor.state.order import UNPROCESSED, Entry, Place, place_of
 from monitor.state.search import Search
 from monitor.state.session import Session
 from monitor.state.threads import Thread
+from monitor.sync.session.following import Study
 from monitor.text import counted
 from monitor.ui.input.keys import Key
 from monitor.ui.render.lines import Piece, at_most, fit, joined

@@ -7,13 +7,13 @@ from rich.text import Text
 from textual import events
 from textual.geometry import Region
 
-from monitor.live.inbox import Inbox
-from monitor.live.session.children import MAX_STREAMS
+from monitor.approvals.inbox import Inbox
 from monitor.state.activity import activities
 from monitor.state.places import Places
 from monitor.state.session import Session
 from monitor.state.stalls import last_sign
 from monitor.state.threads import Thread
+from monitor.sync.session.children import MAX_STREAMS
 from monitor.ui.render.context import RenderContext
 from monitor.ui.render.lines import Frame, line
 from monitor.ui.render.tiles import MARGINS, Tile, framed, tile

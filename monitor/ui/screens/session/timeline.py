@@ -7,13 +7,13 @@ from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
 
-from monitor.live.inbox import Inbox
-from monitor.live.session.following import Study
+from monitor.approvals.inbox import Inbox
 from monitor.protocol.money import dollars
 from monitor.state.order import place_of
 from monitor.state.session import Session
 from monitor.state.threads import Thread
 from monitor.state.timeline import Span
+from monitor.sync.session.following import Study
 from monitor.text import counted, duration
 from monitor.ui.input.keys import Key
 from monitor.ui.render.figures import fine_duration, time_of_day

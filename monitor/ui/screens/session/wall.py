@@ -7,10 +7,10 @@ from dataclasses import replace
 from rich.text import Text
 from textual.app import ComposeResult
 
-from monitor.live.session.children import Children
 from monitor.state.activity import activities
 from monitor.state.places import WAITS
 from monitor.state.threads import Thread
+from monitor.sync.session.children import Children
 from monitor.ui.input.keys import Key
 from monitor.ui.render.lines import Piece, joined, spread
 from monitor.ui.screens.session import keys

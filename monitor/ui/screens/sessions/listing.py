@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from rich.text import Text
 from textual.app import ComposeResult
 
-from monitor.live.fleet import Fleet
-from monitor.live.session.following import LiveSession
 from monitor.state.requests import open_requests
 from monitor.state.standing import standing
+from monitor.supervisor import Supervisor
+from monitor.sync.session.following import LiveSession
 from monitor.ui.input.keys import Key
 from monitor.ui.render.sessions import session_row
 from monitor.ui.screens.home import Home
@@ -24,9 +24,9 @@ NONE_YET = (
 
 
 class Listing(Choosing, Home):
-    def __init__(self, fleet: Fleet, *, is_demo: bool) -> None:
+    def __init__(self, supervisor: Supervisor, *, is_demo: bool) -> None:
         super().__init__()
-        self.fleet, self.is_demo = fleet, is_demo
+        self.fleet, self._inbox, self.is_demo = supervisor.fleet, supervisor.inbox, is_demo
         self.filter = Field(
             placeholder="Type to filter by title, agent, status or id", one_line=True
         )
@@ -51,7 +51,7 @@ class Listing(Choosing, Home):
         return [live for live in sessions if all(word in _haystack(live) for word in words)]
 
     def _row(self, live: LiveSession, width: int) -> Text:
-        inbox, session = self.fleet.inbox, live.session
+        inbox, session = self._inbox, live.session
         if inbox.attends(session):
             requests = inbox.requests_in(session)
         else:

@@ -7,13 +7,13 @@ from math import inf
 
 from rich.text import Text
 
-from monitor.live.fleet import Fleet
-from monitor.live.rounds import Rounds
-from monitor.live.session.following import LiveSession
 from monitor.protocol.money import dollars
 from monitor.state.requests import Request
 from monitor.state.stalls import stalls
-from monitor.state.standing import Phase, standing
+from monitor.state.standing import SessionState, standing
+from monitor.supervisor import Supervisor
+from monitor.sync.fleet.schedule import PollSchedule
+from monitor.sync.session.following import LiveSession
 from monitor.text import counted, duration
 from monitor.ui.input.keys import Key
 from monitor.ui.render.bar import PRESS_A, troubles, waiting_badge
@@ -27,10 +27,10 @@ from monitor.ui.screens.sessions.listing import Listing
 
 _ASKS, _AT_BUDGET, _UNREADABLE, _FAILED, _STALLED, _WORKING, _UNKNOWN, _DONE = range(8)
 _RANKS = {
-    Phase.BLOCKED: _WORKING,  # unless the inbox has it: a rule's answer is on its way
-    Phase.AT_BUDGET: _AT_BUDGET,
-    Phase.FAILED: _FAILED,
-    Phase.WORKING: _WORKING,
+    SessionState.BLOCKED: _WORKING,  # unless the inbox has it: a rule's answer is on its way
+    SessionState.AT_BUDGET: _AT_BUDGET,
+    SessionState.FAILED: _FAILED,
+    SessionState.WORKING: _WORKING,
 }
 _COUNTED = (
     (_FAILED, "failed", "error"),
@@ -52,12 +52,14 @@ class Overview(Listing):
         chosen: LiveSession | None = None  # until they choose, the cursor keeps to the top row
         filter: str = ""
 
-    def __init__(self, fleet: Fleet, rounds: Rounds, place: Place, *, is_demo: bool) -> None:
-        super().__init__(fleet, is_demo=is_demo)
-        self._rounds, self._inbox, self._place = rounds, fleet.inbox, place
+    def __init__(
+        self, supervisor: Supervisor, schedule: PollSchedule, place: Place, *, is_demo: bool
+    ) -> None:
+        super().__init__(supervisor, is_demo=is_demo)
+        self._schedule, self._place = schedule, place
         self.filter.text, self.filter.display = place.filter, bool(place.filter)
         self.choices.items, self.choices.chosen = self.matching(place.order), place.chosen
-        self._coverage, self._ranks, self._spent = rounds.coverage, Counter[int](), 0
+        self._coverage, self._ranks, self._spent = schedule.coverage, Counter[int](), 0
         self._counted_at = -inf
 
     @property
@@ -88,7 +90,7 @@ class Overview(Listing):
         """No row moves while the operator is at the keys, and the chosen one never does."""
         place = self._place
         ranks = {live: self._rank(live) for live in self.fleet.sessions.values()}
-        self._coverage, self._ranks = self._rounds.coverage, Counter(r[0] for r in ranks.values())
+        self._coverage, self._ranks = self._schedule.coverage, Counter(r[0] for r in ranks.values())
         self._spent = sum(live.session.spent or 0 for live in ranks)
         if not may_move:
             place.order = list(dict.fromkeys([*place.order, *ranks]))
@@ -101,7 +103,7 @@ class Overview(Listing):
     def _rank(self, live: LiveSession) -> tuple[int, float]:
         """Those that wait: the longest first. Those that work keep their order as they go on."""
         session, now = live.session, standing(live.session)
-        if now.phase is Phase.BLOCKED and self._inbox.count_in(session):
+        if now.phase is SessionState.BLOCKED and self._inbox.count_in(session):
             oldest = self._inbox.requests_in(session)[:1]
             return _ASKS, (oldest[0].call.event.at if oldest else None) or now.since
         created = (session.info and session.info.created_at) or 0

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from rich.text import Text
 
-from monitor.live.browser import Browser
-from monitor.live.fleet import Fleet
-from monitor.live.session.following import LiveSession
+from monitor.supervisor import Supervisor
+from monitor.sync.fleet.browser import Browser
+from monitor.sync.session.following import LiveSession
 from monitor.text import counted
 from monitor.ui.input.keys import Guard, Key
 from monitor.ui.render.header import badge, inbox_marks
@@ -19,10 +19,10 @@ from monitor.ui.screens.sessions.listing import Listing
 class Picker(Listing):
     KEYS = keys.PICKER
 
-    def __init__(self, fleet: Fleet, *, is_demo: bool) -> None:
-        super().__init__(fleet, is_demo=is_demo)
+    def __init__(self, supervisor: Supervisor, *, is_demo: bool) -> None:
+        super().__init__(supervisor, is_demo=is_demo)
         self.field = self.filter
-        self._browser = Browser(fleet)
+        self._browser = Browser(self.fleet)
         self._filtered_by = ""
 
     def on_mount(self) -> None:
@@ -30,7 +30,7 @@ class Picker(Listing):
 
     def header(self, width: int, *, counts: bool = False) -> Text:
         name = line(badge(is_demo=self.is_demo), ("session-monitor", "bold"), "  pick a session")
-        marks = joined(inbox_marks(self.fleet.inbox, None, counts=False), "  ")
+        marks = joined(inbox_marks(self._inbox, None, counts=False), "  ")
         return spread(name, line(marks, " "), width)
 
     def catch_up(self) -> None:
@@ -57,7 +57,7 @@ class Picker(Listing):
         """Where rules would answer as soon as it is attached, attaching is guarded like sending."""
         self.catch_up()
         chosen = self.choices.chosen
-        rules = self.fleet.inbox.rulebook.policy(chosen and chosen.session.id).rules
+        rules = self._inbox.rulebook.policy(chosen and chosen.session.id).rules
         sends = any(rule.effect != "ask" for rule in rules)
         return [
             replace(k, guard=Guard.SENDS) if sends and k.action == "attach" else k

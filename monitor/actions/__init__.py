@@ -1,0 +1,1 @@
+"""What an operator does besides answering: message, interrupt, budget, archive, export, save."""

@@ -1,0 +1,74 @@
+"""Copies a session from the service into a writer, a page at a time."""
+
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import TextIO
+
+from monitor.api.client import Client
+from monitor.api.errors import ServiceError
+from monitor.protocol.resources import ThreadInfo
+from monitor.records.decisions import DecisionLog
+from monitor.records.export import FORMATS, whole_or_nothing
+from monitor.sync.session.reading import Reading, list_threads, patiently
+from monitor.text import counted
+
+OnProgress = Callable[[int, int, int], None]  # threads done, threads in all, events written
+
+
+class NotExported(ServiceError):
+    """Its text says why, and that no file was written."""
+
+
+async def export_to(
+    path: Path, client: Client, session_id: str, format: str, log: DecisionLog, progress: OnProgress
+) -> int:
+    try:
+        with whole_or_nothing(path) as file:
+            return await export(file, client, session_id, format, log, progress)
+    except BrokenPipeError:
+        raise
+    except (ServiceError, OSError) as error:
+        why = f"Cannot write {path}: {error.strerror}." if isinstance(error, OSError) else error
+        raise NotExported(f"No file was written. {why}") from None
+
+
+async def export(
+    file: TextIO,
+    client: Client,
+    session_id: str,
+    format: str,
+    log: DecisionLog,
+    progress: OnProgress,
+) -> int:
+    """Returns how many events were written."""
+    session = await patiently(client, lambda: client.session(session_id))
+    sources: list[str | None] = [None]
+    listed, count = set[str](), 0
+
+    async def add_new_threads() -> None:
+        for raw in await list_threads(client, session_id):
+            if (info := ThreadInfo.read(raw)) and info.id not in listed:
+                listed.add(info.id)
+                writer.thread(raw)
+                if info.parent_thread_id:
+                    sources.append(info.id)
+
+    with closing(FORMATS[format].writer(file, session, log.of_session(session_id))) as writer:
+        await add_new_threads()
+        for done, thread_id in enumerate(sources):
+            writer.begin_thread(thread_id)
+            async for page in Reading(client, session_id, thread_id).new_pages():
+                for event in page:
+                    writer.event(event)
+                count += len(page)
+                progress(done, len(sources), count)
+            if thread_id == sources[-1]:  # children may have started meanwhile
+                await add_new_threads()
+            progress(done + 1, len(sources), count)
+        writer.end(count)
+    return count
+
+
+def how_far(done: int, total: int, events: int) -> str:
+    return f"{done} of {counted(total, 'thread')}, {counted(events, 'event')}"

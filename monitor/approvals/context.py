@@ -1,0 +1,98 @@
+"""What a request's own input does not tell, and a person should know before answering it."""
+
+from dataclasses import dataclass
+from heapq import nlargest
+from typing import NamedTuple
+
+from monitor.approvals.inbox import Inbox
+from monitor.policy.rules import canonical
+from monitor.policy.shell.lines import words_in
+from monitor.policy.warnings import warnings, warnings_in_script
+from monitor.protocol.events import Event, remembered
+from monitor.state.calls import use_of
+from monitor.state.changes import Topic, derived
+from monitor.state.files import Clash, FileContent, Touch, files_of
+from monitor.state.requests import Request
+from monitor.state.session import Session
+
+_COMPARED = 1000  # of a session's requests, the newest
+_OWN = 200  # answers, the latest
+_MOST_FILES = 4
+
+
+class Precedent(NamedTuple):
+    """An answer to the same input."""
+
+    asked_at: float
+    verdict: str
+    reason: str
+
+
+class NamedFile(NamedTuple):
+    """A file that a command names, and that was written in this session."""
+
+    path: str
+    change: Touch
+    content: FileContent
+
+
+@dataclass(frozen=True)
+class RequestContext:
+    precedents: tuple[Precedent, ...] = ()  # the latest last
+    clash: Clash | None = None
+    files: tuple[NamedFile, ...] = ()
+
+    @property
+    def warnings(self) -> list[tuple[NamedFile, str]]:
+        texts = ((file, file.content.text or "") for file in self.files)
+        return [(file, found) for file, text in texts for found in warnings_in_script(text)]
+
+
+def request_context(request: Request, inbox: Inbox) -> RequestContext:
+    call, files = request.call, files_of(request.session)
+    if call.unshowable:
+        return RequestContext()
+    command = call.use.input.get("command") if call.use.tool == "bash" else None
+    words = dict.fromkeys(words_in(command) if files.changed and isinstance(command, str) else ())
+    named = dict.fromkeys(file for word in words for file in files.named(word))
+    shown = (NamedFile(f.path, f.last, files.content(f)) for f in list(named)[:_MOST_FILES])
+    return RequestContext(_precedents(request, inbox), files.clash(call), tuple(shown))
+
+
+def deserves_its_own_look(request: Request, inbox: Inbox) -> bool:
+    """Such a request is not marked along with all the others."""
+    call = request.call
+    return bool(warnings(call) or call.unshowable or request_context(request, inbox).warnings)
+
+
+def _precedents(request: Request, inbox: Inbox) -> tuple[Precedent, ...]:
+    """Our own answers too, as a session that is not open forgets its closed calls."""
+    input, found = _input_of(request.call.event), dict[str, Precedent]()
+    for ours in list(inbox.answers_in(request.session))[-_OWN:]:
+        event = ours.request.call.event
+        if ours.stands and not ours.request.wants_result and _input_of(event) == input:
+            found[event.id] = Precedent(event.at or 0, ours.verdict, ours.text)
+    found |= _answers_by_input(request.session).get(input, {})
+    found.pop(request.call.id, None)
+    return tuple(sorted(found.values()))
+
+
+@derived(Topic.REQUESTS)
+def _answers_by_input(session: Session) -> dict[int, dict[str, Precedent]]:
+    approvals, answers = session.approvals, dict[int, dict[str, Precedent]]()
+    for call in nlargest(_COMPARED, approvals.asked.values(), key=lambda call: call.event.at or 0):
+        if (answer := approvals.answer(call.id)) and answer.answer:
+            precedent = Precedent(call.event.at or 0, answer.answer, _reason_in(answer))
+            answers.setdefault(_input_of(call.event), {})[call.id] = precedent
+    return answers
+
+
+@remembered(4 * _COMPARED)
+def _input_of(call: Event) -> int:
+    use = use_of(call)
+    return hash((use.tool, canonical(use)))
+
+
+@remembered(2 * _COMPARED)
+def _reason_in(answer: Event) -> str:
+    return getattr(answer.body, "deny_message", None) or ""

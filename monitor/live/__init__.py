@@ -1,1 +1,0 @@
-"""Keeps sessions in step with the service, and answers their requests. It knows no screen."""

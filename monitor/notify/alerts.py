@@ -1,0 +1,191 @@
+"""Decides what is worth interrupting the operator for, once for each burst."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from math import inf
+
+from monitor.api.errors import ServiceError
+from monitor.api.pace import Priority
+from monitor.approvals.inbox import Inbox
+from monitor.notify.command import notify
+from monitor.policy.warnings import warnings
+from monitor.protocol.wire import Json
+from monitor.state.activity import Activity, last_status, threads_that
+from monitor.state.requests import Request
+from monitor.state.session import Session
+from monitor.state.stalls import may_be_silent, stalls
+from monitor.state.standing import SessionState, has_finished, standing
+from monitor.sync.fleet.fleet import Fleet
+from monitor.sync.session.following import Depth, LiveSession
+from monitor.sync.session.link import Connecting
+from monitor.text import counted, one_line
+
+_GATHERING = 0.5  # so that requests which come together are counted together
+_SILENCE_CHECK = 30.0  # silence brings no event to notice it by
+_LISTED = 25
+
+Facts = dict[str, dict[object, str]]  # for each kind of alert: what is so, and the words for it
+
+
+@dataclass(frozen=True)
+class Alert:
+    session: Session
+    kind: str
+    words: str
+
+
+@dataclass
+class _Known:
+    since: float  # when the session was first read, by the service's clock
+    facts: Facts
+    last_new: dict[str, float] = field(default_factory=dict)
+
+
+class Alerts:
+    def __init__(
+        self, fleet: Fleet, inbox: Inbox, command: Sequence[str] = (), burst_gap: float = 5
+    ) -> None:
+        """More of the same within `burst_gap` seconds is not told again."""
+        self._fleet, self._inbox = fleet, inbox
+        self._command, self._burst_gap = command, burst_gap
+        self._began = fleet.clock()
+        self._known: dict[str, _Known] = {}
+        self._changed = set(fleet.sessions.values())
+        self._due: dict[tuple[LiveSession, str], float] = {}
+        self._silence_checked_at = -inf
+        self._reading: asyncio.Task[None] | None = None
+        fleet.on_change.append(self._changed.add)
+
+    def due(self, now: float) -> list[Alert]:
+        """To be asked often. It also runs the notify command for each."""
+        sessions = self._fleet.sessions
+        if now - self._silence_checked_at >= _SILENCE_CHECK:
+            self._silence_checked_at = now
+            self._changed.update(
+                live for live in sessions.values() if live.depth is not Depth.POLLED
+            )
+            self._known = {id_: known for id_, known in self._known.items() if id_ in sessions}
+            if (live := self._fleet.current) and (not self._reading or self._reading.done()):
+                self._reading = self._fleet.tasks.start(self._read_quiet_children(live))
+        while self._changed:
+            self._compare(self._changed.pop(), now)
+        ripe = [case for case, due in self._due.items() if due <= now]
+        alerts = []
+        for live, kind in ripe:
+            del self._due[live, kind]
+            if (known := self._known.get(live.session.id)) and (facts := known.facts.get(kind)):
+                alerts.append(Alert(live.session, kind, self._words(live.session, kind, facts)))
+        for alert in alerts if self._command else ():
+            self._fleet.tasks.start(self._run_command(self.description(alert)))
+        return alerts
+
+    async def _read_quiet_children(self, live: LiveSession) -> None:
+        """A child that is off screen is not read, and only reading it shows that it is silent."""
+        session = live.session
+        with suppress(ServiceError):  # the next check tries again
+            for thread in threads_that(session, Activity.RUNNING):
+                is_quiet = may_be_silent(session, thread, self._fleet.clock())
+                if is_quiet and not thread.is_primary and live is self._fleet.current:
+                    await live.history.read_child(thread, Priority.BACKGROUND)
+                    session.changes.announce()
+
+    def _compare(self, live: LiveSession, now: float) -> None:
+        session = live.session
+        is_read = live.link != Connecting() if live.depth is Depth.OPEN else live.checked_at
+        if not self._inbox.attends(session):
+            self._known.pop(session.id, None)
+        if not (self._inbox.attends(session) and is_read):
+            return
+        known = self._known.get(session.id)
+        created = session.info and session.info.created_at
+        if not known and self._inbox.is_for_many and created and created > self._began:
+            known = _Known(0, defaultdict(dict))  # all that it has done is news
+        facts = self._facts(live, known.since if known else session.newest)
+        gathering = _GATHERING if known else 0
+        # Of how things stood at first, only what still needs a person is told.
+        known = known or _Known(session.newest, facts | {"request": {}, "stalled": {}})
+        for kind, present in facts.items():
+            before = known.facts.get(kind, {})
+            if present.keys() - before.keys():
+                is_soon = now - known.last_new.get(kind, -inf) < self._burst_gap
+                if not (is_soon and present.keys() & before.keys()):
+                    self._due.setdefault((live, kind), now + gathering)
+                known.last_new[kind] = now
+        known.facts = {kind: present for kind, present in facts.items() if present}
+        self._known[session.id] = known
+
+    def _facts(self, live: LiveSession, since: float) -> Facts:
+        session, name = live.session, live.session.threads.name
+        failed = (
+            (last_status(session, t), name(t)) for t in threads_that(session, Activity.FAILED)
+        )
+        failures: dict[object, str] = {
+            said.id: who for said, who in failed if said and (said.at or inf) > since
+        }
+        for run_id, run in session.runs.items():
+            if run.status == "error" and run.ended_at > since:
+                failures[run_id] = f"the workflow run {one_line(run.name, 80)}"
+        ended = f"The session was {session.ended}" if session.ended else None
+        is_over = ended or has_finished(session)
+        waiting = [request.call.id for request in self._inbox.requests_in(session)]
+        # Where all is told, a request past the end of the list is told again once it is on it.
+        listed = [] if self._burst_gap else [(call,) for call in waiting[:_LISTED]]
+        return {
+            "request": dict.fromkeys([*waiting, *listed, *session.approvals.waiting.unread], ""),
+            "failure": failures,
+            "stalled": {
+                (thread.id, stall.since): f"{name(thread)} {stall.words}"
+                for thread, stall in stalls(session, self._fleet.clock()).items()
+            },
+            "budget": {True: "The session has reached its budget"} if session.is_at_budget else {},
+            # Among many, tidying away a session that had finished is nothing new.
+            "finished": {live.depth is Depth.OPEN and ended: ended or _how_it_stopped(session)}
+            if is_over
+            else {},
+        }
+
+    def _words(self, session: Session, kind: str, facts: dict[object, str]) -> str:
+        said = list(dict.fromkeys(facts.values()))
+        listed = ", ".join(said[:3]) + (f" and {len(said) - 3:,} more" if said[3:] else "")
+        if kind == "request":
+            requests = self._inbox.requests_in(session)
+            who = f", the oldest from {requests[0].asker}" if requests else ""
+            return f"{counted(self._inbox.count_in(session), 'approval')} waiting{who}"
+        return f"{listed} failed" if kind == "failure" else listed
+
+    def description(self, alert: Alert) -> Json:
+        """What --notify-command is given. It holds no tool input, which may be sent anywhere."""
+        session = alert.session
+        return {
+            "version": 1,
+            "kind": alert.kind,
+            "message": alert.words,
+            "session": session.id,
+            "title": session.title and one_line(session.title),
+            "waiting": self._inbox.count_in(session),
+            "requests": list(map(_described, self._inbox.requests_in(session)[:_LISTED])),
+        }
+
+    async def _run_command(self, description: Json) -> None:
+        if trouble := await notify(self._command, description):
+            self._fleet.tell(f"--notify-command {trouble}.", bad=True)
+
+
+def _how_it_stopped(session: Session) -> str:
+    now = standing(session)
+    if now.phase is SessionState.FINISHED:
+        return "The session finished"
+    return f"The session stopped: {now.words}"
+
+
+def _described(request: Request) -> Json:
+    return {
+        "call": request.call.id,
+        "thread": request.thread.id or None,
+        "agent": request.asker,
+        "tool": one_line(request.call.use.tool),
+        "flags": warnings(request.call),
+    }

@@ -1,0 +1,1 @@
+"""Keeps state up to date with the service. It only reads."""

@@ -1,0 +1,1 @@
+"""Many sessions: which to stream and which to poll."""

@@ -1,0 +1,54 @@
+"""Checks sessions once for what waits, and sends nothing."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from math import inf
+
+from monitor.api.client import Client
+from monitor.api.errors import ServiceError
+from monitor.api.pace import Priority
+from monitor.protocol.resources import SessionInfo
+from monitor.state.requests import Request, open_requests
+from monitor.sync.pacing import USUAL
+from monitor.sync.session.following import LiveSession
+from monitor.sync.tasks import Tasks, ignore
+
+_AT_ONCE = 8
+
+
+async def survey(client: Client, ids: Sequence[str]) -> tuple[list[Request], list[str]]:
+    """The requests, oldest first, and a sentence for each session that could not be checked.
+
+    With no ids, every session that is not archived.
+    """
+    requests: list[Request] = []
+    problems: list[str] = []
+    due: dict[str, SessionInfo | None] = dict.fromkeys(ids)
+    if not ids:
+        async for page in client.sessions():
+            listed = filter(None, map(SessionInfo.read, page.items))
+            due |= {info.id: info for info in listed if info.status != "terminated"}
+
+    async def check(session_id: str, info: SessionInfo | None) -> None:
+        live = LiveSession(client, session_id, Tasks(ignore), USUAL, time.time)
+        session = live.session
+        if info:
+            session.update(info)
+        try:
+            await live.check(Priority.APPROVALS)
+            if session.approvals.waiting.unread:
+                await live.history.look()
+        except ServiceError as error:
+            problems.append(f"Could not check {session_id}. {error}")
+            return
+        requests.extend(request for request in open_requests(session) if not request.wants_result)
+        if session.approvals.waiting.unread:
+            problems.append(f"{session_id} is blocked on a call that cannot be read yet.")
+
+    async def check_those_due() -> None:
+        while due:
+            await check(*due.popitem())
+
+    await asyncio.gather(*(check_those_due() for _ in range(_AT_ONCE)))
+    return sorted(requests, key=lambda request: request.call.event.at or inf), problems

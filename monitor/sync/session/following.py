@@ -1,0 +1,278 @@
+"""One session, kept in step as closely as it deserves."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from enum import Enum, auto
+from functools import partial
+
+from monitor.api.client import Client
+from monitor.api.errors import ServiceError
+from monitor.api.pace import Priority
+from monitor.protocol.bodies import DECIDING_TYPES
+from monitor.records.store import DiskStore
+from monitor.state.activity import is_working
+from monitor.state.calls import Call
+from monitor.state.session import Session
+from monitor.state.stalls import SILENCE, last_sign
+from monitor.state.threads import Thread
+from monitor.sync.pacing import Pacing
+from monitor.sync.session import checks
+from monitor.sync.session.children import Children
+from monitor.sync.session.finding import find_requests
+from monitor.sync.session.history import History, at_least
+from monitor.sync.session.link import Connecting, Ended, Failed, Link, Live, Reconnecting
+from monitor.sync.session.stream import SessionStream
+from monitor.sync.tasks import Tasks, until
+
+_MOST_EVENTS = 500  # that a session gathers, while it is not open, before it is trimmed
+_RECENT = 50  # of them that are kept while it is streamed, to show what it is doing
+_QUIET_CHILDREN = 3  # read at each check
+
+Study = Callable[[Sequence[Thread]], None]  # has those threads read
+
+
+class Depth(Enum):
+    POLLED = auto()  # read when it is checked
+    STREAMED = auto()  # its own stream too, without previews
+    OPEN = auto()  # in full, for a person to read
+
+
+class LiveSession:
+    def __init__(
+        self,
+        client: Client,
+        session_id: str,
+        tasks: Tasks,
+        pacing: Pacing,
+        clock: Callable[[], float],
+    ) -> None:
+        self.session = Session(session_id)
+        self.history = History(client, self.session, clock)
+        self.depth = Depth.POLLED
+        self.children: Children | None = None
+        self.checked_at: float | None = None  # when it was last known what is open
+        self._check_failed: str | None = None
+        self._all_tasks, self._tasks, self._pacing = tasks, tasks.subgroup(), pacing
+        self._stream: SessionStream | None = None
+        self._failure: Failed | None = None
+        self._reading_words: dict[Thread, tuple[object, asyncio.Task[None]]] = {}
+
+    @property
+    def link(self) -> Link:
+        if ended := self.session.ended:
+            return Ended(ended)
+        stream = self._stream if self.session.info else None
+        return self._failure or (stream.link if stream else Connecting())
+
+    @property
+    def is_live(self) -> bool:
+        return isinstance(self.link, Live)
+
+    @property
+    def trouble(self) -> str | None:
+        """Why what is known of it may be out of date."""
+        if self.session.ended:
+            return None
+        if isinstance(link := self.link, Reconnecting) and link.why:
+            return f"Reconnecting. {link.why}"
+        for what, why in self.history.troubles.items():
+            return f"Still trying to read {what}. {why}"
+        return None if self.is_live else self._check_failed
+
+    @property
+    def why_cannot_send(self) -> str | None:
+        client = self.history.client
+        if client.settings.read_only:
+            return "Nothing is sent while --read-only is on."
+        if self.session.ended:
+            return f"The session was {self.session.ended}."
+        return client.refusal or (None if self.session.is_ready else "Still attaching.")
+
+    def set_depth(self, depth: Depth) -> None:
+        if depth is self.depth:
+            return
+        earlier, self._tasks = self._tasks, self._all_tasks.subgroup()
+        if self.is_live and self.checked_at:
+            self.checked_at = self.history.clock()
+        self.depth, self.children, self._stream, self._failure = depth, None, None, None
+        self._reading_words.clear()
+        self._all_tasks.start(self._wind_up(earlier))
+        if depth is Depth.OPEN:
+            self.history.start_over()
+            self.session.store = DiskStore()
+            self.children = Children(self.history, self._tasks, self._pacing)
+            self._tasks.start(self._follow_in_full(self._new_stream(self._fill_gap), self.children))
+        elif depth is Depth.STREAMED:
+            self._tasks.start(self._follow_lightly(self._new_stream(self._check_once_open)))
+
+    async def _wind_up(self, tasks: Tasks) -> None:
+        await tasks.stop()
+        self._trim()
+
+    def _new_stream(self, fill_gap: Callable[[bool], Awaitable[None]]) -> SessionStream:
+        previews = self.depth is Depth.OPEN
+        self._stream = SessionStream(
+            self.history, self._tasks, self._pacing, fill_gap, previews=previews
+        )
+        return self._stream
+
+    # Open
+
+    async def first_facts(self) -> None:
+        """Wait a moment for them, so that a quick service's first screen is drawn only once."""
+        await until(
+            self.session.changes,
+            lambda: self.link != Connecting() and not self.session.approvals.waiting.unread,
+            self._pacing.breather,
+        )
+
+    async def _follow_in_full(self, stream: SessionStream, children: Children) -> None:
+        session, history, tasks, pacing = self.session, self.history, self._tasks, self._pacing
+        while_it_runs, reading = tasks.subgroup(), tasks.subgroup()
+        while_it_runs.supervise(stream.follow)
+        # The stream opens before history is read, or an event could fall between the two.
+        await until(session.changes, lambda: stream.run or stream.link != Connecting(), within=3)
+        listing = partial(history.know_threads, Priority.APPROVALS)
+        reading.supervise(partial(history.persist, "the threads", listing))
+        reading.supervise(partial(history.persist, "the history", self._read_everything))
+        try:
+            await history.read_session(Priority.APPROVALS)
+        except ServiceError as error:
+            if session.info is None:
+                self._failure = Failed(str(error))
+                session.changes.announce()
+                return
+        await until(session.changes, lambda: session.is_ready)
+        tasks.supervise(children.run)
+        while_it_runs.supervise(
+            partial(checks.check_periodically, history, stream, children, pacing)
+        )
+        while_it_runs.supervise(partial(checks.list_new_threads, history, pacing))
+        while_it_runs.supervise(partial(checks.seek_announced_calls, history))
+
+        await until(session.changes, lambda: session.ended)
+        await while_it_runs.stop()
+        if session.ended == "deleted":
+            await reading.stop()
+        elif history.has_newest:
+            await history.persist("the last events", history.catch_up)
+
+    async def _read_everything(self) -> None:
+        """What waits is found first. The rest waits until that has reached the screen."""
+        session, history, began = self.session, self.history, self.history.clock()
+        if newest := await history.read_newest(Priority.APPROVALS):
+            await until(session.changes, lambda: session.is_ready)
+            if self.checked_at is None:
+                await find_requests(history, Priority.APPROVALS, newest, only_listed=True)
+            await asyncio.sleep(self._pacing.breather)
+            await history.read_back(Priority.BACKGROUND)
+        session.primary.transcript.complete, self.checked_at = True, self.checked_at or began
+
+    async def _fill_gap(self, there_is_one: bool) -> None:
+        await until(self.session.changes, lambda: self.history.has_newest)
+        if there_is_one:
+            await self.history.persist("what was missed", self.history.catch_up)
+
+    # Not open
+
+    async def _follow_lightly(self, stream: SessionStream) -> None:
+        session, history = self.session, self.history
+        self._tasks.supervise(stream.follow)
+        self._tasks.supervise(partial(checks.seek_announced_calls, history))
+        while True:
+            most = len(session.primary.transcript.by_id) + _MOST_EVENTS
+            await until(session.changes, partial(self._can_trim, most))
+            if self.is_live and stream.run and stream.run.edge:
+                history.skip_to(stream.run.edge.event)  # or the next check would read it all again
+            self._trim()
+
+    def _can_trim(self, most: int) -> bool:
+        return len(self.session.primary.transcript.by_id) > most and not self.history.walks
+
+    async def _check_once_open(self, _: bool) -> None:
+        listing = partial(self.history.know_threads, Priority.VIEW)
+        await self.history.persist("the requests", partial(self.check, Priority.VIEW))
+        await self.history.persist("the threads", listing)
+
+    async def check(self, priority: Priority, *, may_be_gone: bool = False) -> None:
+        """Find out what is open now. If that fails, `trouble` says why and the error is raised."""
+        session, history, began = self.session, self.history, self.history.clock()
+        try:
+            if may_be_gone or session.info is None:
+                await history.read_session(priority)
+            if session.ended != "deleted":
+                await self._read_requests(priority)
+        except ServiceError as error:
+            if error.status == 404 and session.info and not may_be_gone:
+                return await self.check(priority, may_be_gone=True)
+            self._check_failed = str(error)
+            raise
+        else:
+            self.checked_at, self._check_failed = began, None
+            session.primary.read_until = max(session.primary.read_until, began)
+        finally:
+            self._trim()
+            session.changes.announce()
+
+    async def _read_requests(self, priority: Priority) -> None:
+        session, history = self.session, self.history
+        if self.checked_at is None:
+            if newest := await history.read_newest(priority):
+                await find_requests(history, priority, newest)
+        elif self._stream and self.is_live:
+            await self._stream.check(priority)
+        else:
+            await history.catch_up(priority)
+        # With async tools, the result that closes a request may be on the child alone.
+        asking = [*session.approvals.waiting.by_thread] if session.has_async_tools else []
+        for child in dict.fromkeys([*asking, *self._quiet_children()]):
+            if not child.is_primary:
+                await history.read_child(child, priority)
+
+    async def find_call(self, call_id: str, priority: Priority) -> Call | None:
+        """Check the session, and read back as far as that call, whatever has become of it."""
+        session, history = self.session, self.history
+        await self.check(priority)
+        await history.know_threads(priority)
+        if call_id not in session.approvals.calls and session.ended != "deleted":
+            await history.read_back(
+                priority, lambda _: call_id in session.approvals.calls, types=DECIDING_TYPES
+            )
+        return session.approvals.calls.get(call_id)
+
+    def _quiet_children(self) -> list[Thread]:
+        """Only its own events show whether one that tells the primary nothing is silent."""
+        session, long_ago = self.session, self.history.clock() - SILENCE
+        working = (t for t in session.threads.all[1:] if self._stream and is_working(session, t))
+        quiet = [t for t in working if max(last_sign(session, t), t.read_until) < long_ago]
+        return quiet[:_QUIET_CHILDREN]
+
+    def _trim(self) -> None:
+        if self.depth is not Depth.OPEN and not self.history.walks:
+            self.session.trim(recent=_RECENT if self._stream else 0)
+
+    # For the screens
+
+    def study(self, threads: Sequence[Thread]) -> None:
+        """Have these threads read, in place of any asked for before."""
+        if self.children:
+            self.children.study(threads)
+
+    def read_words(self, thread: Thread) -> bool:
+        """Have the task and the last words of a thread that asks read. True once they have been."""
+        if self.children:
+            return thread.transcript.complete
+        for call in self.session.approvals.waiting.by_thread.get(thread, ())[-1:]:
+            if self._reading_words.get(thread, (None,))[0] != call.id:
+                self._reading_words[thread] = call.id, self._tasks.start(self._read_words(thread))
+        return thread not in self._reading_words or self._reading_words[thread][1].done()
+
+    async def _read_words(self, thread: Thread) -> None:
+        with suppress(ServiceError):  # the request can be answered without them
+            if thread.is_primary:
+                for kind in ("user.message", "agent.message"):
+                    await self.history.read_back(Priority.VIEW, at_least(1), types=[kind], limit=2)
+            else:
+                await self.history.read_child(thread, Priority.VIEW)
+        self.session.changes.announce()

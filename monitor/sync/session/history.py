@@ -1,0 +1,223 @@
+"""Reads one session from the service into state.
+
+Pages always enter newest first. Read that way, a call with nothing after it that closes it is
+known to be open, and one that was answered long ago is never in the queue, even for a moment.
+"""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from functools import partial
+from math import inf
+from typing import Any, TypeVar
+
+from monitor.api.client import PAGE, Client, NoSuchSession
+from monitor.api.errors import BadReply, ServiceError
+from monitor.api.pace import Priority, backoff
+from monitor.protocol import bodies
+from monitor.protocol.events import Event, parse_event
+from monitor.protocol.resources import SessionInfo, ThreadInfo
+from monitor.state.order import Delivery
+from monitor.state.session import Session
+from monitor.state.threads import Thread
+
+T = TypeVar("T")
+Enough = Callable[[list[Event]], object]
+
+# An event can become listable after later ones, so each reading overlaps the one before: by this
+# many seconds or, in a busy session, by at least this many events.
+_OVERLAP_SECONDS = 60
+_OVERLAP_EVENTS = 100
+_GLANCE = 100
+_SLICE = 250
+
+
+class History:
+    def __init__(self, client: Client, session: Session, clock: Callable[[], float]) -> None:
+        self.client, self.session, self.clock = client, session, clock
+        self.troubles: dict[str, str] = {}  # reading that keeps failing, and why
+        self.has_begun = False  # a stream that opens from then on has a gap behind it
+        self.has_newest = False
+        self.caught_up_at = -inf  # by the steady clock
+        self.walks = 0  # under way. Events must not be forgotten from the middle of one.
+        self._read_up_to: float | None = None
+        self._cursors: dict[Thread, str | None] = {}
+        self._listing_threads = asyncio.Lock()
+
+    def pauses(self) -> Iterator[float]:
+        return backoff(self.client.settings.first_pause)
+
+    async def persist(self, what: str, attempt: Callable[[], Awaitable[T]]) -> T:
+        """Try for as long as it takes, with the failure on screen meanwhile."""
+        pauses = self.pauses()
+        try:
+            while True:
+                try:
+                    return await attempt()
+                except ServiceError as error:
+                    self.troubles[what] = str(error)
+                    self.session.changes.announce()
+                    await asyncio.sleep(max(next(pauses), error.retry_after))
+        finally:
+            self.troubles.pop(what, None)
+            self.session.changes.announce()
+
+    async def read_session(self, priority: Priority = Priority.VIEW) -> None:
+        try:
+            info = SessionInfo.read(await self.client.session(self.session.id, priority))
+        except NoSuchSession:
+            if self.session.info is None:
+                raise
+            self.session.mark_deleted()
+            return
+        if info is None:
+            raise BadReply("What the service sent is not a session: check ANTHROPIC_BASE_URL.")
+        self.session.update(info)
+
+    async def read_threads(self, priority: Priority = Priority.VIEW) -> None:
+        async for page in self.client.threads(self.session.id, priority):
+            for info in filter(None, await _in_slices(ThreadInfo.read, page.items)):
+                self.session.threads.update(info)
+        self.session.threads.mark_listed()
+
+    async def know_threads(self, priority: Priority) -> None:
+        """Until the list says which thread is the primary, idle events would be misread."""
+        async with self._listing_threads:
+            if not self.session.threads.are_listed:
+                await self.read_threads(priority)
+
+    async def read_newest(self, priority: Priority) -> list[Event] | None:
+        """One small page, which it returns unless that is all that there is."""
+        self.has_begun, began, newest = True, time.monotonic(), list[Event]()
+
+        def has_any(events: list[Event]) -> bool:
+            newest.extend(events)
+            return bool(events)
+
+        is_all = await self.read_back(priority, has_any, limit=_GLANCE)
+        self._read_up_to = self._read_up_to or _newest(newest)
+        self.has_newest, self.caught_up_at = True, began
+        self.session.changes.announce()
+        return None if is_all else newest
+
+    async def catch_up(self, priority: Priority = Priority.APPROVALS) -> None:
+        """Read what has happened since the last reading."""
+        known_to, began = self._read_up_to or 0, time.monotonic()
+        newest, overlap = known_to, 0
+
+        def overlaps(events: list[Event]) -> bool:
+            nonlocal newest, overlap
+            newest = max(newest, _newest(events) or 0)
+            overlap += sum(1 for event in events if event.at and event.at <= known_to)
+            return overlap >= _OVERLAP_EVENTS
+
+        since = known_to and known_to - _OVERLAP_SECONDS
+        await self.read_back(priority, overlaps, since=since, fresh=True)
+        self._read_up_to, self.caught_up_at = newest or None, began
+
+    def skip_to(self, event: Event) -> None:
+        """A stream has delivered everything up to this."""
+        self._read_up_to = max(self._read_up_to or 0, min(event.at or 0, self.clock())) or None
+
+    async def look(self, types: Sequence[str] = bodies.DECIDING_TYPES) -> None:
+        """Read the newest events of some types, whether or not they have been processed."""
+        await self.read_back(Priority.APPROVALS, at_least(PAGE), types=types, fresh=True)
+
+    async def read_back(
+        self,
+        priority: Priority,
+        enough: Enough = lambda _: False,
+        *,
+        types: Sequence[str] = (),
+        fresh: bool = False,
+        **bounds: Any,
+    ) -> bool:
+        """The primary's events, page by page until one is enough. True if none is left."""
+        session, run = self.session, Delivery(backwards=True, fresh=fresh)
+        # The earlier dialect's idle events have another name, and a filter would leave them out.
+        is_earlier = session.info and session.info.agent and session.info.agent.callable_agents
+        types = () if self.client.speaks_earlier_dialect or is_earlier else types
+        self.walks += 1
+        try:
+            async for page in self.client.history(session.id, priority, types=types, **bounds):
+                events = await _in_slices(partial(_event_of, session.primary), page.items)
+                if run.edge or not _shows_rest(events):
+                    await self.know_threads(priority)
+                session.add(session.primary, events, run)
+                if enough(events):
+                    return page.is_last
+            return True
+        finally:
+            self.walks -= 1
+
+    async def read_child(self, thread: Thread, priority: Priority) -> None:
+        """A child's history comes oldest first only, so all of it is fetched before any enters."""
+        pages: list[list[Event]] = []
+        cursors, began = [self._cursors.get(thread)], self.clock()
+        run = Delivery(backwards=True, fresh=thread.transcript.complete)
+        async for page in self.client.thread_history(
+            self.session.id, thread.id, priority, cursors[0]
+        ):
+            pages.append(await _in_slices(partial(_event_of, thread), page.items))
+            for event in pages[-1]:
+                if event.id not in thread.transcript.by_id:
+                    self.session.store(event)  # so that only one page's bodies are ever in memory
+            cursors = [cursors[-1], page.cursor]
+        self.walks += 1
+        try:
+            for events in reversed(pages):
+                self.session.add(thread, events[::-1], run)
+                await asyncio.sleep(0)
+        finally:
+            self.walks -= 1
+        self._cursors[thread] = cursors[0]  # the page before the last, so that readings overlap
+        thread.transcript.complete, thread.read_until = True, max(thread.read_until, began)
+
+    def start_over(self) -> None:
+        """For a session that was trimmed, and is now to be read in full."""
+        self._cursors.clear()
+        for thread in self.session.threads.all:
+            thread.transcript.complete = False
+
+
+def at_least(count: int) -> Enough:
+    def enough(events: list[Event]) -> bool:
+        nonlocal count
+        count -= len(events)
+        return count <= 0
+
+    return enough
+
+
+def _shows_rest(events: list[Event]) -> bool:
+    """The session's turn has ended with no thread at work, whichever thread is the primary."""
+    statuses = [event for event in events if issubclass(event.kind, bodies.Status)]
+    latest = {event.thread_id: event for event in reversed(statuses)}
+    return not events or (
+        bool(statuses)
+        and statuses[0] is latest.get(None)
+        and all(e.stop_reason == "end_turn" or e.status == "terminated" for e in latest.values())
+        and not any(
+            event.type in bodies.CALL_TYPES for event in events[: events.index(statuses[0])]
+        )
+    )
+
+
+def _event_of(thread: Thread, raw: Any) -> Event:
+    """Readings overlap, and an event that has been processed does not change."""
+    known = isinstance(raw, dict) and thread.transcript.by_id.get(str(raw.get("id")))
+    return known.event if known and known.event.nanoseconds else parse_event(raw)
+
+
+async def _in_slices(parse: Callable[[Any], T], items: list[Any]) -> list[T]:
+    """So that a key does not wait for a whole page, or for one from each reader."""
+    parsed: list[T] = []
+    for start in range(0, len(items), _SLICE):
+        await asyncio.sleep(0)
+        parsed += map(parse, items[start : start + _SLICE])
+    return parsed
+
+
+def _newest(events: list[Event]) -> float | None:
+    """The time of the newest event by place: a stray timestamp in the future must not count."""
+    return min([event.at for event in events if event.at][:3], default=None)
