@@ -176,6 +176,10 @@ class Inbox:
         tray = self._trays.get(request.session)
         return tray.answers.get(request) if tray else None
 
+    def will_retry(self, request: Request) -> bool:
+        """A rule's answer could not be sent, and the rules will judge the request again."""
+        return bool((answer := self.last_answer(request)) and answer.is_to_be_retried)
+
     def own_answer(self, request: Request) -> Answer | None:
         """This monitor's answer, if it is the one that counts or may yet be."""
         ours = self.last_answer(request)

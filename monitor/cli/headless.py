@@ -5,6 +5,7 @@ from argparse import Namespace
 from collections.abc import Awaitable
 from typing import TypeVar
 
+from monitor.approvals.deny_after import deny_overdue
 from monitor.cli.output import Failure, say
 from monitor.notify.unattended import Unattended
 from monitor.supervisor import Supervisor
@@ -23,9 +24,9 @@ async def supervise(
     fleet.tell = lambda words, *, bad=False: say(words)
     supervisor.start()
     schedule.start()
-    fleet.tasks.supervise(
-        Unattended(fleet, supervisor.inbox, arguments.notify_command, arguments.deny_after).run
-    )
+    fleet.tasks.supervise(Unattended(fleet, supervisor.inbox, arguments.notify_command).run)
+    if (seconds := arguments.deny_after) is not None:
+        fleet.tasks.supervise(lambda: deny_overdue(supervisor.inbox, seconds, fleet.pacing))
     reaching = asyncio.ensure_future(goal)
     failing = fleet.tasks.start(until(fleet.changes, lambda: fleet.failure))
     try:

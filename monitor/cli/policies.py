@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from monitor.approvals.deny_after import DENY_AFTER
 from monitor.cli.output import PROGRAM, Failure, json_line, say, show, table
 from monitor.cli.supervising import rulebook_for
 from monitor.cli.wiring import decision_log
-from monitor.notify.unattended import DENY_AFTER
 from monitor.policy.document import quoted
 from monitor.policy.policy import Decision, Policy
 from monitor.policy.rules import EFFECTS, canonical, likely_typo

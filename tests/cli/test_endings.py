@@ -6,9 +6,11 @@ from math import inf
 
 import pytest
 
-from monitor.notify.unattended import Unattended, ending_of
+from monitor.approvals.deny_after import deny_overdue
+from monitor.notify.unattended import Unattended
 from monitor.state.standing import SessionState, standing
 from monitor.sync.fleet.schedule import PollSchedule
+from monitor.sync.session.ending import ending_of
 from tests.piped import piped, running
 from tests.wiring import BRISK, until
 
@@ -104,13 +106,13 @@ async def test_deny_after_leaves_a_request_to_the_rule_that_will_try_again(
     )
     supervisor.start()
     PollSchedule(supervisor.fleet).start()
-    wiring.fleet.tasks.start(Unattended(wiring.fleet, wiring.inbox, (), deny_after=0).run())
+    wiring.fleet.tasks.start(deny_overdue(wiring.inbox, 0, wiring.fleet.pacing))
     assert await call.decided()
 
 
 async def test_a_new_session_that_fails_before_its_first_check_is_told(service, session, wiring):
     await wiring.watch()
-    wiring.fleet.tasks.start(Unattended(wiring.fleet, wiring.inbox, (), None).run())
+    wiring.fleet.tasks.start(Unattended(wiring.fleet, wiring.inbox, ()).run())
     (new := service.session()).user_says("Go.")
     new.primary.fails("Busy.", "exhausted")
     await until(lambda: any(new.id in words and "failed" in words for words in wiring.told))
@@ -120,9 +122,7 @@ async def test_the_notify_command_hears_of_a_request_past_its_list(session, wiri
     (told := tmp_path / "told").touch()
     *first, last = [session.primary.asks("bash", command="ls") for _ in range(26)]
     await wiring.watch()
-    wiring.fleet.tasks.start(
-        Unattended(wiring.fleet, wiring.inbox, ("tee", "-a", str(told)), None).run()
-    )
+    wiring.fleet.tasks.start(Unattended(wiring.fleet, wiring.inbox, ("tee", "-a", str(told))).run())
     await until(lambda: first[0].id in told.read_text())
     first[0].answered_elsewhere("allow")
     await until(lambda: last.id in told.read_text())

@@ -26,9 +26,9 @@ async def run(arguments: Namespace) -> int:
     from monitor.cli.headless import supervise
     from monitor.cli.supervising import supervisor_for
     from monitor.cli.wiring import client_for
-    from monitor.notify.unattended import ending_of, last_message
     from monitor.state.standing import SessionState, standing
     from monitor.sync.fleet.schedule import PollSchedule
+    from monitor.sync.session.ending import ending_of, last_message
 
     async with aclosing(client_for(arguments)) as client:
         supervisor = supervisor_for(client, arguments, attends_all=True)

@@ -1,0 +1,46 @@
+"""Waits for a session to end, and reads its last message."""
+
+from contextlib import suppress
+
+from monitor.api.errors import ServiceError
+from monitor.api.pace import Priority
+from monitor.state.activity import last_words
+from monitor.state.standing import SessionState, Standing, standing
+from monitor.sync.session.following import LiveSession
+from monitor.sync.session.history import at_least
+from monitor.sync.tasks import until
+
+_LONG_OVER = 60  # seconds: more than the service's clock and this one should differ by
+_NOT_OVER = (SessionState.BLOCKED, SessionState.WORKING, SessionState.NOT_STARTED)
+
+
+async def ending_of(live: LiveSession, grace: float) -> Standing:
+    """Wait until it is over, and has stayed so: a child's report can start another turn."""
+    session = live.session
+
+    def is_over() -> bool:
+        if not live.checked_at:
+            return False
+        phase = standing(session).phase
+        is_winding_down = phase is SessionState.AT_BUDGET and session.status == "running"
+        return phase not in _NOT_OVER and not is_winding_down
+
+    await until(session.changes, lambda: live.checked_at)
+    if is_over() and live.history.clock() - session.newest > _LONG_OVER:
+        return standing(session)
+    while True:
+        await until(session.changes, is_over)
+        if session.ended:
+            return standing(session)
+        if not await until(session.changes, lambda: not is_over(), grace):
+            with suppress(ServiceError):  # its trouble is told, and it is tried again
+                if not live.is_live:
+                    await live.check(Priority.APPROVALS)
+                if is_over():
+                    return standing(session)
+
+
+async def last_message(live: LiveSession) -> str | None:
+    if not (last_words(live.session.primary) or live.session.ended == "deleted"):
+        await live.history.read_back(Priority.VIEW, at_least(1), types=["agent.message"], limit=1)
+    return last_words(live.session.primary)
