@@ -1,18 +1,19 @@
 """Acts on the session: messages, interrupts, archiving and the budget."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 from math import inf
-from typing import Any, TypeVar
+from typing import Any
 
 from monitor.api.errors import ServiceError
+from monitor.api.retry import is_safe_to_resend, retry
 from monitor.protocol.bodies import Content, UserMessage
 from monitor.protocol.money import dollars
 from monitor.protocol.resources import SessionInfo, ThreadInfo
+from monitor.protocol.wire import Json
 from monitor.state import steering
 from monitor.state.activity import is_working
 from monitor.state.threads import Thread
@@ -20,10 +21,8 @@ from monitor.sync.pacing import Pacing
 from monitor.sync.session.following import LiveSession
 from monitor.sync.tasks import Tasks, until
 
-T = TypeVar("T")
-
 _RETRIES = 3
-_ARCHIVE_TRIES = 5
+_ARCHIVE_RETRIES = 4
 _RECENT = 50  # messages, among which one of ours is looked for
 _MESSAGE = "Your message"
 
@@ -107,17 +106,15 @@ class Steering:
         self.in_flight.append(what)
         self._tasks.start(action).add_done_callback(finished)
 
-    async def _send(self, what: str, attempt: Callable[[], Awaitable[T]]) -> T:
-        """There is no idempotency key, so only what surely had no effect is tried again."""
-        for pause in islice(self._history.pauses(), _RETRIES):
-            try:
-                return await attempt()
-            except ServiceError as error:
-                if error.may_have_acted or not error.retryable:
-                    raise
-                self._tasks.tell(f"{what} is held up, and will be tried again. {error}")
-                await asyncio.sleep(error.retry_after or pause)
-        return await attempt()
+    async def _send(self, what: str, event: Json) -> list[Any]:
+        return await retry(
+            partial(self._client.send, self.session.id, event),
+            self._client.settings.backoff(_RETRIES),
+            when=is_safe_to_resend,
+            on_failure=lambda error: self._tasks.tell(
+                f"{what} is held up, and will be tried again. {error}"
+            ),
+        )
 
     async def _message(self, text: str) -> None:
         transcript = self.session.primary.transcript
@@ -134,14 +131,12 @@ class Steering:
     async def _send_once(self, message: _Message) -> None:
         event = {"type": "user.message", "content": [{"type": "text", "text": message.text}]}
         try:
-            self.session.add_sent(
-                await self._send(_MESSAGE, partial(self._client.send, self.session.id, event))
-            )
+            self.session.add_sent(await self._send(_MESSAGE, event))
         except ServiceError as error:
             if not error.may_have_acted:
                 raise
             self._in_doubt = message
-            await asyncio.sleep(next(self._history.pauses()))
+            await asyncio.sleep(self._client.settings.first_pause)
             with suppress(ServiceError):
                 if await self._arrived(message):
                     return
@@ -162,8 +157,7 @@ class Steering:
         # Without the id every thread stops, so for one thread it is always sent, even if empty.
         target = {"session_thread_id": thread.id} if thread else {}
         try:
-            event = {"type": "user.interrupt"} | target
-            await self._send("The interrupt", partial(self._client.send, self.session.id, event))
+            await self._send("The interrupt", {"type": "user.interrupt"} | target)
         except ServiceError as error:
             if error.may_have_acted:
                 raise ServiceError(f"The interrupt may not have arrived. {error}") from None
@@ -179,24 +173,25 @@ class Steering:
                 within=self._pacing.winding_down,
             ):
                 raise ServiceError(f"{self._name(thread)} did not stop, so it is not archived.")
-        # The status that the service checks can lag its idle event.
-        pauses = islice(self._history.pauses(), _ARCHIVE_TRIES - 1)
-        while True:
-            try:
-                reply = await self._client.archive(self.session.id, thread.id)
-                break
-            except ServiceError as error:
-                with suppress(ServiceError):
-                    await self._history.read_threads()
-                if thread.is_archived:
-                    reply = {}
-                    break
-                if error.status not in (400, 409) or not (pause := next(pauses, None)):
-                    raise
-                await asyncio.sleep(pause)
+        reply = await retry(
+            partial(self._archive_once, thread),
+            self._client.settings.backoff(_ARCHIVE_RETRIES),
+            # The status that the service checks can lag its idle event.
+            when=lambda error: error.status in (400, 409),
+        )
         if info := ThreadInfo.read(reply):
             self.session.threads.update(info)
         self._tasks.tell(f"{self._name(thread)} is archived.")
+
+    async def _archive_once(self, thread: Thread) -> Json:
+        try:
+            return await self._client.archive(self.session.id, thread.id)
+        except ServiceError:
+            with suppress(ServiceError):
+                await self._history.read_threads()
+            if not thread.is_archived:
+                raise
+            return {}
 
     async def _set_budget(self, cents: int) -> None:
         if info := SessionInfo.read(await self._client.set_budget(self.session.id, cents)):

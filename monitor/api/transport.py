@@ -7,12 +7,12 @@ import asyncio
 import json
 import logging
 import ssl
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
-from typing import Any, TypeVar
+from math import inf
+from typing import Any
 
 import httpx
 from socksio import SOCKSError
@@ -21,15 +21,14 @@ from monitor import __version__
 from monitor.api import bodies
 from monitor.api.credentials import Credential
 from monitor.api.errors import BadReply, Refused, ServiceError, TooLarge, Unreachable
-from monitor.api.pace import Priority, ReadBudget, backoff
+from monitor.api.pace import Priority, ReadBudget
+from monitor.api.retry import Backoff, is_safe_to_resend, retry
 from monitor.api.route import DEFAULT_URL, Route
 from monitor.protocol.wire import Json, loads
 
 log = logging.getLogger(__name__)
 
 Params = Mapping[str, Any]
-
-T = TypeVar("T")
 
 _RETRIES = 3
 _TO_CONNECT = 8
@@ -46,6 +45,9 @@ class Settings:
     first_pause: float = 0.25
     patience: float = 30  # for a reply, or for the next piece of one
     silence: float = 100  # keepalives come every 30 s, but 90 s without one has been seen
+
+    def backoff(self, retries: float = inf, *, steady: float = inf) -> Backoff:
+        return Backoff(self.first_pause, retries, steady)
 
 
 class Transport:
@@ -83,11 +85,11 @@ class Transport:
 
     async def get(self, path: str, params: Params, priority: Priority) -> Json:
         request = self._http.build_request("GET", path, params=params)
-        return await self._retried(lambda: self._json(request, priority))
+        return await retry(lambda: self._json(request, priority), self.settings.backoff(_RETRIES))
 
     async def post(self, path: str, body: Json) -> Json:
-        """There is no idempotency key, so this retries only what surely had no effect."""
-        return await self._retried(lambda: self.post_once(path, body), acts=True)
+        attempt = partial(self.post_once, path, body)
+        return await retry(attempt, self.settings.backoff(_RETRIES), when=is_safe_to_resend)
 
     async def post_once(self, path: str, body: Json) -> Json:
         request = self._http.build_request(
@@ -99,8 +101,9 @@ class Transport:
     async def download(self, path: str, priority: Priority) -> AsyncIterator[AsyncIterator[bytes]]:
         request = self._http.build_request("GET", path, headers={"accept": "application/binary"})
         async with AsyncExitStack() as stack:
-            response = await self._retried(
-                lambda: stack.enter_async_context(self._exchange(request, priority))
+            response = await retry(
+                lambda: stack.enter_async_context(self._exchange(request, priority)),
+                self.settings.backoff(_RETRIES),
             )
             yield await stack.enter_async_context(aclosing(bodies.pieces(response)))
 
@@ -124,16 +127,6 @@ class Transport:
                 aclosing(bodies.frames(body)) as frames,
             ):
                 yield frames
-
-    async def _retried(self, attempt: Callable[[], Awaitable[T]], *, acts: bool = False) -> T:
-        for pause in islice(backoff(self.settings.first_pause), _RETRIES):
-            try:
-                return await attempt()
-            except ServiceError as error:
-                if not error.retryable or (acts and error.may_have_acted):
-                    raise
-                await asyncio.sleep(error.retry_after or pause)
-        return await attempt()
 
     async def _json(self, request: httpx.Request, priority: Priority | None) -> Json:
         async with self._exchange(request, priority) as response:

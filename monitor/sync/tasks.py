@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any, Protocol, TypeVar
 
 from monitor.api.errors import ServiceError
-from monitor.api.pace import backoff
+from monitor.api.retry import Backoff, retry
 from monitor.state.changes import Changes
 
 log = logging.getLogger(__name__)
@@ -67,14 +67,16 @@ class Tasks:
     def supervise(self, work: Callable[[], Awaitable[object]]) -> "asyncio.Task[None]":
         """Start it, and again if a bug of ours should end it."""
 
+        async def succeeds() -> bool:
+            try:
+                await work()
+            except Exception as error:
+                self._report(error)
+                return False
+            return True
+
         async def supervised() -> None:
-            for pause in backoff(_AFTER_A_BUG):
-                try:
-                    await work()
-                    return
-                except Exception as error:
-                    self._report(error)
-                    await asyncio.sleep(pause)
+            await retry(succeeds, Backoff(_AFTER_A_BUG), until=bool)
 
         return self.start(supervised())
 
