@@ -4,8 +4,10 @@ Whatever goes in, what comes out holds no character that a terminal acts on or l
 apart from line breaks. Each such character is replaced by a mark that names it: ‹ESC›, ‹U+202E›.
 """
 
+import json
 import re
 import unicodedata
+from collections.abc import AsyncIterator
 from functools import lru_cache
 
 MARK = re.compile(r"‹(?:ESC|CR|NUL|BEL|BS|DEL|U\+[0-9A-F]{4,6}|[\d,]+ [a-z ]+|the API key)›")
@@ -32,20 +34,54 @@ _BLANK_LINES = re.compile(r"\n(?:[ \t]*+\n){3,}+")
 _SPACES = re.compile(" " * 40 + " *")
 _TRAILING_SPACES = re.compile(r"(?<! ) ++$", re.MULTILINE)
 
+_JSON_STRING_OR_NUMBER = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\d.eE+-]*\d')
 _SHORTEST_SECRET = 12  # hiding a shorter one would blank out ordinary words of a command
-_secrets: set[str] = set()
+_SECRET_MARK = "‹the API key›"
+_secrets: list[str] = []  # longest first, since one may contain another
 
 
 def keep_secret(secret: str) -> None:
-    """Never show this, not even where an agent prints it or the service echoes it."""
+    """Never show or write this, not even where an agent prints it or the service echoes it."""
     if len(secret) >= _SHORTEST_SECRET:
-        _secrets.add(secret)
+        spellings = {secret, _escaped(secret), _escaped(secret, ensure_ascii=False)}
+        _secrets[:] = sorted({*_secrets, *spellings}, key=len, reverse=True)
 
 
 def without_secrets(text: str) -> str:
     for secret in _secrets:
-        text = text.replace(secret, "‹the API key›")
+        text = text.replace(secret, _SECRET_MARK)
     return text
+
+
+def json_without_secrets(line: str) -> str:
+    """Masks each value by itself, so that a line of ASCII JSON stays valid, and ASCII."""
+
+    def masked(token: re.Match[str]) -> str:
+        value = str(json.loads(token[0]))
+        return token[0] if (shown := without_secrets(value)) == value else json.dumps(shown)
+
+    has_one = any(_escaped(secret) in line for secret in _secrets)
+    return _JSON_STRING_OR_NUMBER.sub(masked, line) if has_one else line
+
+
+async def chunks_without_secrets(
+    chunks: AsyncIterator[bytes], *, same_size: bool = False
+) -> AsyncIterator[bytes]:
+    """With `same_size`, a secret becomes asterisks, so that the offsets in a file stay right."""
+    secrets = [secret.encode(errors="surrogateescape") for secret in _secrets]
+    longest, held = max(map(len, secrets), default=0), b""
+    async for chunk in chunks:
+        held += chunk
+        for secret in secrets:
+            held = held.replace(secret, b"*" * len(secret) if same_size else _SECRET_MARK.encode())
+        if (ready := len(held) - longest) > 0:  # the rest may be the start of a secret
+            yield held[:ready]
+            held = held[ready:]
+    yield held
+
+
+def _escaped(text: str, ensure_ascii: bool = True) -> str:
+    return json.dumps(text, ensure_ascii=ensure_ascii)[1:-1]
 
 
 def visible(text: str, *, exact: bool = False) -> str:

@@ -14,7 +14,7 @@ from typing import Protocol
 from monitor.api.client import Client
 from monitor.api.errors import ServiceError
 from monitor.protocol.resources import Fetched
-from monitor.text import MARK, visible
+from monitor.text import MARK, chunks_without_secrets, visible, without_secrets
 
 PREVIEW_BYTES = 64 * 1024
 
@@ -49,7 +49,7 @@ async def preview(source: Source, output: Output, limit: int = PREVIEW_BYTES) ->
     """The text of its first `limit` bytes, made safe to show. None if it is not UTF-8 text."""
     start = b""
     async with source.download(output.id) as chunks:
-        async for chunk in chunks:
+        async for chunk in chunks_without_secrets(chunks):
             if len(start := start + chunk) >= limit:
                 break
     try:  # unlike bytes.decode, this takes a last character that was cut in two
@@ -82,7 +82,7 @@ async def _download(
     path.touch(0o600)
     with path.open("wb") as file:
         async with source.download(output.id) as chunks:
-            async for chunk in chunks:
+            async for chunk in chunks_without_secrets(chunks, same_size=True):
                 file.write(chunk)
                 progress(file.tell())
         if file.tell() < (output.size_bytes or 0):
@@ -109,7 +109,7 @@ def _claim(folder: Path, filename: str) -> Path:
 
 def safe_name(filename: str) -> str:
     """One part of a path that is not hidden, is no flag, and runs nothing if pasted in a shell."""
-    base = re.split(r"[/\\]", filename.rstrip("/\\"))[-1].strip()
+    base = re.split(r"[/\\]", without_secrets(filename).rstrip("/\\"))[-1].strip()
     shown = MARK.sub("_", visible(base, exact=True)).replace("\n", "_")
     stem, suffix = os.path.splitext(re.sub(r"""^[.~-]|[`$&|;<>:"'*?!]""", "_", shown) or "output")
     return _cut(stem, _STEM_BYTES) + _cut(suffix, _SUFFIX_BYTES)

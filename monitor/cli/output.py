@@ -10,7 +10,7 @@ from datetime import datetime
 from io import TextIOWrapper
 from typing import TextIO
 
-from monitor.text import one_line, visible
+from monitor.text import json_without_secrets, one_line, visible
 
 PROGRAM = "session-monitor"
 _WIDEST_PADDING = 48  # one long cell must not push every row's next column out of sight
@@ -80,7 +80,7 @@ def show(text: str) -> None:
 def json_line(record: object) -> None:
     from monitor.protocol.wire import dumps  # with pydantic, which --help can do without
 
-    show(dumps(record, separators=(",", ":")))
+    show(json_without_secrets(dumps(record, separators=(",", ":"))))
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str | None]], if_none: str = "") -> None:

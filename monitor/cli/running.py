@@ -9,9 +9,10 @@ from argparse import Namespace
 from pathlib import Path
 
 from monitor.api.errors import ServiceError
+from monitor.api.variables import setting
 from monitor.cli import tuning
 from monitor.cli.output import PROGRAM, Failure, say
-from monitor.text import visible
+from monitor.text import keep_secret, visible
 
 log = logging.getLogger("monitor")
 
@@ -23,6 +24,8 @@ _WITHOUT_A_TERMINAL = {
 
 
 def run(arguments: Namespace) -> int:
+    for variable in ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"):  # even where it is not used
+        keep_secret(setting(os.environ, variable))
     try:
         _log_to(arguments.log_file)
         if arguments.screen and not (os.isatty(0) and os.isatty(1)):

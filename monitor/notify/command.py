@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from monitor.api.credentials import VARIABLES
 from monitor.protocol.wire import Json
-from monitor.text import without_secrets
+from monitor.text import json_without_secrets
 
 _PATIENCE = 30
 
@@ -32,7 +32,9 @@ async def notify(command: Sequence[str], description: Json) -> str | None:
         return f"could not start ({error.strerror})"
     try:
         async with asyncio.timeout(_PATIENCE):
-            await process.communicate(without_secrets(json.dumps(description)).encode() + b"\n")
+            await process.communicate(
+                json_without_secrets(json.dumps(description)).encode() + b"\n"
+            )
     except TimeoutError:
         return f"was stopped after {_PATIENCE} s"
     finally:

@@ -12,6 +12,7 @@ from typing import Any, Protocol, TextIO
 from monitor.protocol.wire import Json, dumps
 from monitor.records.decisions import Decision
 from monitor.records.markdown import Markdown
+from monitor.text import json_without_secrets
 
 FORMAT = "session-monitor-export"
 VERSION = 1
@@ -58,7 +59,7 @@ class JsonLines:
         pass
 
     def _write(self, record: Json) -> None:
-        self._file.write(dumps(record, separators=(",", ":")) + "\n")
+        self._file.write(json_without_secrets(dumps(record, separators=(",", ":"))) + "\n")
 
 
 @dataclass(frozen=True)
