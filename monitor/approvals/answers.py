@@ -1,9 +1,15 @@
-"""An answer to a request, and how far it has come."""
+"""An answer to a request, and the states that it goes through.
 
-from dataclasses import dataclass
-from enum import StrEnum
+Sending ──► Recorded, TooLate or Failed ──► AwaitingRetry, for a rule's answer
+   └──► Withdrawing ──► Withdrawn, or Recorded if the service had already taken it
+"""
+
+import time
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from typing import Literal
 
+from monitor.policy.policy import Ask, Deny, Policy
 from monitor.policy.rules import Rule
 from monitor.protocol.wire import Json, timestamp
 from monitor.records.decisions import Decision
@@ -16,12 +22,57 @@ Verdict = Literal["allow", "deny", "result", "error"]  # the last two answer a c
 By = Literal["key", "rule", "command"]
 
 
-class Progress(StrEnum):
-    SENDING = "sending"
-    RECORDED = "recorded"
-    OVERTAKEN = "overtaken"  # the request closed first
-    WITHDRAWN = "withdrawn"  # it was no longer meant
-    UNSENT = "unsent"
+class Post(Enum):
+    """What is known of the attempts to send an answer."""
+
+    NONE = auto()
+    REFUSED = auto()
+    UNCONFIRMED = auto()  # the service may have taken one
+
+
+class Cause(Enum):
+    """Why an answer was withdrawn."""
+
+    RULES_CHANGED = auto()
+    PERSON = auto()  # answered in another process, or interrupted the thread
+
+
+@dataclass(frozen=True)
+class State:
+    post: Post = Post.NONE
+    why: str = ""  # for the operator
+
+
+class Sending(State): ...
+
+
+class Recorded(State): ...
+
+
+class TooLate(State):
+    """The request closed first."""
+
+
+class Failed(State): ...
+
+
+class AwaitingRetry(Failed):
+    """The service was unavailable, and the rules will judge the request again."""
+
+
+@dataclass(frozen=True)
+class Withdrawn(State):
+    cause: Cause = Cause.PERSON
+
+
+@dataclass(frozen=True)
+class Withdrawing(State):
+    """No further attempt is made, but one that has left may still be taken."""
+
+    cause: Cause = Cause.PERSON
+
+
+Outcome = type[Recorded | TooLate | Failed | Withdrawn]
 
 
 @dataclass(eq=False)
@@ -32,17 +83,58 @@ class Answer:
     by: By = "key"
     rules: tuple[Rule, ...] = ()  # of the policy, which must still say so when it is sent
     rule: str | None = None  # in words
-    progress: Progress = Progress.SENDING
-    words: str = ""  # why it is unsent or withdrawn
-    is_withdrawn: bool = False  # no further attempt is made
-    is_to_be_retried: bool = False  # it is unsent, and the rules will judge its request again
-    was_attempted: bool = False
-    in_doubt: bool = False  # a POST went out, and no reply came back
+    state: State = field(default_factory=Sending)
+    given_at: float = field(default_factory=time.time)
+
+    @classmethod
+    def from_policy(cls, policy: Policy, request: Request) -> "Answer | None":
+        decision = policy.decide(request.call, request.thread.agent_name)
+        if isinstance(decision, Ask):
+            return None
+        rules, names = decision.rules, ", ".join(map(str, decision.rules))
+        if isinstance(decision, Deny):
+            return cls(request, "deny", (decision.reason or "")[:MAX_REASON], "rule", rules, names)
+        return cls(request, "allow", "", "rule", rules, names)
+
+    def note_post(self, post: Post) -> None:
+        self.state = replace(self.state, post=post)
+
+    def withdraw(self, cause: Cause, why: str) -> None:
+        """A person's withdrawal replaces one by the rules, and never the other way round."""
+        match self.state:
+            case Withdrawing(cause=Cause.PERSON) | Withdrawn(cause=Cause.PERSON):
+                pass
+            case Sending(post) | Withdrawing(post):
+                self.state = Withdrawing(post, why, cause)
+            case Failed(post) | Withdrawn(post):
+                self.state = Withdrawn(post, why, cause)
+
+    def end(self, outcome: Outcome, why: str = "") -> None:
+        match self.state:
+            case Withdrawing(post, reason, cause) if outcome is not Recorded:
+                self.state = Withdrawn(post, reason, cause)
+            case _:
+                self.state = outcome(self.state.post, why)
 
     @property
     def stands(self) -> bool:
         """It is on its way or has arrived, so its request needs nobody."""
-        return self.progress in (Progress.SENDING, Progress.RECORDED)
+        return isinstance(self.state, Sending | Withdrawing | Recorded)
+
+    @property
+    def may_have_arrived(self) -> bool:
+        return self.state.post is Post.UNCONFIRMED
+
+    @property
+    def is_persons_denial(self) -> bool:
+        return self.by != "rule" and self.verdict == "deny"
+
+    @property
+    def leaves_request_to_rules(self) -> bool:
+        """A denial that could not be sent, or an interrupt, is still what the person wants."""
+        if isinstance(self.state, Withdrawing | Withdrawn):
+            return self.state.cause is Cause.RULES_CHANGED
+        return not self.is_persons_denial
 
     @property
     def first_in_history(self) -> str | None:
@@ -58,11 +150,11 @@ class Answer:
         request, whose = self.request, "A rule's" if self.by == "rule" else "Your"
         subject = f"{whose} answer to {one_line(request.asker, 40)}'s "
         subject += one_line(request.call.use.name, 40)
-        if self.progress is Progress.OVERTAKEN and self.by != "rule":
+        if isinstance(self.state, TooLate) and self.by != "rule":
             return f"{subject} came too late: {request.how_it_closed}."
-        if self.progress is Progress.UNSENT:
-            doubt = "may not have been sent" if self.in_doubt else "was not sent"
-            return f"{subject} {doubt}. {self.words}"
+        if isinstance(self.state, Failed):
+            doubt = "may not have been sent" if self.may_have_arrived else "was not sent"
+            return f"{subject} {doubt}. {self.state.why}"
         return None
 
     def as_event(self) -> Json:
@@ -82,9 +174,13 @@ class Answer:
 
     def as_decision(self, now: float) -> Decision:
         request, use = self.request, self.request.call.use
-        is_unknown = self.progress is Progress.SENDING or (
-            self.in_doubt and self.progress in (Progress.UNSENT, Progress.WITHDRAWN)
-        )
+        match self.state:
+            case Recorded():
+                taken: bool | None = True
+            case TooLate() | Failed(Post.NONE | Post.REFUSED) | Withdrawn(Post.NONE | Post.REFUSED):
+                taken = False
+            case _:
+                taken = None
         return Decision(
             time=timestamp(now),
             session=request.session.id,
@@ -97,6 +193,6 @@ class Answer:
             reason=self.text or None,
             by=self.by,
             rule=self.rule,
-            taken=None if is_unknown else self.progress is Progress.RECORDED,
-            error=None if self.progress is Progress.RECORDED else self.words or None,
+            taken=taken,
+            error=self.state.why or None,
         )

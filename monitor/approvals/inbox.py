@@ -10,11 +10,20 @@ from heapq import merge
 from math import inf
 from pathlib import Path
 
-from monitor.api.errors import ServiceError
-from monitor.approvals.answers import MAX_REASON, Answer, By, Progress, Verdict
+from monitor.approvals.answers import (
+    Answer,
+    AwaitingRetry,
+    By,
+    Cause,
+    Failed,
+    Post,
+    Recorded,
+    Verdict,
+    Withdrawn,
+)
 from monitor.approvals.rulebook import Rulebook
 from monitor.approvals.sender import Sender
-from monitor.policy.policy import Allow, Ask, Deny, Policy
+from monitor.policy.policy import Allow, Policy
 from monitor.policy.rules import Rule
 from monitor.records.decisions import DecisionLog
 from monitor.state.changes import Changes, Topic, derived
@@ -41,7 +50,7 @@ class _SessionRequests:
     is_attended: bool = True
     waiting: list[Request] = field(default_factory=list)
     answers: dict[Request, Answer] = field(default_factory=dict)  # the latest to each
-    judged: dict[Request, str] = field(default_factory=dict)  # as which agent's
+    judged: dict[Request, str] = field(default_factory=dict)  # with the agent's name at the time
     forget_at: int = _REMEMBERED
 
 
@@ -61,10 +70,8 @@ class Inbox:
         self.changes = changes
         self.on_concluded: list[Callable[[Answer], None]] = []
         self.tally = Counter[tuple[str, str, str]]()  # by whom, the verdict, and the tool
-        self._trays: dict[Session, _SessionRequests] = {}
-        self._busy: dict[
-            _SessionRequests, None
-        ] = {}  # those in which anything waits or is being sent
+        self._sessions: dict[Session, _SessionRequests] = {}
+        self._busy: dict[_SessionRequests, None] = {}  # where anything waits or is being sent
         rulebook.changes.listeners.append(self._apply_new_rules)
 
     @classmethod
@@ -78,21 +85,21 @@ class Inbox:
 
     def attend(self, session: Session, live: LiveSession | None = None) -> None:
         """From now on its requests are in the queue, and rules answer them."""
-        if not (tray := self._trays.get(session)):
+        if not (share := self._sessions.get(session)):
             changed = session.changes.watch(Topic.REQUESTS, Topic.STATUS, Topic.THREADS)
-            tray = self._trays[session] = _SessionRequests(session, changed, live)
-            session.changes.listeners.append(partial(self._review_if_changed, tray))
-        tray.is_attended = True
-        self._review(tray)
+            share = self._sessions[session] = _SessionRequests(session, changed, live)
+            session.changes.listeners.append(partial(self._review_if_changed, share))
+        share.is_attended = True
+        self._review(share)
 
     def leave(self, session: Session, *, for_good: bool = False) -> None:
         """Answers that are on their way still go."""
-        if tray := (self._trays.pop if for_good else self._trays.get)(session, None):
-            tray.is_attended = False
-            self._review(tray)
+        if share := (self._sessions.pop if for_good else self._sessions.get)(session, None):
+            share.is_attended = False
+            self._review(share)
 
     def attends(self, session: Session) -> bool:
-        return session in self._trays and self._trays[session].is_attended
+        return session in self._sessions and self._sessions[session].is_attended
 
     # What waits
 
@@ -111,22 +118,24 @@ class Inbox:
     @derived(Topic.REQUESTS)
     def count(self) -> int:
         """The requests, and the calls that a thread is blocked on but that have not been read."""
-        return sum(self.count_in(tray.session) for tray in self._busy)
+        return sum(self.count_in(share.session) for share in self._busy)
 
     def has(self, request: Request) -> bool:
         """It waits for a person."""
-        return request.session in self._trays and request in self._trays[request.session].waiting
+        return (
+            request.session in self._sessions and request in self._sessions[request.session].waiting
+        )
 
     def count_in(self, session: Session) -> int:
         unread = session.approvals.waiting.unread if session.is_ready else ()
         return len(self.requests_in(session)) + len(unread) if self.attends(session) else 0
 
     def requests_in(self, session: Session, *, wants_result: bool = False) -> list[Request]:
-        waiting = self._trays[session].waiting if session in self._trays else ()
+        waiting = self._sessions[session].waiting if session in self._sessions else ()
         return [request for request in waiting if request.wants_result == wants_result]
 
     def _waiting(self, *, wants_result: bool) -> list[Request]:
-        each = (self.requests_in(tray.session, wants_result=wants_result) for tray in self._busy)
+        each = (self.requests_in(share.session, wants_result=wants_result) for share in self._busy)
         return list(merge(*each, key=lambda request: request.call.event.at or inf))
 
     @property
@@ -141,15 +150,13 @@ class Inbox:
         """None if any of them can be."""
         if self.is_offline:
             return "This is a replay: nothing can be sent."
-        trays = (self._trays.get(session) for session in {r.session for r in requests})
-        reasons = [
-            t.live.why_cannot_send if t and t.live else "The session is gone." for t in trays
-        ]
+        lives = map(self._live, {request.session for request in requests})
+        reasons = [live.why_cannot_send if live else "The session is gone." for live in lives]
         return reasons[0] if reasons and all(reasons) else None
 
     def read_context(self, request: Request) -> bool:
         """Have its thread's task and last words read. True once they have been."""
-        if not ((tray := self._trays.get(request.session)) and (live := tray.live)):
+        if not ((share := self._sessions.get(request.session)) and (live := share.live)):
             return True
         if request.call.use.tool in ("bash", "write", "edit"):
             live.study(request.session.threads.all[-_NEIGHBOURS:])  # for the files that they wrote
@@ -173,23 +180,25 @@ class Inbox:
 
     def last_answer(self, request: Request) -> Answer | None:
         """The last that this monitor tried to send, whatever came of it."""
-        tray = self._trays.get(request.session)
-        return tray.answers.get(request) if tray else None
+        share = self._sessions.get(request.session)
+        return share.answers.get(request) if share else None
 
     def will_retry(self, request: Request) -> bool:
         """A rule's answer could not be sent, and the rules will judge the request again."""
-        return bool((answer := self.last_answer(request)) and answer.is_to_be_retried)
+        return bool(
+            (answer := self.last_answer(request)) and isinstance(answer.state, AwaitingRetry)
+        )
 
     def own_answer(self, request: Request) -> Answer | None:
         """This monitor's answer, if it is the one that counts or may yet be."""
         ours = self.last_answer(request)
-        may_count = ours and (ours.stands or ours.in_doubt)
+        may_count = ours and (ours.stands or ours.may_have_arrived)
         return (
             ours if ours and may_count and ours.first_in_history in (None, ours.verdict) else None
         )
 
     def answers_in(self, session: Session) -> Collection[Answer]:
-        return self._trays[session].answers.values() if session in self._trays else ()
+        return self._sessions[session].answers.values() if session in self._sessions else ()
 
     @property
     def in_flight(self) -> list[Answer]:
@@ -206,19 +215,19 @@ class Inbox:
 
     def obstacle(self, session: Session) -> str | None:
         """What stands in the way of answers to this session, for as long as it does."""
-        live = self._trays[session].live if session in self._trays else None
+        live = self._live(session)
         return (live and live.history.client.refusal) or self.held_up
 
     def withdraw(self, session: Session, threads: Collection[Thread] | None, why: str) -> None:
         """Take back what has not gone out to these threads or, for None, to any."""
-        if (tray := self._trays.get(session)) and (sender := tray.sender):
-            untaken = (a for a in tray.answers.values() if a.progress is not Progress.RECORDED)
-            sender.withdraw((a for a in untaken if not threads or a.request.thread in threads), why)
+        if (share := self._sessions.get(session)) and (sender := share.sender):
+            answers = [a for r, a in share.answers.items() if not threads or r.thread in threads]
+            sender.withdraw(answers, Cause.PERSON, why)
 
     async def close(self) -> list[Answer]:
         """Judge no more, and wait briefly for what is in flight, which it returns."""
-        for tray in self._trays.values():
-            tray.is_attended = False
+        for share in self._sessions.values():
+            share.is_attended = False
         answers = self.in_flight
         await until(self.changes, lambda: not self.in_flight, self._pacing.parting)
         return answers
@@ -227,141 +236,125 @@ class Inbox:
         for sender in self._senders:
             sender.give_up()
 
+    def _live(self, session: Session) -> LiveSession | None:
+        return self._sessions[session].live if session in self._sessions else None
+
     @property
     def _senders(self) -> list[Sender]:
-        return [tray.sender for tray in self._busy if tray.sender and tray.sender.in_flight]
+        return [share.sender for share in self._busy if share.sender and share.sender.in_flight]
 
     def _send(self, answer: Answer) -> bool:
         request = answer.request
-        tray, earlier = self._trays.get(request.session), self.last_answer(request)
-        if not (tray and tray.live and request.is_open) or (earlier and earlier.stands):
+        share, earlier = self._sessions.get(request.session), self.last_answer(request)
+        if not (share and share.live and request.is_open) or (earlier and earlier.stands):
             return False
         if answer.verdict == "allow" and (why := request.call.unshowable):
             raise ValueError(f"A call that is {why} cannot be allowed")
-        answer.in_doubt = bool(earlier and earlier.in_doubt)
-        tray.answers[request] = answer
-        tray.sender = tray.sender or Sender(
-            tray.live,
+        if earlier and earlier.may_have_arrived:
+            answer.note_post(Post.UNCONFIRMED)
+        share.answers[request] = answer
+        share.sender = share.sender or Sender(
+            share.live,
             self.log,
             self._tasks,
             self._pacing,
             reconsider=self.rulebook.refresh,
-            concluded=partial(self._concluded, tray),
+            concluded=partial(self._concluded, share),
         )
-        tray.sender.send(answer)
+        share.sender.send(answer)
         return True
 
-    def _concluded(
-        self, tray: _SessionRequests, answers: list[Answer], error: ServiceError | None
-    ) -> None:
+    def _concluded(self, share: _SessionRequests, answers: list[Answer]) -> None:
         for answer in answers:
-            if answer.progress is Progress.WITHDRAWN:
-                tray.judged.pop(answer.request, None)  # new rules could not answer while it stood
-            elif answer.progress is Progress.RECORDED:
-                self.tally[answer.by, answer.verdict, answer.request.call.use.tool] += 1
-                self.rulebook.hits.update(answer.rules)
-            elif answer.rules and error and error.retryable:
-                answer.is_to_be_retried = True
-                self._tasks.start(self._judge_again_later(tray, answer))
+            match answer.state:
+                case Withdrawn():
+                    share.judged.pop(answer.request, None)  # new rules had to wait for it
+                case Recorded():
+                    self.tally[answer.by, answer.verdict, answer.request.call.use.tool] += 1
+                    self.rulebook.hits.update(answer.rules)
+                case AwaitingRetry():
+                    self._tasks.start(self._judge_again_later(share, answer))
             for listener in self.on_concluded:
                 listener(answer)
         if answers and (complaint := answers[0].complaint):
             others = f" The same goes for {len(answers) - 1:,} more." if answers[1:] else ""
             self._tasks.tell(complaint + others, bad=True)
-        if len(tray.answers) > tray.forget_at:
-            calls = tray.session.approvals.calls
-            tray.answers = {r: answer for r, answer in tray.answers.items() if r.call.id in calls}
-            tray.forget_at = 2 * len(tray.answers) + _REMEMBERED
-        tray.session.changes.announce(Topic.REQUESTS)
+        if len(share.answers) > share.forget_at:
+            calls = share.session.approvals.calls
+            share.answers = {r: answer for r, answer in share.answers.items() if r.call.id in calls}
+            share.forget_at = 2 * len(share.answers) + _REMEMBERED
+        share.session.changes.announce(Topic.REQUESTS)
 
     # Rules
 
-    def _review_if_changed(self, tray: _SessionRequests) -> None:
-        if tray.has_changed():
-            self._review(tray)
+    def _review_if_changed(self, share: _SessionRequests) -> None:
+        if share.has_changed():
+            self._review(share)
 
-    def _review(self, tray: _SessionRequests) -> None:
+    def _review(self, share: _SessionRequests) -> None:
         """Rules see each request before anyone hears of it."""
-        session = tray.session
-        requests = open_requests(session) if tray.is_attended and session.is_ready else []
-        if tray.live and not tray.live.why_cannot_send:
-            tray.judged = {r: self._judge(tray, r) for r in requests if not r.wants_result}
-        before = tray.waiting
-        tray.waiting = [r for r in requests if not ((a := tray.answers.get(r)) and a.stands)]
+        session = share.session
+        requests = open_requests(session) if share.is_attended and session.is_ready else []
+        if share.live and not share.live.why_cannot_send:
+            share.judged = {r: self._judge(share, r) for r in requests if not r.wants_result}
+        before = share.waiting
+        share.waiting = [r for r in requests if not ((a := share.answers.get(r)) and a.stands)]
         for request in before:
             if not request.is_open and not self.own_answer(request):
                 self._count_answer_from_elsewhere(request)
-        is_sending = tray.sender and tray.sender.in_flight
-        if tray.waiting or is_sending or session.approvals.waiting.unread:
-            self._busy[tray] = None
-        elif tray in self._busy:
-            del self._busy[tray]
+        is_sending = share.sender and share.sender.in_flight
+        if share.waiting or is_sending or session.approvals.waiting.unread:
+            self._busy[share] = None
+        elif share in self._busy:
+            del self._busy[share]
         else:
             return
         self.changes.announce(Topic.REQUESTS)
 
-    def _judge(self, tray: _SessionRequests, request: Request) -> str:
+    def _judge(self, share: _SessionRequests, request: Request) -> str:
         """Once for each policy, so that an answer which the service refuses goes to the person."""
-        policy, agent = self.rulebook.policy(tray.session.id), request.thread.agent_name
-        if tray.judged.get(request) != (agent or "") and self._is_left_to_rules(request):
-            match decision := policy.decide(request.call, agent):
-                case Allow() | Deny():
-                    self._send(_answer_by(decision, request))
+        policy, agent = self.rulebook.policy(share.session.id), request.thread.agent_name
+        is_due = share.judged.get(request) != (agent or "") and self._is_left_to_rules(request)
+        if is_due and (answer := Answer.from_policy(policy, request)):
+            self._send(answer)
         return agent or ""
 
     def allowed_with(self, rules: tuple[Rule, ...]) -> list[Request]:
         """The waiting requests that would be allowed, if these rules were added for all."""
         allowed = []
-        for tray in self._busy:
-            policy = Policy(self.rulebook.rules(tray.session.id) + rules)
-            for request in filter(self._is_left_to_rules, self.requests_in(tray.session)):
+        for share in self._busy:
+            policy = Policy(self.rulebook.rules(share.session.id) + rules)
+            for request in filter(self._is_left_to_rules, self.requests_in(share.session)):
                 if isinstance(policy.decide(request.call, request.thread.agent_name), Allow):
                     allowed.append(request)
         return allowed
 
     def _is_left_to_rules(self, request: Request) -> bool:
-        """A denial that could not be sent, or an interrupt, is still what the person wants."""
-        earlier = self.last_answer(request)
-        if earlier and earlier.is_withdrawn:
-            return earlier.words == _RULES_CHANGED
-        return not (earlier and earlier.by != "rule" and earlier.verdict == "deny")
+        return not (earlier := self.last_answer(request)) or earlier.leaves_request_to_rules
 
     def _apply_new_rules(self) -> None:
-        for tray in list(self._busy):
-            if sender := tray.sender:
-                unmeant = (a for a in sender.in_flight if a.rules and not self._rules_still_say(a))
-                sender.withdraw(unmeant, _RULES_CHANGED)
-            tray.judged = {}
-            self._review(tray)
+        for share in list(self._busy):
+            if sender := share.sender:
+                outdated = [a for a in sender.in_flight if a.rules and not self._rules_still_say(a)]
+                why = "Withdrawn: the rules changed before it was sent."
+                sender.withdraw(outdated, Cause.RULES_CHANGED, why)
+            share.judged = {}
+            self._review(share)
         self.changes.announce()
 
     def _rules_still_say(self, answer: Answer) -> bool:
-        request = answer.request
-        policy = self.rulebook.policy(request.session.id)
-        decision = policy.decide(request.call, request.thread.agent_name)
-        return not isinstance(decision, Ask) and _verdict(decision) == answer.verdict
+        now = Answer.from_policy(self.rulebook.policy(answer.request.session.id), answer.request)
+        return now is not None and now.verdict == answer.verdict
 
-    async def _judge_again_later(self, tray: _SessionRequests, answer: Answer) -> None:
+    async def _judge_again_later(self, share: _SessionRequests, answer: Answer) -> None:
         await asyncio.sleep(self._pacing.rule_retry)
-        answer.is_to_be_retried = False
-        tray.judged.pop(answer.request, None)
-        self._review(tray)
+        if isinstance(answer.state, AwaitingRetry):
+            answer.end(Failed, answer.state.why)
+        share.judged.pop(answer.request, None)
+        self._review(share)
 
     def _count_answer_from_elsewhere(self, request: Request) -> None:
         if not request.wants_result and (
             answer := request.session.approvals.answer(request.call.id)
         ):
             self.tally["elsewhere", answer.answer or "", request.call.use.tool] += 1
-
-
-_RULES_CHANGED = "Withdrawn: the rules changed before it was sent."
-
-
-def _verdict(decision: Allow | Deny) -> Verdict:
-    return "allow" if isinstance(decision, Allow) else "deny"
-
-
-def _answer_by(decision: Allow | Deny, request: Request) -> Answer:
-    reason = (decision.reason or "")[:MAX_REASON] if isinstance(decision, Deny) else ""
-    named = ", ".join(map(str, decision.rules))
-    return Answer(request, _verdict(decision), reason, "rule", decision.rules, named)

@@ -3,20 +3,33 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from itertools import islice
 
 from monitor.api.errors import Refused, ServiceError
-from monitor.approvals.answers import Answer, Progress
-from monitor.records.decisions import DecisionLog, InFlightRecord
+from monitor.approvals.answers import (
+    Answer,
+    AwaitingRetry,
+    Cause,
+    Failed,
+    Outcome,
+    Post,
+    Recorded,
+    Sending,
+    TooLate,
+    Withdrawing,
+    Withdrawn,
+)
+from monitor.records.decisions import Decision, DecisionLog, InFlightRecord
 from monitor.sync.pacing import Pacing
 from monitor.sync.session.following import LiveSession
-from monitor.sync.tasks import Tasks, until
+from monitor.sync.tasks import Tasks
 
 _TRIES = 4
 _ABOUT_ONE_ANSWER = (400, 404, 409, 413, 422)  # any other failure would befall the rest too
-_TURN = 0.05  # seconds between tries, while another monitor is answering the same call
+_POLL = 0.1  # seconds between looks at what other monitors are doing with the same call
+_OVERTAKEN = "Withdrawn: a person answered it in another monitor on this machine."
 
 
 class Sender:
@@ -28,7 +41,7 @@ class Sender:
         pacing: Pacing,
         *,
         reconsider: Callable[[], Awaitable[None]],
-        concluded: Callable[[list[Answer], ServiceError | None], None],
+        concluded: Callable[[list[Answer]], None],
     ) -> None:
         """`reconsider` comes just before each attempt, and withdraws what is no longer meant."""
         self._live, self._history, self._changes = live, live.history, live.session.changes
@@ -38,30 +51,29 @@ class Sender:
         self.held_up: str | None = None  # why the next attempt has to wait
         self._not_before = 0.0
         self._names_threads = True
-        self._trace: InFlightRecord | None = None
+        self._record: InFlightRecord | None = None
         self._is_running = False
 
     def send(self, answer: Answer) -> None:
+        if answer.by != "rule":
+            self._log.claim(*_call_of(answer))
         self.in_flight.append(answer)
         if not self._is_running:
             self._is_running = True
             self._tasks.start(self._run())
 
-    def withdraw(self, answers: Iterable[Answer], why: str) -> None:
+    def withdraw(self, answers: list[Answer], cause: Cause, why: str) -> None:
         """A POST that has left cannot be called back, but it is not made again."""
-        answers = list(answers)
         for answer in answers:
-            answer.is_withdrawn, answer.words = True, why
-        answers = [answer for answer in answers if answer.progress is Progress.SENDING]
-        if behind := [answer for answer in answers if answer is not self.in_flight[0]]:
-            self._conclude(behind, Progress.WITHDRAWN)
-        elif answers:
+            answer.withdraw(cause, why)
+        unfinished = [answer for answer in answers if isinstance(answer.state, Withdrawing)]
+        if queued := [answer for answer in unfinished if answer is not self.in_flight[0]]:
+            self._conclude(queued, Withdrawn)
+        elif unfinished:
             self._changes.announce()
 
     def give_up(self) -> None:
-        for answer in self.in_flight:
-            answer.words = "The monitor was detached first."
-        self._conclude(list(self.in_flight), Progress.UNSENT)
+        self._conclude([*self.in_flight], Failed, "The monitor was detached first.")
 
     async def _run(self) -> None:
         try:
@@ -71,25 +83,20 @@ class Sender:
                     self._conclude([answer], await self._deliver(answer))
                 except ServiceError as error:
                     failed = [answer] if error.status in _ABOUT_ONE_ANSWER else [*self.in_flight]
-                    self._fail(failed, str(error), error)
+                    self._conclude(failed, AwaitingRetry if error.retryable else Failed, str(error))
                 except Exception:
-                    self._fail([*self.in_flight], "The monitor failed to send it.")
+                    self._conclude([*self.in_flight], Failed, "The monitor failed to send it.")
                     raise
         finally:
             self._is_running = False
 
-    def _fail(self, answers: list[Answer], why: str, error: ServiceError | None = None) -> None:
-        for answer in answers:
-            answer.words = why
-        self._conclude(answers, Progress.UNSENT, error)
-
-    async def _deliver(self, answer: Answer) -> Progress:
+    async def _deliver(self, answer: Answer) -> type[Recorded | TooLate]:
         pauses = islice(self._history.pauses(), 1, _TRIES)
         names_thread = self._names_threads and not answer.request.thread.is_primary
         while True:
             try:
                 await self._get_ready(answer)
-                if not answer.request.is_open or answer.is_withdrawn:
+                if not self._is_wanted(answer):
                     return _status_if_closed(answer)
                 await self._post(answer, names_thread)
                 self._names_threads &= names_thread or answer.request.thread.is_primary
@@ -98,7 +105,7 @@ class Sender:
                     with suppress(ServiceError):
                         await self._history.look()
                 counts = answer.first_in_history in (None, answer.verdict)
-                return Progress.RECORDED if counts else Progress.OVERTAKEN
+                return Recorded if counts else TooLate
             except ServiceError as error:
                 if names_thread and _refuses_the_thread_field(error):
                     names_thread = False
@@ -115,22 +122,29 @@ class Sender:
                     raise
                 return _status_if_closed(answer)
 
+    def _is_wanted(self, answer: Answer) -> bool:
+        """A rule's answer is withdrawn here if a person has claimed its call.
+
+        A claim can outlast its monitor. So an older one stops an allow, but not a denial, or
+        --deny-after could wait for ever.
+        """
+        since = 0 if answer.verdict == "allow" else answer.given_at
+        if answer.by == "rule" and self._log.is_claimed(*_call_of(answer), since):
+            answer.withdraw(Cause.PERSON, _OVERTAKEN)
+        return isinstance(answer.state, Sending) and answer.request.is_open
+
     async def _get_ready(self, answer: Answer) -> None:
-        """Wait for its turn, and then make sure that it is known whether it is still needed."""
-
-        def is_no_longer_needed() -> bool:
-            return answer.is_withdrawn or not answer.request.is_open
-
-        if (wait := self._not_before - time.monotonic()) > 0:
-            await until(self._changes, is_no_longer_needed, wait)
+        """Wait until it may be sent, and then find out whether its request is still open."""
+        while (wait := self._not_before - time.monotonic()) > 0 and self._is_wanted(answer):
+            await asyncio.sleep(min(wait, _POLL))
         was_tried_elsewhere = False
-        while not (self._trace or is_no_longer_needed() or self._leave_trace(answer)):
+        while self._is_wanted(answer) and not self._lock(answer):
             was_tried_elsewhere = True
-            await asyncio.sleep(_TURN)
+            await asyncio.sleep(_POLL)
         is_stale = time.monotonic() - self._history.caught_up_at > self._pacing.grace
-        if answer.in_doubt:
+        if answer.may_have_arrived:
             await self._history.look()
-        elif not is_no_longer_needed():
+        elif self._is_wanted(answer):
             with suppress(ServiceError):  # a stale answer costs only a refusal
                 if was_tried_elsewhere or self._log.may_have_answered(answer.request.call.id):
                     await self._history.look()
@@ -138,53 +152,66 @@ class Sender:
                     await self._history.catch_up()
         await self._reconsider()
 
-    def _leave_trace(self, answer: Answer) -> bool:
-        """False while another monitor has one for the same call."""
+    def _lock(self, answer: Answer) -> bool:
+        """Write the in-flight record. False while another monitor has one for the same call."""
         try:
-            self._trace = self._log.trace(answer.as_decision(self._history.clock()))
+            self._record = self._record or self._log.begin(self._decision(answer))
         except OSError:
             return True  # the log will say that it cannot be written
-        return self._trace is not None
+        return self._record is not None
 
     async def _post(self, answer: Answer, names_thread: bool) -> None:
+        session = answer.request.session
         thread = {"session_thread_id": answer.request.thread.id} if names_thread else {}
-        was_in_doubt, answer.in_doubt, answer.was_attempted = answer.in_doubt, True, True
+        may_have_arrived = answer.may_have_arrived
+        answer.note_post(Post.UNCONFIRMED)
         try:
-            session = answer.request.session
-            session.add_sent(
-                await self._history.client.send(session.id, answer.as_event() | thread)
-            )
+            reply = await self._history.client.send(session.id, answer.as_event() | thread)
         except ServiceError as error:
-            answer.in_doubt = was_in_doubt or error.may_have_acted
+            if not (may_have_arrived or error.may_have_acted):
+                answer.note_post(Post.REFUSED)
             raise
+        session.add_sent(reply)
 
-    def _conclude(
-        self, answers: list[Answer], progress: Progress, error: ServiceError | None = None
-    ) -> None:
+    def _conclude(self, answers: list[Answer], outcome: Outcome, why: str = "") -> None:
         for answer in answers:
-            answer.progress = progress
-            trace = self._trace if answer is self.in_flight[0] else None
+            # Only the policy's answers are tried again. A person is told, and decides.
+            answer.end(Failed if outcome is AwaitingRetry and not answer.rules else outcome, why)
+            record = None
+            if answer is self.in_flight[0]:
+                record, self._record = self._record, None
             self.in_flight.remove(answer)
+            self._write_down(answer, record)
+        if not self.in_flight or outcome is Recorded:
+            self.held_up = None
+        self._concluded(answers)
+
+    def _write_down(self, answer: Answer, record: InFlightRecord | None) -> None:
+        if answer.by != "rule" and not (answer.is_persons_denial and answer.request.is_open):
+            self._log.release_claim(*_call_of(answer))
+        if answer.by != "rule" or answer.state.post is not Post.NONE:
             try:
-                if answer.was_attempted or answer.by != "rule":
-                    self._log.append(answer.as_decision(self._history.clock()))
+                self._log.finish(self._decision(answer), record)
             except OSError as failure:
                 where = f"{self._log.path}: {failure.strerror}"
-                self._tasks.tell(f"The decision log was not written ({where}).", bad=True)
-            if trace:
-                self._trace = None
-                trace.remove()
-        if not self.in_flight or progress is Progress.RECORDED:
-            self.held_up = None
-        self._concluded(answers, error)
+                words = f"The decision log was not written ({where}). It will be tried again."
+                self._tasks.tell(words, bad=True)
+        elif record:
+            record.remove()
+
+    def _decision(self, answer: Answer) -> Decision:
+        return answer.as_decision(self._history.clock())
+
+
+def _call_of(answer: Answer) -> tuple[str, str]:
+    return answer.request.session.id, answer.request.call.id
 
 
 def _refuses_the_thread_field(error: ServiceError) -> bool:
     return isinstance(error, Refused) and error.status == 400 and "session_thread_id" in error.words
 
 
-def _status_if_closed(answer: Answer) -> Progress:
+def _status_if_closed(answer: Answer) -> type[Recorded | TooLate]:
     """After a lost reply, an answer like ours in history is taken to be ours."""
-    if answer.in_doubt and answer.first_in_history == answer.verdict:
-        return Progress.RECORDED
-    return Progress.WITHDRAWN if answer.is_withdrawn else Progress.OVERTAKEN
+    is_ours = answer.may_have_arrived and answer.first_in_history == answer.verdict
+    return Recorded if is_ours else TooLate

@@ -4,7 +4,7 @@ from argparse import Namespace
 from contextlib import aclosing
 
 from monitor.api.pace import Priority
-from monitor.approvals.answers import Answer, Progress, Verdict
+from monitor.approvals.answers import Answer, Failed, Recorded, Verdict
 from monitor.approvals.rulebook import Rulebook
 from monitor.cli.output import PROGRAM, Failure, say
 from monitor.cli.wiring import client_for, decision_log
@@ -47,11 +47,11 @@ async def _send(supervisor: Supervisor, request: Request, verdict: Verdict, reas
         if words != ours.complaint:
             say(words)
     subject = f"{request.asker}'s {request.call.use.tool} ({request.call.id})"
-    if ours.progress is Progress.RECORDED:
+    if isinstance(ours.state, Recorded):
         return f"{_DONE[verdict].capitalize()} {subject}."
     if ours.first_in_history == verdict:
         return f"{subject} was {_DONE[verdict]} already."
-    if ours.progress is Progress.UNSENT:
+    if isinstance(ours.state, Failed):
         raise Failure(ours.complaint or "")
     if not request.session.approvals.asks(request.call):
         raise Failure(f"{subject} does not ask for approval.")

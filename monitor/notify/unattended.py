@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Sequence
 
-from monitor.approvals.answers import Answer, Progress
+from monitor.approvals.answers import Answer, Recorded
 from monitor.approvals.inbox import Inbox
 from monitor.notify.alerts import Alerts
 from monitor.sync.fleet.fleet import Fleet
@@ -32,7 +32,7 @@ class Unattended:
             await asyncio.sleep(_TICK * (1 + len(fleet.sessions) / 500))
 
     def _report(self, answer: Answer) -> None:
-        if answer.progress is Progress.RECORDED:
+        if isinstance(answer.state, Recorded):
             request, verb = answer.request, "allowed" if answer.verdict == "allow" else "denied"
             what = f"{request.asker}'s {request.call.use.tool} ({request.call.id})"
             self._fleet.tell(one_line(f"{request.session.id}: {verb} {what} by {answer.rule}", 600))

@@ -1,9 +1,14 @@
-"""The decision log: one line for each answer that a monitor sent, even if it was then killed."""
+"""The decision log: one line for each answer that a monitor sent, even if it was then killed.
+
+Monitors that share a log also share a folder beside it. It holds a record of each answer that the
+log does not have yet, and a claim on each call that a person is answering.
+"""
 
 import errno
 import fcntl
 import hashlib
 import os
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -46,9 +51,11 @@ class InFlightRecord:
             self.path.unlink()
 
 
-@dataclass(frozen=True)
 class DecisionLog:
-    path: Path
+    def __init__(self, path: Path) -> None:
+        self.path, self._folder = path, path.with_suffix(".sending")
+        self.is_behind = False  # `recover` has something to write
+        self._only_in_memory: list[Decision] = []
 
     def append(self, decision: Decision) -> None:
         line = _line(decision)
@@ -59,29 +66,71 @@ class DecisionLog:
             ) != b"\n":
                 line = b"\n" + line  # a line that was cut off must not take this one with it
             # One write to a file opened for appending, so two monitors' lines cannot interleave.
-            if file.write(line) != len(line):
-                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            _write(file, line)
 
-    def trace(self, decision: Decision) -> InFlightRecord | None:
+    def begin(self, decision: Decision, name: str = "") -> InFlightRecord | None:
         """Leave it on disk before sending. None while another monitor answers the same call."""
-        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._traces.mkdir(mode=0o700, exist_ok=True)
-        name = hashlib.sha256(dumps([decision.session, decision.call]).encode()).hexdigest()
-        if trace := self._take_over(self._traces / name):
+        self._make_folder()
+        if record := self._take_over(
+            self._folder / (name or _name(decision.session, decision.call))
+        ):
             logged = self.path.stat().st_size if self.path.exists() else 0
             try:
-                trace.file.write(b"%d %b" % (logged, _line(decision)))
+                _write(record.file, b"%d %b" % (logged, _line(decision)))
             except OSError:
-                trace.remove()
+                record.remove()
                 raise
-        return trace
+        return record
+
+    def finish(self, decision: Decision, record: InFlightRecord | None) -> None:
+        """Log how an answer ended. If that raises OSError, the line is kept for `recover`."""
+        try:
+            self.append(decision)
+        except OSError:
+            self.is_behind = True
+            if not self._set_aside(decision):
+                self._only_in_memory.append(decision)
+                if record:
+                    record.file.close()  # it stays, in case this monitor stops first
+                    record = None
+            raise
+        finally:
+            if record:
+                record.remove()
+
+    def _set_aside(self, decision: Decision) -> bool:
+        with suppress(OSError):
+            if kept := self.begin(decision, f"{time.time_ns()}-{os.getpid()}"):
+                kept.file.close()
+                return True
+        return False
 
     def recover(self) -> None:
-        """Log the answers that monitors were sending when they were killed."""
+        """Log what could not be logged earlier, and what killed monitors were sending."""
+        self.is_behind = True
         with suppress(OSError):  # the next answer will say that the log cannot be written
-            for path in self._traces.iterdir():
-                if trace := self._take_over(path):
-                    trace.remove()
+            while self._only_in_memory:
+                self.append(self._only_in_memory[0])
+                del self._only_in_memory[0]
+            for path in self._record_paths():
+                if record := self._take_over(path):
+                    record.remove()
+            self.is_behind = False
+
+    def claim(self, session_id: str, call_id: str) -> None:
+        """Tell other monitors that a person is answering, so that their rules give way."""
+        with suppress(OSError):
+            self._make_folder()
+            self._claim_path(session_id, call_id).touch(0o600)
+
+    def release_claim(self, session_id: str, call_id: str) -> None:
+        with suppress(OSError):
+            self._claim_path(session_id, call_id).unlink()
+
+    def is_claimed(self, session_id: str, call_id: str, since: float) -> bool:
+        with suppress(OSError):
+            return self._claim_path(session_id, call_id).stat().st_mtime >= since
+        return False
 
     def may_have_answered(self, call_id: str) -> bool:
         """A monitor here has lately sent an answer to it that the service took, or may have."""
@@ -91,12 +140,18 @@ class DecisionLog:
             return any(call in line and b'"taken": false' not in line for line in file)
         return False
 
-    @property
-    def _traces(self) -> Path:
-        return self.path.with_suffix(".sending")
+    def _make_folder(self) -> None:
+        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._folder.mkdir(mode=0o700, exist_ok=True)
+
+    def _claim_path(self, session_id: str, call_id: str) -> Path:
+        return self._folder / f"{_name(session_id, call_id)}.claim"
+
+    def _record_paths(self) -> list[Path]:
+        return sorted(path for path in self._folder.glob("*") if not path.suffix)
 
     def _take_over(self, path: Path) -> InFlightRecord | None:
-        """Lock a trace, and log what it holds unless its monitor lived to do that."""
+        """Lock a record, and log what it holds unless the log has that already."""
         with ExitStack() as unless_kept:
             file = unless_kept.enter_context(open(path, "a+b", buffering=0, opener=_private))
             try:
@@ -106,16 +161,26 @@ class DecisionLog:
             if not os.fstat(file.fileno()).st_nlink:  # its monitor has just finished with it
                 return None
             file.seek(0)
-            logged, _, line = file.read().partition(b" ")
             with suppress(ValueError):  # it is empty or cut off, so nothing had been sent
-                left = Decision.model_validate(loads(line.decode()))
-                if all(d.call != left.call for d in self.of_session(left.session, int(logged))):
-                    self.append(left.model_copy(update={"error": _STOPPED}))
+                offset, left = _parse_record(file.read())
+                later = (d for d in self._logged(left.session, offset) if d.time >= left.time)
+                if (left.call, left.result) not in ((d.call, d.result) for d in later):
+                    error = left.error or (_STOPPED if left.taken is None else None)
+                    self.append(left.model_copy(update={"error": error}))
             file.truncate(0)
             unless_kept.pop_all()
         return InFlightRecord(path, file)
 
-    def of_session(self, session_id: str, from_byte: int = 0) -> Iterator[Decision]:
+    def of_session(self, session_id: str) -> Iterator[Decision]:
+        """Those that the log does not have yet are included."""
+        unlogged = list(self._only_in_memory)
+        for path in self._record_paths():
+            with suppress(OSError, ValueError):
+                unlogged.append(_parse_record(path.read_bytes())[1])
+        yield from self._logged(session_id)
+        yield from (decision for decision in unlogged if decision.session == session_id)
+
+    def _logged(self, session_id: str, from_byte: int = 0) -> Iterator[Decision]:
         with suppress(OSError), self.path.open(encoding="utf-8-sig", errors="replace") as file:
             file.seek(from_byte)
             for line in file:
@@ -124,6 +189,21 @@ class DecisionLog:
                         decision = Decision.model_validate(loads(line))
                         if decision.session == session_id:
                             yield decision
+
+
+def _name(session_id: str, call_id: str) -> str:
+    return hashlib.sha256(dumps([session_id, call_id]).encode()).hexdigest()
+
+
+def _parse_record(content: bytes) -> tuple[int, Decision]:
+    """The size that the log had when the record was written, and the answer."""
+    offset, _, line = content.partition(b" ")
+    return int(offset), Decision.model_validate(loads(line.decode()))
+
+
+def _write(file: BinaryIO, data: bytes) -> None:
+    if file.write(data) != len(data):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
 
 def _line(decision: Decision) -> bytes:

@@ -9,7 +9,7 @@ from pydantic import SecretStr
 
 from monitor import simulator
 from monitor.api.credentials import Credential
-from monitor.approvals.answers import Progress
+from monitor.approvals.answers import Recorded, Withdrawn
 from monitor.policy.rules import parse_rule
 from tests.wiring import QUIET, until
 
@@ -36,7 +36,7 @@ async def test_after_a_lost_post_it_looks_before_sending_again(
     await wiring.attach(session)
     service.faults.cut_streams("silence")
     getattr(service.faults, fault)()
-    assert (await answered(wiring)).progress is Progress.RECORDED
+    assert isinstance((await answered(wiring)).state, Recorded)
     assert session.answers == [simulator.Answer(call.id, "allow", call.thread.id)]
     assert len(posts(service)) == sendings
 
@@ -164,7 +164,7 @@ async def test_an_interrupt_goes_first_and_takes_back_an_allow_that_is_held_up(
     assert "Sending 1 answer is held up" in await until(lambda: wiring.inbox.held_up)
     wiring.supervisor.visited[live].interrupt(live.session.threads.get(call.thread.id))
     await until(lambda: session.interrupts and not wiring.inbox.in_flight)
-    assert (answer.progress, session.answers, wiring.inbox.held_up) == ("withdrawn", [], None)
+    assert (type(answer.state), session.answers, wiring.inbox.held_up) == (Withdrawn, [], None)
     assert json.loads(wiring.log.path.read_text())["taken"] is False
 
 

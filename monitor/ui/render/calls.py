@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from monitor.approvals.answers import Answer, Progress
+from monitor.approvals.answers import Answer, Recorded, Sending, Withdrawing
 from monitor.approvals.inbox import Inbox
 from monitor.policy.scopes import Exact
 from monitor.policy.warnings import warnings
@@ -51,9 +51,9 @@ def progress(request: Request, inbox: Inbox, at: float) -> tuple[Stage, str]:
     """How far the call has come, and the words for that."""
     call, approvals = request.call, request.session.approvals
     now, ours = stage(request.session, call), inbox.own_answer(request)
-    if ours and ours.progress is Progress.SENDING and now is Stage.WAITING:
+    if ours and isinstance(ours.state, Sending | Withdrawing) and now is Stage.WAITING:
         return Stage.ALLOWED, "sending"
-    if ours and now in (Stage.WAITING, Stage.ALLOWED) and ours.progress is Progress.RECORDED:
+    if ours and now in (Stage.WAITING, Stage.ALLOWED) and isinstance(ours.state, Recorded):
         return Stage.ALLOWED, "recorded"
     began = (approvals.answer(call.id) or call.event).at
     result = approvals.result(call.id)

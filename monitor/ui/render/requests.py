@@ -7,7 +7,7 @@ from functools import partial
 from rich.cells import cell_len
 from rich.text import Text
 
-from monitor.approvals.answers import Answer, Progress
+from monitor.approvals.answers import Answer, Failed, Withdrawn
 from monitor.approvals.context import RequestContext
 from monitor.approvals.inbox import Inbox
 from monitor.policy.policy import Ask, Policy
@@ -89,12 +89,12 @@ def fate(request: Request, answer: Answer | None, *, is_open: bool) -> Text:
     """What has become of the request, if anything has."""
     if not is_open:
         return line((f" Closed: {one_line(request.how_it_closed)} ", "warning.badge"))
-    if answer and answer.progress is Progress.WITHDRAWN:
-        return line((answer.words, "warning"))
-    if answer and answer.progress is Progress.UNSENT:
+    if answer and isinstance(answer.state, Withdrawn):
+        return line((answer.state.why, "warning"))
+    if answer and isinstance(answer.state, Failed):
         typed = f" You typed: “{one_line(answer.text, 40)}”." if answer.text else ""
-        fate = "Perhaps not sent." if answer.in_doubt else "Not sent."
-        return line((f"{fate}{typed} {one_line(answer.words)}", "error"))
+        fate = "Perhaps not sent." if answer.may_have_arrived else "Not sent."
+        return line((f"{fate}{typed} {one_line(answer.state.why)}", "error"))
     return Text()
 
 
