@@ -1,14 +1,14 @@
 """Acts on the session: messages, interrupts, archiving and the budget."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from math import inf
 from typing import Any
 
-from monitor.api.errors import ServiceError
+from monitor.api.errors import MAY_HAVE_ENDED, Refused, ServiceError
 from monitor.api.retry import is_safe_to_resend, retry
 from monitor.protocol.bodies import Content, UserMessage
 from monitor.protocol.money import dollars
@@ -106,15 +106,29 @@ class Steering:
         self.in_flight.append(what)
         self._tasks.start(action).add_done_callback(finished)
 
+    @asynccontextmanager
+    async def _saying_if_ended(self, what: str) -> AsyncIterator[None]:
+        """A refusal need not say that the session is archived or deleted. Fetching it does."""
+        try:
+            yield
+        except Refused as error:
+            if error.status in MAY_HAVE_ENDED:
+                with suppress(ServiceError):
+                    await self._history.read_session()
+                if how := self.session.ended:
+                    raise ServiceError(f"{what} was refused: the session was {how}.") from None
+            raise
+
     async def _send(self, what: str, event: Json) -> list[Any]:
-        return await retry(
-            partial(self._client.send, self.session.id, event),
-            self._client.settings.backoff(_RETRIES),
-            when=is_safe_to_resend,
-            on_failure=lambda error: self._tasks.tell(
-                f"{what} is held up, and will be tried again. {error}"
-            ),
-        )
+        async with self._saying_if_ended(what):
+            return await retry(
+                partial(self._client.send, self.session.id, event),
+                self._client.settings.backoff(_RETRIES),
+                when=is_safe_to_resend,
+                on_failure=lambda error: self._tasks.tell(
+                    f"{what} is held up, and will be tried again. {error}"
+                ),
+            )
 
     async def _message(self, text: str) -> None:
         transcript = self.session.primary.transcript
@@ -124,6 +138,8 @@ class Steering:
             if not (doubted and doubted.text == text and await self._arrived(doubted)):
                 await self._send_once(_Message(text, known, transcript.newest))
         except ServiceError as error:
+            if self.session.ended:
+                raise
             raise ServiceError(f"{error} Your message is kept as a draft: press m.") from None
         self.draft, self._in_doubt = "", None
         self._tasks.tell("Message sent to the coordinator.")
@@ -173,12 +189,13 @@ class Steering:
                 within=self._pacing.winding_down,
             ):
                 raise ServiceError(f"{self._name(thread)} did not stop, so it is not archived.")
-        reply = await retry(
-            partial(self._archive_once, thread),
-            self._client.settings.backoff(_ARCHIVE_RETRIES),
-            # The status that the service checks can lag its idle event.
-            when=lambda error: error.status in (400, 409),
-        )
+        async with self._saying_if_ended("The request to archive"):
+            reply = await retry(
+                partial(self._archive_once, thread),
+                self._client.settings.backoff(_ARCHIVE_RETRIES),
+                # The status that the service checks can lag its idle event.
+                when=lambda error: error.status in (400, 409),
+            )
         if info := ThreadInfo.read(reply):
             self.session.threads.update(info)
         self._tasks.tell(f"{self._name(thread)} is archived.")
@@ -194,7 +211,9 @@ class Steering:
             return {}
 
     async def _set_budget(self, cents: int) -> None:
-        if info := SessionInfo.read(await self._client.set_budget(self.session.id, cents)):
+        async with self._saying_if_ended("The new budget"):
+            reply = await self._client.set_budget(self.session.id, cents)
+        if info := SessionInfo.read(reply):
             self.session.update(info)
         self._tasks.tell(f"The budget is now {dollars(cents)}.")
 

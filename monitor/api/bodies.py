@@ -6,6 +6,7 @@ from contextlib import aclosing, suppress
 from typing import Any
 
 import httpx
+from httpx_sse import EventSource
 
 from monitor.api.errors import BadReply, TooLarge, error_message
 from monitor.protocol.wire import MAX_BYTES, loads
@@ -15,6 +16,7 @@ LIMIT = 2 * MAX_BYTES  # an event that is too large to allow must still arrive, 
 ERROR_LIMIT = 2**16
 
 _PIECE = 2**16
+_PER_LINE = 64  # bytes of memory that the decoder needs for a line, beyond its text
 
 
 async def pieces(response: httpx.Response) -> AsyncGenerator[bytes, None]:
@@ -46,34 +48,30 @@ async def text_within(limit: int, response: httpx.Response) -> str | None:
     return body.decode(errors="replace")
 
 
-async def frames(body: AsyncIterator[bytes]) -> AsyncGenerator[Any, None]:
+async def frames(response: httpx.Response) -> AsyncGenerator[Any, None]:
     """The data of each server-sent event, parsed. One that the stream ends within is dropped."""
-    unfinished, data, name, after_cr = bytearray(), bytearray(), b"", False
-    async for read in body:
-        piece, after_cr = read.removeprefix(b"\n") if after_cr else read, read.endswith(b"\r")
-        *lines, rest = piece.replace(b"\r\n", b"\n").replace(b"\r", b"\n").split(b"\n")
-        if lines:
-            lines[0] = b"".join((unfinished, lines[0]))
-            unfinished.clear()
-        unfinished += rest
-        for line in lines:
-            if line.startswith(b"data:"):
-                data += line[5:]
-                data += b"\n"
-            elif line.startswith(b"event:"):
-                name = line[6:].strip()
-            elif not line:
-                text = data.decode(errors="replace").strip()
-                data.clear()
-                if name == b"error":
-                    why = error_message(text) or one_line(text)
-                    raise BadReply(f"The service ended the stream: {why}")
-                if text and name != b"ping":
-                    yield _parsed(text)
-                name, text = b"", ""
-        if len(unfinished) + len(data) > LIMIT:
-            del unfinished, data, lines  # or the error's traceback would keep them
-            raise TooLarge("an event", LIMIT)
+    held = 0  # by the decoder, since its last event
+
+    async def within_limit(body: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+        nonlocal held
+        async for piece in body:
+            held += len(piece) + _PER_LINE * piece.count(b"\n")
+            yield piece
+            if held > LIMIT:
+                return  # an error raised through the decoder would keep its buffer alive
+
+    async with aclosing(pieces(response)) as body:
+        headers = {"content-type": "text/event-stream"}
+        source = EventSource(httpx.Response(200, headers=headers, content=within_limit(body)))
+        async for event in source.aiter_sse():
+            held, text = 0, event.data.strip()
+            if event.event == "error":
+                why = error_message(text) or one_line(text)
+                raise BadReply(f"The service ended the stream: {why}")
+            if text and event.event != "ping":
+                yield _parsed(text)
+    if held > LIMIT:
+        raise TooLarge("an event", LIMIT)
 
 
 def _parsed(text: str) -> Any:

@@ -1,7 +1,8 @@
 """The endpoints that the monitor uses."""
 
 from collections.abc import AsyncIterator, Sequence
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
 from typing import Any
 from urllib.parse import quote
 
@@ -61,25 +62,43 @@ class Client:
         return self._pages(_path(), {"limit": _SHORT_PAGE} | _given(filters), priority)
 
     async def session(self, session_id: str, priority: Priority = Priority.VIEW) -> Json:
+        """Raises NoSuchSession only once other requests have ruled out every other cause."""
+        fetch = partial(self._transport.get, _path(session_id), {}, priority)
         try:
-            return await self._transport.get(_path(session_id), {}, priority)
+            return await fetch()
         except Refused as error:
-            # A proxy's 404, or a workspace's, must not pass for the session having been deleted.
-            if error.status != 404 or error.subject != "session":
+            if error.status != 404 or await self._is_listed(session_id, priority):
+                raise
+        try:
+            return await fetch()  # the first 404 may have come from a proxy that has now recovered
+        except Refused as error:
+            if error.status != 404:
                 raise
             raise NoSuchSession(
                 f"No session {visible(session_id)} in this workspace{error.reference}: "
                 "run session-monitor with no id to pick one."
             ) from None
 
+    async def _is_listed(self, session_id: str, priority: Priority) -> bool:
+        """Among the newest. With a wrong host or workspace, or a broken proxy, this fails too."""
+        try:
+            newest = (await anext(self.sessions(priority, include_archived=True))).items
+        except Refused as error:
+            if error.status == 403 and error.is_from_service:
+                return False  # a credential may be allowed to read what it cannot list
+            raise
+        return any(isinstance(each, dict) and each.get("id") == session_id for each in newest)
+
     async def threads(self, session_id: str, priority: Priority) -> AsyncIterator[Page]:
         try:
             async for page in self._pages(_path(session_id, "threads"), {"limit": PAGE}, priority):
                 yield page
         except Refused as error:
-            # The earliest sessions have no threads to list.
-            if error.status != 404 or not error.is_from_service or error.subject == "workspace":
+            if error.status != 404 or not error.is_from_service:
                 raise
+            # The earliest sessions have no threads to list, and nor has a deleted one.
+            with suppress(NoSuchSession):
+                await self.session(session_id, priority)
 
     def history(
         self,

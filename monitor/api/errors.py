@@ -1,6 +1,5 @@
 """What can go wrong with a request. Each error's text is a sentence for the operator."""
 
-import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,6 +10,8 @@ from socksio import SOCKSError
 
 from monitor.protocol.wire import loads
 from monitor.text import one_line
+
+MAY_HAVE_ENDED = (400, 404, 409, 410)  # what an archived or a deleted session may answer
 
 _RETRIED = (408, 409, 429)
 _BEFORE_SENDING = (
@@ -41,7 +42,7 @@ class Unreachable(ServiceError):
 
 
 class BadReply(ServiceError):
-    """Something answered, but not as the service does: often a proxy."""
+    """Something answered, but not as the service does."""
 
     retryable = may_have_acted = True
 
@@ -57,22 +58,20 @@ class TooLarge(ServiceError):
 
 
 class Refused(ServiceError):
+    """An error status. `words` is for the operator: the service may change it at any time."""
+
     def __init__(self, response: httpx.Response, body: str, advice: str | None = None) -> None:
         self.status = status = response.status_code
         message = error_message(body)
         self.is_from_service = message is not None
-        self.words = _words(response, message)
-        # "Session not found in this workspace" is about the session.
-        named = re.search("workspace|session", (message or "").lower())
-        self.subject = named[0] if named else None
-        if self.subject == "workspace" and status in (400, 404):
-            advice = "name the right workspace with --workspace or ANTHROPIC_WORKSPACE_ID"
+        if response.is_redirect:
+            message = "a redirect, which is never followed"
+            advice = "set ANTHROPIC_BASE_URL to the final address"
+        self.words = message or f"{one_line(response.reason_phrase)}, not in this API's format"
         request_id = response.headers.get("request-id")
         self.reference = f" (request {one_line(request_id)})" if request_id else ""
         told = response.headers.get("x-should-retry")
         self.retryable = told == "true" if told else status in _RETRIED or status >= 500
-        if status == 409 and "archived" in self.words.lower():
-            self.retryable = False
         self.retry_after = _retry_after(response.headers)
         self.may_have_acted = status >= 500 or status == 408
         said = f"The service answered {status}{self.reference}: {self.words.rstrip('.')}"
@@ -86,12 +85,6 @@ def error_message(text: str) -> str | None:
             case {"error": {"message": str(message)}}:
                 return one_line(message, 600)
     return None
-
-
-def _words(response: httpx.Response, message: str | None) -> str:
-    if response.is_redirect:
-        return "a redirect, which is never followed; set ANTHROPIC_BASE_URL to the final address"
-    return message or f"{one_line(response.reason_phrase)}, from a proxy"
 
 
 def _retry_after(headers: httpx.Headers) -> float:

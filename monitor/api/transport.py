@@ -122,10 +122,7 @@ class Transport:
         async with self._exchange(request, priority) as response:
             if _EVENTS not in response.headers.get("content-type", ""):
                 raise self._bad_reply("a stream")
-            async with (
-                aclosing(bodies.pieces(response)) as body,
-                aclosing(bodies.frames(body)) as frames,
-            ):
+            async with aclosing(bodies.frames(response)) as frames:
                 yield frames
 
     async def _json(self, request: httpx.Request, priority: Priority | None) -> Json:
@@ -199,18 +196,31 @@ class Transport:
         return self._credential.secret != refused.secret
 
     async def _refused(self, response: httpx.Response) -> Refused:
-        advice = {
-            401: self._credential.advice,
-            403: "check that the credential may use this workspace (--workspace)",
-            407: f"put the proxy's user and password in {self.settings.route.proxy_variable}",
-        }
         body = None
         with suppress(BadReply):  # the status counts, even if the body cannot be read
             body = await bodies.text_within(bodies.ERROR_LIMIT, response)
-        error = Refused(response, body or "", advice.get(response.status_code))
+        error = Refused(response, body or "", self._advice(response))
         if error.status == 429:
             self._budget.pause(error.retry_after or self.settings.first_pause)
         return error
+
+    def _advice(self, response: httpx.Response) -> str | None:
+        request = response.request
+        path = request.url.raw_path.removeprefix(self._http.base_url.raw_path)
+        match response.status_code:
+            case 401:
+                return self._credential.advice
+            case 403:
+                return "check that the credential may use this workspace (--workspace)"
+            case 407:
+                return f"put the proxy's user and password in {self.settings.route.proxy_variable}"
+            case 400 | 404 if request.method == "GET" and path.count(b"/") <= 2:
+                # A list or one session, so little but the host or the workspace can be wrong.
+                return (
+                    "check the workspace (--workspace or ANTHROPIC_WORKSPACE_ID) "
+                    "and the host (ANTHROPIC_BASE_URL)"
+                )
+        return None
 
     def _bad_reply(self, expected: str) -> BadReply:
         return BadReply(

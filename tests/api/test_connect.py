@@ -9,7 +9,6 @@ from monitor.api.client import NoSuchSession
 from monitor.api.connect import connect
 from monitor.api.credentials import VARIABLES
 from monitor.api.errors import ServiceError
-from monitor.api.pace import Priority
 from monitor.simulator import Service, serve
 
 ANT = """cd '{folder}'
@@ -103,30 +102,12 @@ async def test_a_refused_key_is_known_until_it_works_again(service, session, wir
 
 
 async def test_a_credential_that_spans_workspaces_is_told_to_name_one(service, sent):
-    service.workspaces = {"wrkspc_1"}
+    service.workspaces, service.faults.terse_errors = {"wrkspc_1"}, True
     for named in ("", "wrkspc_2"):
         with pytest.raises(ServiceError, match="--workspace or ANTHROPIC_WORKSPACE_ID") as refused:
             await sent({"ANTHROPIC_WORKSPACE_ID": named})
         assert not isinstance(refused.value, NoSuchSession)
     assert await sent({"ANTHROPIC_WORKSPACE_ID": " 'wrkspc_1' "})
-
-
-@pytest.mark.parametrize(
-    ("words", "is_gone"),
-    [("Session not found in this workspace", True), ("Workspace not found", False), ("No", False)],
-)
-async def test_a_404_means_no_session_only_where_it_says_so(service, wiring, words, is_gone):
-    service.faults.refuse(404, message=words)
-    with pytest.raises(ServiceError) as refused:
-        await wiring.client().session("sesn_1")
-    assert isinstance(refused.value, NoSuchSession) is is_gone
-    assert is_gone or words in str(refused.value)
-
-
-async def test_a_missing_workspace_is_not_an_empty_list_of_threads(service, session, wiring):
-    service.faults.refuse(404, message="Workspace not found")
-    with pytest.raises(ServiceError, match="Workspace not found"):
-        await anext(wiring.client().threads(session.id, Priority.VIEW))
 
 
 async def test_custom_headers_are_sent_and_never_shown(service, sent, caplog):

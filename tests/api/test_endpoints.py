@@ -100,7 +100,7 @@ async def test_outputs_are_listed_and_come_in_pieces(service, session, wiring):
 
 async def test_an_archived_session_is_not_asked_twice(service, session, wiring):
     session.archive()
-    with pytest.raises(ServiceError, match=r"409.*archived"):
+    with pytest.raises(ServiceError, match=r"400.*archived"):
         await wiring.client().set_budget(session.id, 900)
     assert len(service.received) == 1
 

@@ -10,6 +10,7 @@ from contextlib import aclosing
 from itertools import chain, repeat
 from pathlib import Path
 
+import httpx
 import pytest
 
 from monitor.api.bodies import LIMIT, frames
@@ -55,6 +56,10 @@ def endless_lines():
     return repeat(b"data: " + MEGABYTE + b"\n")
 
 
+def endless_short_lines():
+    return repeat(b"data:ab\n" * 2**16)
+
+
 def endless_gzip():
     packer = zlib.compressobj(wbits=31)
     first, again = (packer.compress(MEGABYTE) + packer.flush(zlib.Z_FULL_FLUSH) for _ in range(2))
@@ -66,6 +71,7 @@ def endless_gzip():
     [
         ("stream", STREAM, endless_line, "the queue may be incomplete"),
         ("stream", STREAM, endless_lines, "the queue may be incomplete"),
+        ("stream", STREAM, endless_short_lines, "the queue may be incomplete"),
         ("stream", STREAM + GZIP, endless_gzip, "the queue may be incomplete"),
         ("read", "200 OK", endless_line, "the queue may be incomplete"),
         ("read", "200 OK" + GZIP, endless_gzip, "the queue may be incomplete"),
@@ -139,7 +145,21 @@ async def test_frames_are_the_same_however_they_are_cut(ending, size):
         for start in range(0, len(sent), size):
             yield sent[start : start + size]
 
-    assert [frame async for frame in frames(body())] == [{"a": "é\u2028"}, "no"]
+    assert [frame async for frame in frames(httpx.Response(200, content=body()))] == [
+        {"a": "é\u2028"},
+        "no",
+    ]
+
+
+async def test_the_limit_is_on_one_frame_and_not_on_the_stream():
+    count = LIMIT // len(MEGABYTE) + 2
+
+    async def body():
+        for _ in range(count):
+            yield b"data: " + MEGABYTE + b"\n\n"
+
+    sizes = [len(frame) async for frame in frames(httpx.Response(200, content=body()))]
+    assert sizes == [len(MEGABYTE)] * count
 
 
 async def test_a_cursor_that_repeats_is_never_followed_twice(service, session, wiring):

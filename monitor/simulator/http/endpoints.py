@@ -44,7 +44,7 @@ def dispatch(service: Service, request: Received, path: list[str]) -> bytes | Su
             if session is None or session.deleted:
                 raise Refusal(f"Session not found: {session_id}", 404)
             if request.method == "POST" and session.archived_at is not None:
-                raise Refusal(f"Session {session.id} is archived.", 409)
+                raise Refusal(f"Session {session.id} is archived.")
             return _in_session(service, session, request, rest)
     raise Refusal("Not found", 404)
 

@@ -8,6 +8,7 @@ import struct
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from http import HTTPStatus
 
 from aiohttp import web
 
@@ -82,7 +83,10 @@ class _Exchange:
             self._admit(received)
             reply = dispatch(self._service, received, list(self._request.rel_url.parts[1:]))
         except Refusal as refusal:
-            status, reply = refusal.status, error_body(refusal.status, refusal.message, self._id)
+            status, message = refusal.status, refusal.message
+            if faults.terse_errors and "session_thread_id" not in message:
+                message = HTTPStatus(status).phrase.lower()
+            reply = error_body(status, message, self._id)
         await faults.reply_released(received)
         if posted and faults.strikes("lose_reply"):
             return self._reset()

@@ -57,6 +57,7 @@ class Faults:
         self._holds: list[tuple[Target, asyncio.Event]] = []
         self._delays: list[tuple[Target, asyncio.Event]] = []
         self.reject_thread_id = False
+        self.terse_errors = False  # a refusal says only its status, such as "not found"
 
     def cut_streams(self, how: Cut, thread: Streamed | None = None) -> None:
         for stream in thread.streams if thread else self._streams:
@@ -140,7 +141,7 @@ class Faults:
         self._delays.clear()
         self._rebuffs.clear()
         self._remaining.clear()
-        self._offline = self.reject_thread_id = False
+        self._offline = self.reject_thread_id = self.terse_errors = False
         self._clock.skew = None
 
     # What the server asks
