@@ -12,6 +12,7 @@ from textual.pilot import Pilot
 
 from monitor.records.replay import Replay
 from monitor.sync.fleet.schedule import PollSchedule
+from monitor.sync.fleet.scope import Scope
 from monitor.sync.session.link import Connecting
 from monitor.ui.app import MonitorApp, Options, ReplayApp
 from tests import internals
@@ -85,7 +86,7 @@ class Operator:
 
     async def watches(self, *sessions, size=(100, 30), options=None, pacing=BRISK, **fleet):
         supervisor = self.wiring.new_supervisor(many=True, pacing=pacing, **fleet)
-        schedule = PollSchedule(supervisor.fleet, [session.id for session in sessions])
+        schedule = PollSchedule(supervisor.fleet, Scope(tuple(each.id for each in sessions)))
         await self.runs(
             RecordedMonitor(supervisor, schedule, options or Options(False), self.clock), size
         )

@@ -19,6 +19,7 @@ from monitor.records.policy_file import PolicyFile
 from monitor.supervisor import Supervisor
 from monitor.sync.fleet.fleet import Fleet
 from monitor.sync.fleet.schedule import PollSchedule
+from monitor.sync.fleet.scope import Scope
 from monitor.sync.pacing import Pacing
 
 PATIENCE = 30
@@ -119,7 +120,7 @@ class Wiring:
     async def watch(self, *sessions, pacing=BRISK, **fleet):
         """Watch those sessions, or all, with no screen, until each has been checked."""
         self.new_supervisor(many=True, pacing=pacing, **fleet).start()
-        schedule = PollSchedule(self.fleet, [session.id for session in sessions])
+        schedule = PollSchedule(self.fleet, Scope(tuple(each.id for each in sessions)))
         schedule.start()
         await until(
             lambda: (

@@ -72,9 +72,10 @@ def notify(parser: ArgumentParser) -> None:
 
 
 def agent(parser: ArgumentParser) -> None:
-    """For `monitor.sync.names.resolve`."""
-    about = "only the sessions that this agent coordinates"
-    parser.add_argument("--agent", metavar="NAME_OR_ID", type=values.unwrapped, help=about)
+    """Gives the list `arguments.agents`, for `Scope.resolve`."""
+    about = "only the sessions that this agent coordinates; repeatable"
+    add = partial(parser.add_argument, action="append", dest="agents", default=[])
+    add("--agent", metavar="NAME_OR_ID", type=values.unwrapped, help=about)
 
 
 def deny_after(parser: ArgumentParser) -> None:

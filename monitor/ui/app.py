@@ -33,8 +33,7 @@ from monitor.ui.screens.approvals.queue import Queue, QueueNotes
 from monitor.ui.screens.home import Home
 from monitor.ui.screens.session.front import Opened
 from monitor.ui.screens.session.main import Main
-from monitor.ui.screens.sessions.overview import Overview
-from monitor.ui.screens.sessions.picker import Picker
+from monitor.ui.screens.sessions.overview import Bookmark, Overview
 from monitor.ui.screens.view import View
 from monitor.ui.shell import Shell
 from monitor.ui.signals import Signals
@@ -158,12 +157,11 @@ class MonitorApp(Screens):
         options: Options = Options(),
         steady: Callable[[], float] = time.monotonic,
     ) -> None:
-        """It starts on the open session, else on the overview of the schedule, else on a list."""
+        """It starts on the open session, if there is one, and otherwise on the overview."""
         fleet, inbox = supervisor.fleet, supervisor.inbox
         super().__init__(inbox, fleet.clock, steady)
         self.supervisor, self.fleet, self.options = supervisor, fleet, options
-        self._overview = Overview.Place() if schedule else None
-        self._schedule = schedule
+        self._schedule, self._bookmark = schedule, Bookmark()
         self._alerts = Alerts(fleet, inbox, options.notify_command)
         self._away = AwaySummary(fleet, inbox, supervisor.visits, steady())
         self._signals = Signals(fleet, inbox, self.write_to_terminal)
@@ -188,12 +186,7 @@ class MonitorApp(Screens):
     def show_sessions(self) -> None:
         self.supervisor.close()
         self._has_listed, is_demo = True, self.options.is_demo
-        if self._schedule and self._overview:
-            self.start_over(
-                Overview(self.supervisor, self._schedule, self._overview, is_demo=is_demo)
-            )
-        else:
-            self.start_over(Picker(self.supervisor, is_demo=is_demo))
+        self.start_over(Overview(self.supervisor, self._schedule, self._bookmark, is_demo=is_demo))
 
     def show_session(
         self, session: Session, thread: Thread | None = None, entry: Entry | None = None

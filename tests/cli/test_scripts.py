@@ -82,6 +82,13 @@ async def test_list_filters_by_status_and_by_an_agents_name(service, wiring):
     assert await piped("list", "--status", "terminated") == (0, "", "No sessions.\n")
 
 
+async def test_list_merges_several_agents_newest_first(service, wiring):
+    service.page_size = 1
+    ids = [service.session(agent=name).id for name in "BCAAAB"]
+    listed = await records("list", "--agent", "A", "--agent", "B", "--agent", "a")
+    assert [row["session"] for row in listed] == [ids[n] for n in (5, 4, 3, 2, 0)]
+
+
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGHUP, signal.SIGINT])
 async def test_tail_prints_at_once_and_stops_on_a_signal(session, wiring, ending):
     process = await spawn("tail", session.id, "--json")

@@ -12,6 +12,7 @@ from monitor.simulator import Answer
 from monitor.state.standing import SessionState, standing
 from monitor.sync.fleet import schedule as schedule_module
 from monitor.sync.fleet.schedule import PollSchedule
+from monitor.sync.fleet.scope import Scope
 from tests.wiring import BRISK, until
 
 NO_ROTATION = replace(BRISK, rotation=600, polled_check=600)
@@ -131,6 +132,32 @@ async def test_a_post_that_hangs_holds_up_no_other_session(service, wiring):
         session.primary.asks("bash", command="ls")
     await wiring.watch(allow=["bash:ls"])
     await until(lambda: good.answers and len(wiring.inbox.in_flight) == 1)
+
+
+@pytest.mark.parametrize("page_size", [1, 100])
+async def test_every_agent_in_scope_is_watched_and_no_other(service, wiring, page_size):
+    service.page_size = page_size
+    *ours, other = [service.session(agent=name) for name in "AAABC"]
+    fleet = wiring.new_supervisor(many=True, pacing=BRISK, allow=["bash:ls"]).fleet
+    schedule = PollSchedule(fleet, await Scope.resolve(fleet.client, (), ["A", "B"]))
+    schedule.start()
+    await until(lambda: schedule.coverage.is_whole)
+    ours.append(service.session(agent="B"))
+    for session in (other, *ours):
+        session.primary.asks("bash", command="ls")
+    await until(lambda: all(session.answers for session in ours))
+    assert (set(fleet.sessions), other.answers) == ({session.id for session in ours}, [])
+
+
+async def test_rows_in_sight_are_checked_before_the_rest(service, wiring):
+    oldest, *_ = [finished(service) for _ in range(40)]
+    fleet = wiring.new_supervisor(many=True, pacing=NO_ROTATION).fleet
+    schedule = PollSchedule(fleet)
+    schedule.look_at([fleet.get_or_add(oldest.id)], is_near_the_end=False)
+    schedule.start()
+    await until(lambda: schedule.coverage.is_whole)
+    by_time = sorted(fleet.sessions, key=lambda id_: fleet.sessions[id_].checked_at)
+    assert by_time[0] == oldest.id
 
 
 async def test_named_sessions_are_all_that_is_read(service, wiring):

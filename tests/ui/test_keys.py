@@ -82,7 +82,7 @@ async def test_each_key_of_the_wall_runs(session, operator, tmp_path, monkeypatc
         with within(operator.app):
             operator.app.screen.perform(key)
         await operator.settles()
-    await operator.is_on("Picker")
+    await operator.is_on("Overview")
 
 
 @pytest.mark.parametrize(

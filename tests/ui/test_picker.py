@@ -40,6 +40,30 @@ async def test_only_rows_in_sight_are_checked_and_each_once(service, operator):
     await operator.until(lambda: operator.screen.count("job 003") == 2)
 
 
+async def test_picking_sends_nothing_and_opens_no_stream(service, operator):
+    session = service.session("Deploy")
+    session.spawn("reviewer").asks("bash", command="ls")
+    await operator.opens(None, allow=["bash:ls"])
+    await operator.sees("1 waits")
+    service.session("Newer")
+    await operator.presses("ctrl+r")
+    await operator.sees("Newer", "2 sessions")
+    await operator.until(lambda: sum(checks(service).values()) >= 3)
+    assert {request.traffic for request in service.received} == {"read"}
+
+
+async def test_a_list_that_fails_later_says_how_to_try_again(service, operator):
+    service.session("Deploy")
+    await operator.opens(None)
+    await operator.sees("not started")
+    service.faults.refuse(403)
+    await operator.presses("ctrl+r")
+    await operator.sees("The list could not be read.", "Ctrl+R tries again.")
+    await operator.presses("ctrl+r")
+    await operator.sees("Deploy")
+    await operator.no_longer_sees("Ctrl+R tries again.")
+
+
 async def test_an_empty_list_points_the_way(operator):
     await operator.opens(None)
     await operator.sees("session-monitor start", "session-monitor demo")
@@ -102,7 +126,7 @@ async def test_stray_typing_attaches_to_nothing_that_a_rule_would_answer(service
     await operator.sees("1 waits")
     await operator.types("y\n")
     await operator.waits(2)
-    assert (operator.view, session.answers) == ("Picker", [])
+    assert (operator.view, session.answers) == ("Overview", [])
     await operator.presses("enter")
     await operator.until(lambda: session.answers)
 

@@ -25,19 +25,17 @@ def configure(parser: ArgumentParser) -> None:
 
 async def run(arguments: Namespace) -> None:
     from monitor.cli.wiring import client_for
-    from monitor.protocol.resources import SessionInfo
-    from monitor.sync.names import resolve
+    from monitor.sync.fleet.scope import Scope
 
     rows = {}  # by id, since a list that shifts can repeat a session
     async with aclosing(client_for(arguments)) as client:
-        agent_id = arguments.agent and await resolve(client, "agent", arguments.agent)
-        async for page in client.sessions(statuses=arguments.status or (), agent_id=agent_id):
-            for info in filter(None, map(SessionInfo.read, page.items)):
-                record = _record(info)
-                if arguments.json and info.id not in rows:
-                    json_line(record)
-                created, agent = local_time(info.created_at), record["agent"]
-                rows[info.id] = [info.id, info.status, created, _cost(record), agent, info.title]
+        scope = await Scope.resolve(client, (), arguments.agents)
+        async for info in scope.newest_first(client, arguments.status or ()):
+            record = _record(info)
+            if arguments.json and info.id not in rows:
+                json_line(record)
+            created, agent = local_time(info.created_at), record["agent"]
+            rows[info.id] = [info.id, info.status, created, _cost(record), agent, info.title]
     if not arguments.json:
         table(_HEADINGS, rows.values(), "No sessions.")
 

@@ -28,13 +28,14 @@ async def run(arguments: Namespace) -> int:
     from monitor.cli.wiring import client_for
     from monitor.state.standing import SessionState, standing
     from monitor.sync.fleet.schedule import PollSchedule
+    from monitor.sync.fleet.scope import Scope
     from monitor.sync.session.ending import ending_of, last_message
 
     async with aclosing(client_for(arguments)) as client:
         supervisor = supervisor_for(client, arguments, attends_all=True)
         fleet = supervisor.fleet
         schedule, live = (
-            PollSchedule(fleet, [arguments.session]),
+            PollSchedule(fleet, Scope((arguments.session,))),
             fleet.get_or_add(arguments.session),
         )
         goal = asyncio.wait_for(ending_of(live, fleet.pacing.grace), arguments.timeout)

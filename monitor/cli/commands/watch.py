@@ -22,16 +22,16 @@ async def run(arguments: Namespace) -> None:
     from monitor.cli.supervising import supervisor_for
     from monitor.cli.wiring import client_for
     from monitor.sync.fleet.schedule import PollSchedule
-    from monitor.sync.names import resolve
+    from monitor.sync.fleet.scope import Scope
 
-    if arguments.sessions and arguments.agent:
+    if arguments.sessions and arguments.agents:
         arguments.parser.error("give ids or --agent, not both")
     if arguments.deny_after is not None and (arguments.screen or arguments.read_only):
         arguments.parser.error("--deny-after is for --headless, without --read-only")
     async with aclosing(client_for(arguments)) as client:
         supervisor = supervisor_for(client, arguments, attends_all=True)
-        agent_id = arguments.agent and await resolve(client, "agent", arguments.agent)
-        schedule = PollSchedule(supervisor.fleet, arguments.sessions, agent_id)
+        scope = await Scope.resolve(client, arguments.sessions, arguments.agents)
+        schedule = PollSchedule(supervisor.fleet, scope)
         if arguments.screen:
             from monitor.cli.watching import show_fleet
 

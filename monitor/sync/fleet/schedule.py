@@ -6,18 +6,19 @@ for, and every other one is checked in rotation all the same.
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from math import inf
 from typing import Any
 
 from monitor.api.errors import ServiceError
 from monitor.api.pace import Priority
-from monitor.api.paging import Page
 from monitor.protocol.resources import SessionInfo
 from monitor.sync.fleet.fleet import Fleet
+from monitor.sync.fleet.scope import EVERY_SESSION, Scope
 from monitor.sync.session.following import Depth, LiveSession
 
 MAX_STREAMS = 100
@@ -43,11 +44,12 @@ class Coverage:
 
 
 class PollSchedule:
-    def __init__(self, fleet: Fleet, ids: Sequence[str] = (), agent_id: str | None = None) -> None:
-        """With no ids, every unarchived session, or every one of that agent."""
+    def __init__(self, fleet: Fleet, scope: Scope = EVERY_SESSION) -> None:
         self._fleet, self._pacing, self._clock = fleet, fleet.pacing, fleet.clock
-        self._named, self._agent_id = [fleet.get_or_add(id_) for id_ in ids], agent_id
-        self._is_listed = bool(ids)
+        self._batches = partial(scope.batches, fleet.client)
+        self._named = [fleet.get_or_add(id_) for id_ in scope.ids]
+        self._is_listed = bool(scope.ids)
+        self._may_stream = False
         self._fits_one_page = False
         self._sweeping: asyncio.Task[None] | None = None
         self._rows: dict[LiveSession, int] = {}  # a digest of what each row last said
@@ -56,6 +58,13 @@ class PollSchedule:
         self._tried_at: dict[LiveSession, float] = {}
         self._checking: set[LiveSession] = set()
         self._worked_at: dict[LiveSession, float] = {}  # of those that are streamed
+        self._in_sight: Sequence[LiveSession] = ()
+        self._wants_more = True
+        self._looked = asyncio.Event()
+
+    @property
+    def listed(self) -> list[LiveSession]:
+        return list(self._rows)
 
     @property
     def coverage(self) -> Coverage:
@@ -67,7 +76,33 @@ class PollSchedule:
             len(known), len(times), unreadable, min(known, default=None), self._is_listed
         )
 
+    def look_at(self, in_sight: Sequence[LiveSession], *, is_near_the_end: bool) -> None:
+        """The rows that the operator sees are checked before the others."""
+        self._in_sight, self._wants_more = in_sight, is_near_the_end
+        self._looked.set()
+
+    async def browse(self) -> None:
+        """In place of `start`: list as far as the operator looks, and check rows in sight once."""
+        batches, fleet = self._batches(), self._fleet
+        fleet.list_trouble = None
+        while True:
+            self._looked.clear()
+            if due := [s for s in self._in_sight if not (s in self._tried_at or s.session.ended)]:
+                check = partial(self._check_one, priority=Priority.BACKGROUND)
+                await asyncio.gather(*map(check, due[:_CHECKERS]))
+            elif self._wants_more and not (self._is_listed or fleet.list_trouble):
+                try:
+                    rows, self._is_listed = await anext(batches)
+                    self._take(rows)
+                except ServiceError as error:
+                    self._cannot_list(f"{error} Ctrl+R tries again.", error)
+                self._wants_more = False
+                fleet.changes.announce()
+            else:
+                await self._looked.wait()
+
     def start(self) -> None:
+        self._may_stream = True
         supervise, pacing = self._fleet.tasks.supervise, self._pacing
         supervise(self._fetch_named if self._named else self._list_often)
         for _ in range(_CHECKERS):
@@ -85,14 +120,14 @@ class PollSchedule:
         while True:
             try:
                 before = set(self._fleet.sessions.values())
-                newest = await anext(self._pages())
-                listed = self._take(newest.items)
+                newest = await anext(self._batches())
+                listed = self._take(newest.rows)
                 self._fits_one_page = newest.is_last
                 if newest.is_last:
                     self._miss(before.difference(listed))
                 else:
-                    async for page in self._pages(statuses=_WORKING):
-                        self._take(page.items)
+                    async for batch in self._batches(_WORKING):
+                        self._take(batch.rows)
             except ServiceError:
                 self._fits_one_page = False  # so that a sweep comes soon, and says what is wrong
             self._sweeping = self._sweeping or self._fleet.tasks.supervise(self._sweep)
@@ -102,15 +137,13 @@ class PollSchedule:
         while True:
             began, missing = time.monotonic(), set(self._fleet.sessions.values())
             try:
-                async for page in self._pages():
-                    missing.difference_update(self._take(page.items))
-                    if self._is_listed and not page.is_last:
+                async for batch in self._batches():
+                    missing.difference_update(self._take(batch.rows))
+                    if self._is_listed and not batch.is_last:
                         yields = _YIELDING if self._unchecked else 1
                         await asyncio.sleep(self._pacing.sweep_page * yields)
             except ServiceError as error:
-                self._fleet.list_trouble = f"New sessions cannot be listed. {error}"
-                if not (self._is_listed or self._fleet.sessions):
-                    self._fleet.fail(str(error))
+                self._cannot_list(f"New sessions cannot be listed. {error}", error)
             else:
                 self._is_listed, self._fleet.list_trouble = True, None
                 self._miss(missing)
@@ -134,8 +167,10 @@ class PollSchedule:
         except ServiceError:
             self._urgent[live] = True
 
-    def _pages(self, statuses: Sequence[str] = ()) -> AsyncIterator[Page]:
-        return self._fleet.client.sessions(statuses=statuses, agent_id=self._agent_id)
+    def _cannot_list(self, trouble: str, error: ServiceError) -> None:
+        self._fleet.list_trouble = trouble
+        if not (self._is_listed or self._fleet.sessions):
+            self._fleet.fail(str(error))
 
     def _take(self, rows: list[Any]) -> list[LiveSession]:
         rows = [row for row in rows if isinstance(row, dict) and isinstance(row.get("id"), str)]
@@ -170,7 +205,7 @@ class PollSchedule:
     # Streams
 
     def _choose_depth(self, live: LiveSession) -> None:
-        if live.depth is Depth.OPEN:
+        if live.depth is Depth.OPEN or not self._may_stream:
             return
         now, session = time.monotonic(), live.session
         is_streamed = live.depth is Depth.STREAMED
@@ -226,7 +261,8 @@ class PollSchedule:
         return next((live for live in self._urgent if live not in self._checking), None)
 
     def _next_unchecked(self) -> LiveSession | None:
-        return next((live for live in self._unchecked if live not in self._checking), None)
+        due = chain(filter(self._unchecked.__contains__, self._in_sight), self._unchecked)
+        return next((live for live in due if live not in self._checking), None)
 
     def _next_working(self) -> LiveSession | None:
         busy = (s for s in self._tried_at if s.depth is Depth.STREAMED or _works(s) or s.trouble)

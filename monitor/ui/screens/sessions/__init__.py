@@ -1,1 +1,1 @@
-"""The list of sessions: to pick one from, or to watch them all."""
+"""The overview of many sessions."""

@@ -1,66 +1,87 @@
-"""Every session that is watched, those that need a person first."""
+"""A row for each session: to watch them all, or to pick one to attach to."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from math import inf
 
 from rich.text import Text
+from textual.app import ComposeResult
 
-from monitor.protocol.money import dollars
-from monitor.state.requests import Request
-from monitor.state.stalls import stalls
-from monitor.state.standing import SessionState, standing
+from monitor.state.requests import Request, open_requests
+from monitor.state.standing import standing
 from monitor.supervisor import Supervisor
 from monitor.sync.fleet.schedule import PollSchedule
 from monitor.sync.session.following import LiveSession
-from monitor.text import counted, duration
-from monitor.ui.input.keys import Key
-from monitor.ui.render.bar import PRESS_A, troubles, waiting_badge
+from monitor.text import counted
+from monitor.ui.input.keys import Guard, Key
+from monitor.ui.render.bar import troubles
 from monitor.ui.render.header import badge, inbox_marks
-from monitor.ui.render.lines import Piece, joined, line, spread
-from monitor.ui.render.sessions import LEGEND
+from monitor.ui.render.lines import joined, line, spread
+from monitor.ui.render.overview import Rank, how_much_is_checked, sort_key, totals, what_waits
+from monitor.ui.render.sessions import LEGEND, session_row
 from monitor.ui.screens.help import Help
+from monitor.ui.screens.home import Home
 from monitor.ui.screens.session.decisions import Decisions
 from monitor.ui.screens.sessions import keys
-from monitor.ui.screens.sessions.listing import Listing
+from monitor.ui.widgets.canvas import Box, Canvas
+from monitor.ui.widgets.choices import Choices, Choosing
+from monitor.ui.widgets.fields import Field
 
-_ASKS, _AT_BUDGET, _UNREADABLE, _FAILED, _STALLED, _WORKING, _UNKNOWN, _DONE = range(8)
-_RANKS = {
-    SessionState.BLOCKED: _WORKING,  # unless the inbox has it: a rule's answer is on its way
-    SessionState.AT_BUDGET: _AT_BUDGET,
-    SessionState.FAILED: _FAILED,
-    SessionState.WORKING: _WORKING,
-}
-_COUNTED = (
-    (_FAILED, "failed", "error"),
-    (_STALLED, "stalled", "warning"),
-    (_WORKING, "working", "success"),
-)
 _SECONDS_A_SESSION = 0.0005  # between two countings, so that thousands cost little
-_FRESH = 5.0  # seconds
+_NONE_YET = (
+    "\n There are no sessions in this workspace.\n\n"
+    " Start one:     session-monitor start\n"
+    " Or try it out: session-monitor demo"
+)
 
 
-class Overview(Listing):
+@dataclass
+class Bookmark:
+    """Where the operator was in the overview, for when they come back from a session."""
+
+    order: list[LiveSession] = field(default_factory=list)
+    chosen: LiveSession | None = None  # until they choose, the cursor keeps to the top row
+    filter: str = ""
+
+
+class Overview(Choosing, Home):
     KEYS = keys.OVERVIEW
 
-    @dataclass
-    class Place:
-        """Where the operator was, for when they come back from a session."""
-
-        order: list[LiveSession] = field(default_factory=list)
-        chosen: LiveSession | None = None  # until they choose, the cursor keeps to the top row
-        filter: str = ""
-
     def __init__(
-        self, supervisor: Supervisor, schedule: PollSchedule, place: Place, *, is_demo: bool
+        self,
+        supervisor: Supervisor,
+        schedule: PollSchedule | None,
+        bookmark: Bookmark,
+        *,
+        is_demo: bool,
     ) -> None:
-        super().__init__(supervisor, is_demo=is_demo)
-        self._schedule, self._place = schedule, place
-        self.filter.text, self.filter.display = place.filter, bool(place.filter)
-        self.choices.items, self.choices.chosen = self.matching(place.order), place.chosen
-        self._coverage, self._ranks, self._spent = schedule.coverage, Counter[int](), 0
+        """With no schedule it is for picking: newest first, typing filters, and nothing is sent."""
+        super().__init__()
+        self.fleet, self._inbox, self.is_demo = supervisor.fleet, supervisor.inbox, is_demo
+        self._is_picking = schedule is None
+        self._schedule = schedule or PollSchedule(self.fleet)
+        self._bookmark = bookmark = bookmark if schedule else Bookmark()
+        self._coverage, self._ranks, self._spent = self._schedule.coverage, Counter[Rank](), 0
         self._counted_at = -inf
+        self.box = Box(classes="has-the-keys")
+        self.filter = Field(
+            placeholder="Type to filter by title, agent, status or id", one_line=True
+        )
+        self.field = self.filter if self._is_picking else None
+        self.filter.text, self.filter.display = bookmark.filter, bool(bookmark.filter or self.field)
+        self.choices = Choices[LiveSession](self._row, self._why_empty)
+        self.choices.items, self.choices.chosen = self._matching(), bookmark.chosen
+
+    def contents(self) -> ComposeResult:
+        with self.box:
+            yield self.filter
+            yield self.choices
+        yield Canvas(self._bar, id="bar")
+
+    def on_mount(self) -> None:
+        if self._is_picking:
+            self.do_reload()
 
     @property
     def own_requests(self) -> list[Request]:
@@ -71,110 +92,118 @@ class Overview(Listing):
         return self.field is None
 
     def catch_up(self) -> None:
-        now, place, choices = self.app.steady(), self._place, self.choices
-        if place.chosen or choices.index:
-            place.chosen = choices.chosen
-        is_due = now - self._counted_at >= len(self.fleet.sessions) * _SECONDS_A_SESSION
-        if is_due:
-            self._counted_at = now
-            self._count_and_arrange(may_move=self.app.guard.is_hands_off(now))
-        if self.filter.text != place.filter:
-            place.filter, choices.items, choices.chosen = self.filter.text, (), None
+        now, bookmark, choices = self.app.steady(), self._bookmark, self.choices
+        if bookmark.chosen or choices.index:
+            bookmark.chosen = choices.chosen
+        pause = 0 if self._is_picking else len(self.fleet.sessions) * _SECONDS_A_SESSION
+        if is_due := now - self._counted_at >= pause:
+            self._counted_at, self._coverage = now, self._schedule.coverage
+            self._arrange(may_move=self.app.guard.is_hands_off(now))
+        if self.filter.text != bookmark.filter:
+            bookmark.filter, choices.items, choices.chosen = self.filter.text, (), None
         if is_due or not choices.items:
-            if place.chosen is None:
+            if bookmark.chosen is None:
                 choices.items, choices.chosen = (), None
-            choices.offer(self.matching(place.order))
-        self.box.set_title("Sessions" + f" · {len(choices.items):,} match" * bool(place.filter))
+            choices.offer(self._matching())
+        count = len(choices.items)
+        if self._is_picking:
+            title = counted(count, "session") + " so far" * (not self._coverage.is_listed)
+        else:
+            title = "Sessions" + f" · {count:,} match" * bool(bookmark.filter)
+        self.box.set_title(title)
+        self._schedule.look_at(
+            [live for live in choices.in_sight if isinstance(live, LiveSession)],
+            is_near_the_end=count - (choices.index or 0) <= choices.size.height + 1,
+        )
 
-    def _count_and_arrange(self, *, may_move: bool) -> None:
+    def _arrange(self, *, may_move: bool) -> None:
         """No row moves while the operator is at the keys, and the chosen one never does."""
-        place = self._place
-        ranks = {live: self._rank(live) for live in self.fleet.sessions.values()}
-        self._coverage, self._ranks = self._schedule.coverage, Counter(r[0] for r in ranks.values())
+        bookmark, chosen, now = self._bookmark, self._bookmark.chosen, self.app.now()
+        if self._is_picking:
+            bookmark.order = self._schedule.listed
+            return
+        ranks = {live: sort_key(live, self._inbox, now) for live in self.fleet.sessions.values()}
+        self._ranks = Counter(rank for rank, _ in ranks.values())
         self._spent = sum(live.session.spent or 0 for live in ranks)
         if not may_move:
-            place.order = list(dict.fromkeys([*place.order, *ranks]))
+            bookmark.order = list(dict.fromkeys([*bookmark.order, *ranks]))
             return
-        order = sorted((live for live in ranks if live is not place.chosen), key=ranks.__getitem__)
-        if place.chosen and place.chosen in place.order:
-            order.insert(place.order.index(place.chosen), place.chosen)
-        place.order = order
+        order = sorted((live for live in ranks if live is not chosen), key=ranks.__getitem__)
+        if chosen and chosen in bookmark.order:
+            order.insert(bookmark.order.index(chosen), chosen)
+        bookmark.order = order
 
-    def _rank(self, live: LiveSession) -> tuple[int, float]:
-        """Those that wait: the longest first. Those that work keep their order as they go on."""
-        session, now = live.session, standing(live.session)
-        if now.phase is SessionState.BLOCKED and self._inbox.count_in(session):
-            oldest = self._inbox.requests_in(session)[:1]
-            return _ASKS, (oldest[0].call.event.at if oldest else None) or now.since
-        created = (session.info and session.info.created_at) or 0
-        is_unknown = live.checked_at is None and not session.ended
-        rank = _UNKNOWN if is_unknown else _RANKS.get(now.phase, _DONE)
-        if rank > _WORKING and live.trouble:  # one whose stream is reopening keeps its place
-            return _UNREADABLE, -created
-        if rank == _WORKING and stalls(session, self.app.now()):
-            return _STALLED, -created
-        return rank, -created if rank in (_WORKING, _UNKNOWN) else -now.since
+    def _matching(self) -> Sequence[LiveSession]:
+        words, order = self.filter.text.casefold().split(), self._bookmark.order
+        return [live for live in order if _matches(live, words)] if words else order
+
+    # Drawing
 
     def header(self, width: int, *, counts: bool = False) -> Text:
-        ranks, coverage = self._ranks, self._coverage
-        facts: list[Piece] = [(counted(coverage.total, "session"), "bold")]
-        if count := ranks[_ASKS] + ranks[_AT_BUDGET]:
-            facts.append((f"{count:,} {'needs' if count == 1 else 'need'} you", "warning.bold"))
-        facts += [(f"{ranks[r]:,} {word}", style) for r, word, style in _COUNTED if ranks[r]]
-        facts.append(dollars(self._spent))
         marks = inbox_marks(self._inbox, None, counts=counts)
         marks += [("read-only", "info")] * self.fleet.client.settings.read_only
-        if self.fleet.list_trouble:
-            marks.append((" ↻ down ", "error.badge"))
+        if self._is_picking:
+            left = line(("session-monitor", "bold"), "  pick a session")
         else:
-            marks.append(("● live", "success") if coverage.is_listed else ("○ listing", "muted"))
-        left = line(badge(is_demo=self.is_demo), joined(facts, "  "))
-        return spread(left, line(joined(marks, "  "), " "), width)
+            left = totals(self._ranks, self._spent)
+            link = ("● live", "success") if self._coverage.is_listed else ("○ listing", "muted")
+            marks.append((" ↻ down ", "error.badge") if self.fleet.list_trouble else link)
+        right = line(joined(marks, "  "), " ")
+        return spread(line(badge(is_demo=self.is_demo), left), right, width)
 
-    def bar(self, width: int, height: int) -> list[Text]:
-        inbox, coverage = self._inbox, self._coverage
-        style = "muted" if coverage.is_whole else "warning"
-        checked: list[Piece] = [(f"checked {coverage.checked:,} of {coverage.total:,}", style)]
-        if coverage.oldest and (age := self.app.now() - coverage.oldest) >= _FRESH:
-            checked.append((f"oldest {duration(age)}", "muted"))
-        if coverage.unreadable:
-            checked.append((f"{coverage.unreadable:,} unreadable", "error"))
-        if requests := inbox.requests:
-            sessions = counted(len({request.session for request in requests}), "session")
-            waiting = line(waiting_badge(len(requests), f" in {sessions}"), " ", PRESS_A)
-        elif inbox.count:
-            waiting = line(
-                ("! A thread is blocked on a call that has not been read yet", "warning")
-            )
-        elif sending := len(inbox.in_flight):
-            waiting = line((f"Sending {counted(sending, 'answer')}…", "muted"))
+    def _row(self, live: LiveSession, width: int) -> Text:
+        inbox, session = self._inbox, live.session
+        if inbox.attends(session):
+            requests = inbox.requests_in(session)
         else:
-            is_sure = coverage.is_whole and not (coverage.unreadable or self.fleet.list_trouble)
-            words = "Nothing waits for you." if is_sure else "The queue may be incomplete."
-            waiting = line((words, "muted"))
-        chosen = self.choices.chosen
-        rows = [
-            *troubles(
-                inbox, self.fleet.list_trouble or (chosen.trouble if chosen else None), width
-            ),
-            spread(waiting, joined(checked), width),
-        ]
+            requests = [r for r in open_requests(session) if live.checked_at and not r.wants_result]
+        return session_row(live, requests, self.app.now(), width)
+
+    def _bar(self, width: int, height: int) -> list[Text]:
+        coverage, chosen = self._coverage, self.choices.chosen
+        list_trouble = self.fleet.list_trouble
+        rows = [*troubles(self._inbox, list_trouble or (chosen.trouble if chosen else None), width)]
+        if not self._is_picking:
+            is_sure = coverage.is_whole and not (coverage.unreadable or list_trouble)
+            waiting = what_waits(self._inbox, is_sure=is_sure)
+            rows.append(spread(waiting, how_much_is_checked(coverage, self.app.now()), width))
         return [row if self.is_active else Text() for row in rows]
 
-    def why_empty(self) -> str:
-        return super().why_empty() if self._coverage.is_listed else "\n Loading…"
+    def _why_empty(self) -> str:
+        if not self._coverage.is_listed:
+            return "\n The list could not be read." if self.fleet.list_trouble else "\n Loading…"
+        return "\n No session matches. Esc clears the filter." if self.filter.text else _NONE_YET
+
+    # Keys
+
+    @property
+    def subject(self) -> object:
+        chosen = self.choices.chosen
+        return (chosen, self.filter.text) if chosen and self._is_picking else None
 
     def keys_now(self) -> Iterable[Key]:
-        return keys.FILTER if self.field else self.KEYS
+        if not self._is_picking:
+            return keys.FILTER if self.field else keys.OVERVIEW
+        # If rules would answer as soon as the session is attached, Enter is guarded like sending.
+        self.catch_up()
+        chosen = self.choices.chosen
+        rules = self._inbox.rulebook.policy(chosen and chosen.session.id).rules
+        guard = Guard.SENDS if any(rule.effect != "ask" for rule in rules) else Guard.FREE
+        return [replace(key, guard=guard) if key.action == "attach" else key for key in keys.PICKER]
 
     def why_not(self, key: Key) -> str | None:
+        if key.action == "attach":
+            if self.field:
+                self.catch_up()  # with the last letters typed
+            return None if self.choices.chosen else "There is no session to open."
         if key.action == "clear_filter" and not (self.field or self.filter.text):
             return "There is no filter."
-        return self._inbox.why_no_queue if key.action == "queue" else super().why_not(key)
+        return self._inbox.why_no_queue if key.action == "queue" else None
 
     def do_attach(self) -> None:
-        self._place.chosen = self.choices.chosen
-        super().do_attach()
+        self._bookmark.chosen = chosen = self.choices.chosen
+        assert chosen
+        self.app.show_session(chosen.session)
 
     def do_queue(self) -> None:
         self.app.show_queue()
@@ -193,3 +222,21 @@ class Overview(Listing):
         self.filter.clear()
         self.field, self.filter.display = None, False
         self.set_focus(None)
+
+    def do_reload(self) -> None:
+        self._schedule = PollSchedule(self.fleet)
+        self.run_worker(self._schedule.browse(), exclusive=True)
+
+    def do_close(self) -> None:
+        if self.filter.text:
+            self.filter.clear()
+        else:
+            self.app.exit()
+
+
+def _matches(live: LiveSession, words: list[str]) -> bool:
+    session, agent = live.session, live.session.info and live.session.info.agent
+    phase = standing(session).phase.name if live.checked_at else None
+    parts = (session.title, agent and agent.name, session.status, phase, session.id)
+    text = " ".join(part for part in parts if part).casefold()
+    return all(word in text for word in words)

@@ -1,0 +1,86 @@
+"""The order of the overview's rows, and the totals above and below them."""
+
+from collections import Counter
+from enum import IntEnum, auto
+
+from rich.text import Text
+
+from monitor.approvals.inbox import Inbox
+from monitor.protocol.money import dollars
+from monitor.state.stalls import stalls
+from monitor.state.standing import SessionState, standing
+from monitor.sync.fleet.schedule import Coverage
+from monitor.sync.session.following import LiveSession
+from monitor.text import counted, duration
+from monitor.ui.render.bar import PRESS_A, waiting_badge
+from monitor.ui.render.lines import Piece, joined, line
+
+
+class Rank(IntEnum):
+    ASKS = auto()
+    AT_BUDGET = auto()
+    UNREADABLE = auto()
+    FAILED = auto()
+    STALLED = auto()
+    WORKING = auto()
+    UNCHECKED = auto()
+    DONE = auto()
+
+
+_RANKS = {
+    SessionState.BLOCKED: Rank.WORKING,  # unless the inbox has it: a rule's answer is on its way
+    SessionState.AT_BUDGET: Rank.AT_BUDGET,
+    SessionState.FAILED: Rank.FAILED,
+    SessionState.WORKING: Rank.WORKING,
+}
+_COUNTED = (
+    (Rank.FAILED, "failed", "error"),
+    (Rank.STALLED, "stalled", "warning"),
+    (Rank.WORKING, "working", "success"),
+)
+_FRESH = 5.0  # seconds
+
+
+def sort_key(live: LiveSession, inbox: Inbox, now: float) -> tuple[Rank, float]:
+    """The longest wait is first. Working sessions go by creation, so that their rows stay put."""
+    session, state = live.session, standing(live.session)
+    if state.phase is SessionState.BLOCKED and inbox.count_in(session):
+        oldest = inbox.requests_in(session)[:1]
+        return Rank.ASKS, (oldest[0].call.event.at if oldest else None) or state.since
+    created = (session.info and session.info.created_at) or 0
+    is_unchecked = live.checked_at is None and not session.ended
+    rank = Rank.UNCHECKED if is_unchecked else _RANKS.get(state.phase, Rank.DONE)
+    if rank > Rank.WORKING and live.trouble:  # one whose stream is reopening keeps its place
+        return Rank.UNREADABLE, -created
+    if rank is Rank.WORKING and stalls(session, now):
+        return Rank.STALLED, -created
+    return rank, -created if rank in (Rank.WORKING, Rank.UNCHECKED) else -state.since
+
+
+def totals(ranks: Counter[Rank], spent: int) -> Text:
+    facts: list[Piece] = [(counted(ranks.total(), "session"), "bold")]
+    if count := ranks[Rank.ASKS] + ranks[Rank.AT_BUDGET]:
+        facts.append((f"{count:,} {'needs' if count == 1 else 'need'} you", "warning.bold"))
+    facts += [(f"{ranks[r]:,} {word}", style) for r, word, style in _COUNTED if ranks[r]]
+    return joined([*facts, dollars(spent)], "  ")
+
+
+def what_waits(inbox: Inbox, *, is_sure: bool) -> Text:
+    if requests := inbox.requests:
+        sessions = counted(len({request.session for request in requests}), "session")
+        return line(waiting_badge(len(requests), f" in {sessions}"), " ", PRESS_A)
+    if inbox.count:
+        return line(("! A thread is blocked on a call that has not been read yet", "warning"))
+    if sending := len(inbox.in_flight):
+        return line((f"Sending {counted(sending, 'answer')}…", "muted"))
+    return line(("Nothing waits for you." if is_sure else "The queue may be incomplete.", "muted"))
+
+
+def how_much_is_checked(coverage: Coverage, now: float) -> Text:
+    style = "muted" if coverage.is_whole else "warning"
+    facts: list[Piece] = [(f"checked {coverage.checked:,} of {coverage.total:,}", style)]
+    if coverage.oldest and (age := now - coverage.oldest) >= _FRESH:
+        facts.append((f"oldest {duration(age)}", "muted"))
+    if coverage.unreadable:
+        facts.append((f"{coverage.unreadable:,} unreadable", "error"))
+    return joined(facts)
