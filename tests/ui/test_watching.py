@@ -22,6 +22,15 @@ async def test_the_header_tells_cost_and_warns_near_the_cap(session, operator):
     await operator.sees("▲ $5.00 of $5.00 cap", "at budget", "Press b to raise it")
 
 
+@pytest.mark.parametrize("rules", [[], ["read"]])
+async def test_at_80_columns_a_long_title_gives_way_to_the_cost(service, operator, rules):
+    session = service.session("Move every service from the old queue to the new one, and test it")
+    session.primary.asks("bash", command="ls")
+    session.spends(142)
+    await operator.attaches(session, size=(80, 24), allow=rules)
+    assert all(fact in operator.rows[0] for fact in ("Move every", "needs action", "$1.42"))
+
+
 async def test_each_thread_shows_its_state(session, operator):
     await operator.attaches(session, size=(140, 30))
     steps = {

@@ -18,7 +18,7 @@ _STOPS = {
     "budget_reached": ("at budget", "error"),
     "refusal": ("refused", "error"),
 }
-_SHORTEST_TITLE = 40  # cells that a title gets before any figure does
+_LONG_TITLE, _SHORT_TITLE = 40, 20  # cells
 
 
 def header(session: Session, marks: list[Piece], now: float, width: int, *, is_demo: bool) -> Text:
@@ -28,13 +28,17 @@ def header(session: Session, marks: list[Piece], now: float, width: int, *, is_d
     # From the fullest form to the shortest: the first that leaves the title its room is used.
     status, reason, cost = _status(session), _reason(session), _cost(session)
     both, either = joined([status, reason]) if reason else status, reason or status
-    last = cost if cost.spans else either  # a cost that warns is the last to go
     brief = cost if cost.spans or session.spent is None else Text(dollars(session.spent))
-    elapsed = _elapsed(session, now)
-    forms = ([both, cost, elapsed], [both, cost], [either, cost], [either, brief], [last])
-    for facts in forms:
+    forms = (
+        ([both, cost, _elapsed(session, now)], _LONG_TITLE),
+        ([both, cost], _LONG_TITLE),
+        ([either, cost], _LONG_TITLE),
+        ([either, brief], _SHORT_TITLE),
+        ([brief or either], 0),  # the cost is the last to go
+    )
+    for facts, title_room in forms:
         rest = line("  ", joined([fact for fact in facts if fact], "  "))
-        if room - rest.cell_len >= min(title.cell_len, _SHORTEST_TITLE):
+        if room - rest.cell_len >= min(title.cell_len, title_room):
             break
     return spread(line(left, fit(title, room - rest.cell_len), rest), right, width)
 
