@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from monitor.protocol.wire import Json, Model, dumps, loads
-from monitor.text import without_secrets
+from monitor.text import json_without_secrets
 
 _LATELY = 2**16  # bytes at the end of the log
 _STOPPED = "The monitor was stopped before it knew whether the service had taken this."
@@ -207,7 +207,7 @@ def _write(file: BinaryIO, data: bytes) -> None:
 
 
 def _line(decision: Decision) -> bytes:
-    return without_secrets(dumps(dict(decision))).encode() + b"\n"
+    return json_without_secrets(dumps(dict(decision))).encode() + b"\n"
 
 
 def _private(path: str, flags: int) -> int:

@@ -46,14 +46,14 @@ async def test_no_command_writes_the_key(service, wiring, monkeypatch, tmp_path)
     await run("tail", session.id, "--json")
 
     del written["deny"]
-    for name, lines in written.items():
+    for name, lines in (written | {"log": shared_log().path.read_text()}).items():
         assert lines.isascii(), name
         assert "TELLTALE" not in lines, name
         assert MARK in str([json.loads(line) for line in lines.splitlines()]), name
     assert replay([tmp_path / "export"]).session.title == f"Uses {MARK}"
     saved = {path.name: path.read_text() for path in (tmp_path / "out").iterdir()}
     assert saved == {"_.env": f"KEY={'*' * len(KEY)}\n"}
-    assert "TELLTALE" not in (tmp_path / "log").read_text() + shared_log().path.read_text()
+    assert "TELLTALE" not in (tmp_path / "log").read_text()
 
 
 @pytest.mark.parametrize("secret", ["plain-secret-value", KEY, "pässword-\U0001f511-of-a-proxy"])
