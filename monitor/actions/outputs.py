@@ -28,7 +28,7 @@ class Output(Fetched):
     downloadable: bool | None = None
 
 
-class Source(Protocol):
+class Downloader(Protocol):
     """The service, or a saved log."""
 
     def download(self, file_id: str) -> AbstractAsyncContextManager[AsyncIterator[bytes]]: ...
@@ -45,7 +45,7 @@ async def list_outputs(client: Client, session_id: str) -> list[Output]:
     return sorted(outputs.values(), key=lambda each: each.created_at or 0)
 
 
-async def preview(source: Source, output: Output, limit: int = PREVIEW_BYTES) -> str | None:
+async def preview(source: Downloader, output: Output, limit: int = PREVIEW_BYTES) -> str | None:
     """The text of its first `limit` bytes, made safe to show. None if it is not UTF-8 text."""
     start = b""
     async with source.download(output.id) as chunks:
@@ -60,7 +60,7 @@ async def preview(source: Source, output: Output, limit: int = PREVIEW_BYTES) ->
 
 
 async def save(
-    source: Source, output: Output, folder: Path, progress: Callable[[int], None]
+    source: Downloader, output: Output, folder: Path, progress: Callable[[int], None]
 ) -> Path:
     """To a new file in the folder, whole or not at all. `progress` gets the bytes so far."""
     try:
@@ -77,7 +77,7 @@ async def save(
 
 
 async def _download(
-    source: Source, output: Output, path: Path, progress: Callable[[int], None]
+    source: Downloader, output: Output, path: Path, progress: Callable[[int], None]
 ) -> None:
     path.touch(0o600)
     with path.open("wb") as file:

@@ -8,7 +8,7 @@ from monitor.api.errors import ServiceError
 from monitor.cli.output import PROGRAM, Failure, say
 from monitor.cli.picking import pick
 from monitor.protocol.resources import SessionInfo
-from monitor.sync.names import Kind, candidates, resolve
+from monitor.sync.names import ResourceKind, candidates, resolve
 
 _LOOK_FIRST = f"The session may exist all the same: run `{PROGRAM} list` before starting again."
 
@@ -16,7 +16,7 @@ _LOOK_FIRST = f"The session may exist all the same: run `{PROGRAM} list` before 
 async def create(client: Client, arguments: Namespace, message: str | None) -> str:
     """Returns its id."""
 
-    async def chosen(kind: Kind, typed: str | None) -> str:
+    async def chosen(kind: ResourceKind, typed: str | None) -> str:
         if typed:
             return await resolve(client, kind, typed)
         return await pick(await candidates(client, kind), kind)

@@ -26,13 +26,13 @@ _CELL = 200
 class Markdown:
     def __init__(self, file: TextIO, session: Json, logged: Iterable[Decision]) -> None:
         self._file = file
-        self._account = AnswerHistory(session, logged)
-        self._threads = self._account.session.threads
+        self._history = AnswerHistory(session, logged)
+        self._threads = self._history.session.threads
         # The table that comes first is known last, and the transcript may not fit in memory.
         self._transcript = TemporaryFile("w+", encoding="utf-8")  # noqa: SIM115
 
     def thread(self, raw: Any) -> None:
-        self._account.add_thread(raw)
+        self._history.add_thread(raw)
 
     def begin_thread(self, thread_id: str | None) -> None:
         threads = self._threads
@@ -42,7 +42,7 @@ class Markdown:
         self._transcript.write(f"\n## {name} · {_code(thread.id or 'primary')}\n\n")
 
     def event(self, raw: Any) -> None:
-        self._account.add(self._source, event := parse_event(raw))
+        self._history.add(self._source, event := parse_event(raw))
         if told := self._narrator.tell(event):
             heading, text = told
             when = "queued" if event.is_queued else _when(event.at)
@@ -58,7 +58,7 @@ class Markdown:
         self._transcript.close()
 
     def _head(self) -> Iterable[str]:
-        account, session = self._account, self._account.session
+        history, session = self._history, self._history.session
         info = session.info
         facts = [f"Session {_code(session.id)}", _code((info and info.status) or "status unknown")]
         if session.spent is not None:
@@ -69,12 +69,12 @@ class Markdown:
             "Answers",
             HEADINGS,
             [
-                [_when(seconds(each.time)), *map(_cell, account.cells(each))]
-                for each in account.answers()
+                [_when(seconds(each.time)), *map(_cell, history.cells(each))]
+                for each in history.answers()
             ],
         )
         rows = []
-        for call, waits in account.unanswered():
+        for call, waits in history.unanswered():
             agent = self._threads.label(session.approvals.thread_of(call))
             standing = "**Still waits**" if waits else "Closed unanswered"
             what = summary(call.use.tool, call.use.input)

@@ -39,7 +39,7 @@ class Replay:
         self.session = Session(paths[0].name, DiskStore())
         self.problems: list[str] = []
         self.progress: float | None = 0.0
-        self._files = [_File(path, self.session, self.problems) for path in paths]
+        self._files = [_SavedFile(path, self.session, self.problems) for path in paths]
         empty = [file for file in self._files if not file.has_events]
         if len(empty) == len(paths) or (empty := [f for f in empty if not f.has_details]):
             hint = f" ({empty[0].first_problem})" if empty[0].first_problem else ""
@@ -77,7 +77,7 @@ def replay(paths: Sequence[Path]) -> Replay:
     return saved
 
 
-class _File:
+class _SavedFile:
     def __init__(self, path: Path, session: Session, problems: list[str]) -> None:
         self.path, self._session, self._problems = path, session, problems
         self.size = self.position = 0

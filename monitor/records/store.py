@@ -19,7 +19,7 @@ _SHELF_BYTES = 2**18
 
 class DiskStore:
     def __init__(self) -> None:
-        self._file = _File()
+        self._file = _ShelfFile()
         self._shelf = _Shelf(self._file)
 
     def __call__(self, event: Event) -> None:
@@ -32,7 +32,7 @@ class DiskStore:
             self._shelf = _Shelf(self._file)
 
 
-class _File:
+class _ShelfFile:
     def __init__(self) -> None:
         self._size = 0
 
@@ -57,7 +57,7 @@ class _File:
 class _Shelf:
     """Some events that came one after another, and are written together."""
 
-    def __init__(self, file: _File) -> None:
+    def __init__(self, file: _ShelfFile) -> None:
         self.file = file
         self.times = array("Q")
         self._edges = array("I", [0])

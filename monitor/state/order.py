@@ -13,7 +13,7 @@ from operator import attrgetter
 
 from monitor.protocol.events import Event
 
-Place = tuple[int, str]  # nanoseconds, then the id to break ties
+SortKey = tuple[int, str]  # nanoseconds, then the id to break ties
 
 UNPROCESSED = 2**70  # after every timestamp
 
@@ -36,7 +36,7 @@ class Entry:
         return self.moved_to or self.event.nanoseconds
 
     @property
-    def place(self) -> Place:
+    def place(self) -> SortKey:
         return self.moved_to or self.event.nanoseconds, self.event.id
 
 

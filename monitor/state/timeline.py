@@ -14,7 +14,7 @@ from monitor.state.order import Entry
 from monitor.state.session import Session
 from monitor.state.threads import Thread
 
-Span = tuple[float, float]  # one that has not ended yet ends at infinity
+Interval = tuple[float, float]  # one that has not ended yet ends at infinity
 
 _SLICE = 2000
 
@@ -27,10 +27,10 @@ class Use(StrEnum):
     IDLE = "idle"
 
 
-class Spans:
+class Intervals:
     """Stretches of time, merged, so that the share of any window is two binary searches."""
 
-    def __init__(self, spans: Iterable[Span] = ()) -> None:
+    def __init__(self, spans: Iterable[Interval] = ()) -> None:
         self._starts: list[float] = []
         self._ends: list[float] = []
         for start, end in sorted(spans):
@@ -56,14 +56,14 @@ class TimeUse:
     """One thread's lane. It is empty until `build` has been run through."""
 
     def __init__(self) -> None:
-        self.spans = {use: Spans() for use in Use}
+        self.spans = {use: Intervals() for use in Use}
         self._errors: list[float] = []
         self._handoffs: list[float] = []
 
-    def build(self, session: Session, thread: Thread, waits: list[Span]) -> Iterator[None]:
+    def build(self, session: Session, thread: Thread, waits: list[Interval]) -> Iterator[None]:
         """Yields between slices, so that a long transcript does not hold the screen."""
-        model: list[Span] = []
-        tool: list[Span] = []
+        model: list[Interval] = []
+        tool: list[Interval] = []
         errors, handoffs = [], []
         began = None
         for count, entry in enumerate(list(thread.transcript.everything.entries), 1):
@@ -90,11 +90,11 @@ class TimeUse:
         statuses = [entry.event for entry in _statuses(session, thread)]
         end = session.newest if session.ended else inf
         self.spans = {
-            Use.WAITING: Spans(waits),
-            Use.TOOL: Spans(tool),
-            Use.MODEL: Spans(model),
-            Use.WORKING: Spans(_while(statuses, ("running", "rescheduled"), end)),
-            Use.IDLE: Spans(_while(statuses, ("idle",), end)),
+            Use.WAITING: Intervals(waits),
+            Use.TOOL: Intervals(tool),
+            Use.MODEL: Intervals(model),
+            Use.WORKING: Intervals(_while(statuses, ("running", "rescheduled"), end)),
+            Use.IDLE: Intervals(_while(statuses, ("idle",), end)),
         }
         self._errors, self._handoffs = sorted(errors), sorted(handoffs)
 
@@ -113,10 +113,10 @@ class TimeUse:
         return bisect_left(self._handoffs, start) < bisect_left(self._handoffs, end)
 
 
-def waits_by_thread(session: Session) -> dict[Thread, list[Span]]:
+def waits_by_thread(session: Session) -> dict[Thread, list[Interval]]:
     """When each thread had a request open."""
     approvals = session.approvals
-    waits: dict[Thread, list[Span]] = {}
+    waits: dict[Thread, list[Interval]] = {}
     for call in approvals.asked.values():
         if (asked := call.event.at) is None:
             continue
@@ -132,7 +132,7 @@ def waits_by_thread(session: Session) -> dict[Thread, list[Span]]:
     return waits
 
 
-def _tool_time(session: Session, call: Call) -> list[Span]:
+def _tool_time(session: Session, call: Call) -> list[Interval]:
     answer, result = session.approvals.answer(call.id), session.approvals.result(call.id)
     began = (answer or call.event).at
     if began is None or (answer and answer.answer == "deny"):
@@ -149,7 +149,7 @@ def _statuses(session: Session, thread: Thread) -> list[Entry]:
     return shared.statuses(thread.id) or own
 
 
-def _while(statuses: list[Event], wanted: tuple[str, ...], end: float) -> Iterator[Span]:
+def _while(statuses: list[Event], wanted: tuple[str, ...], end: float) -> Iterator[Interval]:
     dated = [(event.at, event.status) for event in statuses if event.at]
     for (start, status), (until, _) in pairwise([*dated, (end, "")]):
         if status in wanted:

@@ -9,7 +9,7 @@ from monitor.api.client import Client
 from monitor.api.errors import Refused, ServiceError
 from monitor.text import one_line
 
-Kind = Literal["agent", "environment", "vault"]
+ResourceKind = Literal["agent", "environment", "vault"]
 
 _PREFIXES = {"agent": "agent_", "environment": "env_", "vault": "vlt_"}
 _LISTED = 30  # candidates, in an error
@@ -27,7 +27,7 @@ class NoMatch(ServiceError):
     """Its text lists the candidates."""
 
 
-async def candidates(client: Client, kind: Kind) -> list[Candidate]:
+async def candidates(client: Client, kind: ResourceKind) -> list[Candidate]:
     lists = {"agent": client.agents, "environment": client.environments, "vault": client.vaults}
     found = {}  # a list that shifts can repeat a row
     async for page in lists[kind]():
@@ -38,7 +38,7 @@ async def candidates(client: Client, kind: Kind) -> list[Candidate]:
     return list(found.values())
 
 
-async def resolve(client: Client, kind: Kind, typed: str) -> str:
+async def resolve(client: Client, kind: ResourceKind, typed: str) -> str:
     """The id. Raises NoMatch unless exactly one has that id or name."""
     if re.fullmatch(_PREFIXES[kind] + "[0-9][0-9A-Za-z]{19,}", typed):
         return typed  # nobody's name, and an archived agent is not listed

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from rich.text import Text
 
-from monitor.state.timeline import Span, TimeUse, Use
+from monitor.state.timeline import Interval, TimeUse, Use
 from monitor.ui.render.figures import time_of_day
 from monitor.ui.render.lines import joined, line
 
@@ -31,7 +31,7 @@ class Axis:
     def step(self) -> float:
         return (self.end - self.start) / self.columns
 
-    def cell(self, column: int) -> Span:
+    def cell(self, column: int) -> Interval:
         return self.start + column * self.step, self.start + (column + 1) * self.step
 
     def column_of(self, moment: float) -> int:

@@ -9,7 +9,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Vertical
 
-from monitor.state.order import UNPROCESSED, Entry, Place, place_of
+from monitor.state.order import UNPROCESSED, Entry, SortKey, place_of
 from monitor.state.search import Search
 from monitor.state.session import Session
 from monitor.state.threads import Thread
@@ -25,7 +25,7 @@ from monitor.ui.widgets.canvas import Canvas
 from monitor.ui.widgets.fields import Field
 
 _WORK_A_FRAME = 0.02
-_END: Place = (2 * UNPROCESSED, "")
+_END: SortKey = (2 * UNPROCESSED, "")
 
 
 class SearchBar(Vertical):

@@ -8,7 +8,7 @@ from monitor.state.activity import activities
 from monitor.state.changes import Topic
 from monitor.state.session import Session
 from monitor.state.threads import Thread
-from monitor.state.timeline import Span, Spans, TimeUse, waits_by_thread
+from monitor.state.timeline import Interval, Intervals, TimeUse, waits_by_thread
 
 SHORTEST = 2.0  # seconds that the timeline shows
 _WORK_A_FRAME = 0.015
@@ -18,12 +18,12 @@ _REBUILD_EVERY = 1.0
 class TimeUses:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self.whole: Span = (0, SHORTEST)
-        self.waited = Spans()  # while any request was open
+        self.whole: Interval = (0, SHORTEST)
+        self.waited = Intervals()  # while any request was open
         self._uses: dict[Thread, TimeUse] = {}
         self._built_from: dict[Thread, object] = {}  # None while it is being built
         self._building: Iterator[None] = iter(())
-        self._waits: dict[Thread, list[Span]] = {}
+        self._waits: dict[Thread, list[Interval]] = {}
         self._waits_have_changed = session.changes.watch(Topic.REQUESTS, Topic.STATUS)
         self._counted_at = 0.0
 
@@ -52,7 +52,7 @@ class TimeUses:
         self.whole = (start, max(end, start + SHORTEST))
         if self._waits_have_changed():
             self._waits = waits_by_thread(session)
-            self.waited = Spans(chain.from_iterable(self._waits.values()))
+            self.waited = Intervals(chain.from_iterable(self._waits.values()))
 
     def _inputs(self, thread: Thread) -> object:
         activity = activities(self._session).get(thread)

@@ -12,7 +12,7 @@ from monitor.protocol.money import dollars
 from monitor.state.order import place_of
 from monitor.state.session import Session
 from monitor.state.threads import Thread
-from monitor.state.timeline import Span
+from monitor.state.timeline import Interval
 from monitor.sync.session.following import Study
 from monitor.text import counted, duration
 from monitor.ui.input.keys import Key
@@ -35,7 +35,7 @@ class Timeline(Choosing, Dialog):
         self._session, self._inbox, self._study = session, inbox, study
         self.choices = Choices[Thread](self._lane)
         self.choices.chosen = selected
-        self._view: Span | None = None  # None to fit the whole session
+        self._view: Interval | None = None  # None to fit the whole session
         self._cursor: float | None = None  # None to follow the present
         self._uses = TimeUses(session)
 
