@@ -75,7 +75,7 @@ async def test_a_session_at_its_budget_offers_to_raise_it(session, operator):
     await operator.presses("m")
     await operator.sees("The session is at its budget")
     await operator.presses("tab")
-    assert operator.view == "Budget"
+    assert operator.view == "BudgetEditor"
 
 
 @pytest.mark.parametrize("whom", ["primary", "child", "advisor"])

@@ -19,7 +19,7 @@ _MARGIN = 0.02
 _NOT_UTF8 = "\N{REPLACEMENT CHARACTER}"
 
 
-class Target(Protocol):
+class KeyTarget(Protocol):
     """A screen, as the keyboard needs it."""
 
     @property
@@ -45,14 +45,14 @@ class Host(Protocol):
 class Keyboard:
     def __init__(self, guard: KeyGuard, app: Host, paint: Callable[[], None]) -> None:
         self._guard, self._app, self._paint = guard, app, paint
-        self._pending: tuple[Target, Key, Stroke] | None = None
+        self._pending: tuple[KeyTarget, Key, Stroke] | None = None
 
     @property
     def is_holding(self) -> bool:
         """A key waits to see whether another follows it."""
         return self._pending is not None
 
-    async def take(self, view: Target, event: events.Key | events.Paste, at: float) -> None:
+    async def take(self, view: KeyTarget, event: events.Key | events.Paste, at: float) -> None:
         stroke = self._guard.press(at)
         self._spoil_pending()
         view.notice_key(stroke)
@@ -74,7 +74,7 @@ class Keyboard:
         else:
             view.perform(key)
 
-    async def _take_other(self, view: Target, event: events.Key | events.Paste) -> None:
+    async def _take_other(self, view: KeyTarget, event: events.Key | events.Paste) -> None:
         character = typed(event)
         view.other_key(is_text=isinstance(event, events.Paste) or bool(character))
         if why := _why_not_understood(view, character):
@@ -82,13 +82,13 @@ class Keyboard:
         else:
             await view.take_text(event)
 
-    def _hold(self, view: Target, key: Key, stroke: Stroke, seconds: float) -> None:
+    def _hold(self, view: KeyTarget, key: Key, stroke: Stroke, seconds: float) -> None:
         self._pending = pending = (view, key, stroke)
         # In two steps: if the program stalled, keys typed meanwhile are read during the second.
         release = partial(self._release, pending)
         self._app.set_timer(seconds, partial(self._app.set_timer, _MARGIN, release))
 
-    def _release(self, pending: tuple[Target, Key, Stroke]) -> None:
+    def _release(self, pending: tuple[KeyTarget, Key, Stroke]) -> None:
         if pending is not self._pending:
             return
         (view, key, stroke), self._pending = pending, None
@@ -120,7 +120,7 @@ def typed(event: events.Key | events.Paste) -> str:
     return character if len(character) == 1 and unicodedata.category(character) != "Cc" else ""
 
 
-def _why_not_understood(view: Target, character: str) -> str | None:
+def _why_not_understood(view: KeyTarget, character: str) -> str | None:
     """Which key was meant is never guessed: it could be one that answers."""
     if character == _NOT_UTF8:
         return "Ignored a byte that is not UTF-8. Set the terminal's encoding to UTF-8."

@@ -40,7 +40,7 @@ _DIFF_STYLES = {"-": "removed", "+": "added", " ": ""}
 
 
 @dataclass(frozen=True)
-class Tool:
+class ToolView:
     verb: str  # completes "wants to"
     subject: str  # the key that says what it acts on
     output: str = ""  # what a line of its output is, for a tool whose output is only counted
@@ -135,16 +135,16 @@ def _length(input: Json) -> str:
 
 
 TOOLS = {
-    "bash": Tool("run a command", "command"),
-    "read": Tool("read a file", "file_path", output="line", note=_range),
-    "write": Tool("write a file", "file_path", shown=("content",), view=_content, note=_length),
-    "edit": Tool(
+    "bash": ToolView("run a command", "command"),
+    "read": ToolView("read a file", "file_path", output="line", note=_range),
+    "write": ToolView("write a file", "file_path", shown=("content",), view=_content, note=_length),
+    "edit": ToolView(
         "edit a file", "file_path", shown=("old_string", "new_string"), view=_diff, note=_diff_size
     ),
-    "glob": Tool("list files", "pattern", output="file", note=_place),
-    "grep": Tool("search files", "pattern", note=_place),
-    "web_fetch": Tool("fetch a page", "url", output="line"),
-    "web_search": Tool("search the web", "query"),
+    "glob": ToolView("list files", "pattern", output="file", note=_place),
+    "grep": ToolView("search files", "pattern", note=_place),
+    "web_fetch": ToolView("fetch a page", "url", output="line"),
+    "web_search": ToolView("search the web", "query"),
 }
 
 

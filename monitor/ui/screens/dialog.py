@@ -64,7 +64,7 @@ class Dialog(View):
         self.app.close(self)
 
 
-class Confirmation(Dialog):
+class ConfirmDialog(Dialog):
     """A last look before sending. Stray text cancels it."""
 
     def other_key(self, *, is_text: bool) -> None:

@@ -10,14 +10,14 @@ from monitor.ui.render.lines import Frame, Part, fit, line, underlaid
 from monitor.ui.widgets.canvas import Box, Canvas
 from monitor.ui.widgets.rows import Rows, Spot
 
-Writer = Callable[[Frame], list[Part]]
+WriteParts = Callable[[Frame], list[Part]]
 
 _COUNTED_CHARACTERS, _COUNTED_LINES = 24_000, 1500  # more is given by size, without rendering it
 _NARROWEST = 12  # columns
 
 
 class Pager(Canvas):
-    def __init__(self, write: Writer = lambda _: [], least_rows: int = 1) -> None:
+    def __init__(self, write: WriteParts = lambda _: [], least_rows: int = 1) -> None:
         super().__init__()
         self._write, self._least_rows = write, least_rows
         self._parts: list[Part] | None = None
@@ -28,7 +28,7 @@ class Pager(Canvas):
         self.unseen: Spot | None = Spot()  # the first row that has not been on screen
         self.was_drawn = False
 
-    def show(self, write: Writer) -> None:
+    def show(self, write: WriteParts) -> None:
         self._write, self._parts = write, None
         self.top = self.unseen = Spot()
         self.was_drawn = False

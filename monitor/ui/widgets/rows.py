@@ -15,7 +15,7 @@ class Spot(NamedTuple):
     line: int = 0
 
 
-Row = tuple[Spot, Text]
+PlacedRow = tuple[Spot, Text]
 
 
 class Rows:
@@ -29,7 +29,7 @@ class Rows:
         self._count, self._parts_of, self._span_of = count, parts_of, span_of
         self.end = Spot(count)
 
-    def after(self, start: Spot) -> Iterator[Row]:
+    def after(self, start: Spot) -> Iterator[PlacedRow]:
         """From this spot on. It need not exist any more."""
         item = start.item
         if item < self._count and (first := self._span_of(item).start) != item:
@@ -42,7 +42,7 @@ class Rows:
                         yield spot, text
             item = self._span_of(item).stop
 
-    def before(self, end: Spot) -> Iterator[Row]:
+    def before(self, end: Spot) -> Iterator[PlacedRow]:
         """Nearest first."""
         item = min(end.item + 1, self._count)
         while item > 0:
@@ -54,7 +54,7 @@ class Rows:
                     if (spot := Spot(item, part, index)) < end:
                         yield spot, text
 
-    def window(self, top: Spot, height: int) -> tuple[list[Row], Spot | None]:
+    def window(self, top: Spot, height: int) -> tuple[list[PlacedRow], Spot | None]:
         """The rows to show, never scrolled past the end, and the first spot below them."""
         rows = list(islice(self.after(top), height + 1))
         if len(rows) > height:

@@ -55,7 +55,7 @@ class Reason(Editor):
         self._inbox.answer(self._requests, "deny", text.strip())
 
 
-class ToolResult(Editor):
+class ResultEditor(Editor):
     def __init__(self, inbox: Inbox, drafts: Drafts, request: Request) -> None:
         draft = drafts.get(request, "")
         super().__init__(Field(draft, placeholder="What the tool returns to the agent"))

@@ -13,7 +13,7 @@ from monitor.text import counted, one_line
 from monitor.ui.input.keys import Guard, Key, reading_on
 from monitor.ui.render.requests import request_row
 from monitor.ui.screens.approvals import keys
-from monitor.ui.screens.approvals.answers import Drafts, Reason, ToolResult
+from monitor.ui.screens.approvals.answers import Drafts, Reason, ResultEditor
 from monitor.ui.screens.approvals.review import Review
 from monitor.ui.screens.approvals.rule import RuleMaker, offers_for
 from monitor.ui.screens.approvals.shown import ShownRequest, TaskAndWords
@@ -224,7 +224,7 @@ class Queue(Paging, Dialog):
         self.app.open(TaskAndWords(self._request))
 
     def do_result(self) -> None:
-        self.app.open(ToolResult(self._inbox, self._notes.drafts, self._request))
+        self.app.open(ResultEditor(self._inbox, self._notes.drafts, self._request))
 
     def do_thread(self) -> None:
         self.do_close()

@@ -12,13 +12,13 @@ from monitor.ui.input.keys import Key, reading_on
 from monitor.ui.render.requests import batch
 from monitor.ui.screens.approvals import keys
 from monitor.ui.screens.approvals.answers import Drafts, Reason
-from monitor.ui.screens.dialog import Confirmation
+from monitor.ui.screens.dialog import ConfirmDialog
 from monitor.ui.widgets.pager import Pager, Paging
 
 _VERBS = {"allow": "Allow", "deny": "Deny", "deny_with_reason": "Deny with a reason"}
 
 
-class Review(Paging, Confirmation):
+class Review(Paging, ConfirmDialog):
     KEYS = keys.REVIEW
 
     def __init__(self, inbox: Inbox, drafts: Drafts, requests: list[Request], action: str) -> None:

@@ -21,7 +21,7 @@ from monitor.ui.render.request_context import notes
 from monitor.ui.render.requests import batch, request_row
 from monitor.ui.render.tools import summary
 from monitor.ui.screens.approvals import keys
-from monitor.ui.screens.dialog import Confirmation, divider
+from monitor.ui.screens.dialog import ConfirmDialog, divider
 from monitor.ui.widgets.canvas import Canvas
 from monitor.ui.widgets.choices import Choices
 from monitor.ui.widgets.pager import Pager, Paging
@@ -34,7 +34,7 @@ def offers_for(request: Request, inbox: Inbox) -> list[Offer]:
     return offers(request.call, request.thread.agent_name, policy)
 
 
-class RuleMaker(Paging, Confirmation):
+class RuleMaker(Paging, ConfirmDialog):
     KEYS = keys.RULE
 
     def __init__(

@@ -9,7 +9,7 @@ from monitor.ui.screens.editor import Editor
 from monitor.ui.widgets.fields import Field
 
 
-class Budget(Editor):
+class BudgetEditor(Editor):
     WIDEST = 70
     SEND = "set the cap"
 

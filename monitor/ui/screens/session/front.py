@@ -20,23 +20,23 @@ from monitor.ui.render.header import header, inbox_marks, link_mark
 from monitor.ui.screens.help import Help
 from monitor.ui.screens.home import Home
 from monitor.ui.screens.session import keys
-from monitor.ui.screens.session.budget import Budget
+from monitor.ui.screens.session.budget import BudgetEditor
 from monitor.ui.screens.session.decisions import Decisions
 from monitor.ui.screens.session.details import Details
 from monitor.ui.screens.session.ending import EndingCard
 from monitor.ui.screens.session.files import ChangedFiles
 from monitor.ui.screens.session.message import Message
-from monitor.ui.screens.session.questions import Archive, Interrupt, InterruptAll
+from monitor.ui.screens.session.questions import Archive, InterruptAll, InterruptThread
 from monitor.ui.screens.session.timeline import Timeline
 from monitor.ui.screens.view import View
 from monitor.ui.widgets.canvas import Canvas
 
 _STEERING: dict[str, Callable[[Steering, Thread], View]] = {
     "message": Message,
-    "interrupt": Interrupt,
+    "interrupt": InterruptThread,
     "interrupt_all": InterruptAll,
     "archive": Archive,
-    "budget": lambda steering, _: Budget(steering),
+    "budget": lambda steering, _: BudgetEditor(steering),
 }
 
 

@@ -8,7 +8,7 @@ from monitor.state.steering import waits_on_a_request, why_no_message
 from monitor.state.threads import Thread
 from monitor.ui.render.lines import line
 from monitor.ui.screens.editor import Editor
-from monitor.ui.screens.session.budget import Budget
+from monitor.ui.screens.session.budget import BudgetEditor
 from monitor.ui.widgets.fields import Field
 
 
@@ -57,4 +57,4 @@ class Message(Editor):
         if waits_on_a_request(self._session):
             self.app.show_queue()
         else:
-            self.app.open(Budget(self._steering))
+            self.app.open(BudgetEditor(self._steering))

@@ -24,14 +24,14 @@ from monitor.ui.render.figures import time_of_day
 from monitor.ui.render.lines import Frame, fit, line, underlaid, wrap
 from monitor.ui.screens.session.folds import Folds
 from monitor.ui.widgets.canvas import Canvas
-from monitor.ui.widgets.rows import Row, Rows, Spot, rail
+from monitor.ui.widgets.rows import PlacedRow, Rows, Spot, rail
 
 _CACHED = 400
 _WIDE = 64  # from here on, times have seconds
 
 
 @dataclass
-class _Place:
+class _Position:
     """Where the operator is in one thread."""
 
     folds: Folds
@@ -52,7 +52,7 @@ class Pane(Canvas):
         self._has_more_below = False
         self._width = 80  # as last drawn
         self._unfolded: Entry | None = None
-        self._places: dict[Thread, _Place] = {}
+        self._places: dict[Thread, _Position] = {}
         self._cache: dict[Entry, tuple[object, Shown]] = {}
         self._framed: dict[object, tuple[Text, Text]] = {}
         self._shown: list[tuple[Entry, Spot]] = []
@@ -193,7 +193,7 @@ class Pane(Canvas):
                 self._framed[key] = text, lines[-1]
         return lines
 
-    def _row(self, row: Row, span: range, cursor: int, end: Text) -> Text:
+    def _row(self, row: PlacedRow, span: range, cursor: int, end: Text) -> Text:
         (spot, text), gutter = row, self._gutter
         room = self._width - gutter - 1
         text = fit(text, room)
@@ -218,9 +218,9 @@ class Pane(Canvas):
         return "Loading…" if live.session.is_ready else f"Attaching to {one_line(live.session.id)}…"
 
     @property
-    def _place(self) -> _Place:
+    def _place(self) -> _Position:
         if self.thread not in self._places:
-            self._places[self.thread] = _Place(Folds(self._session, self._inbox, self.thread))
+            self._places[self.thread] = _Position(Folds(self._session, self._inbox, self.thread))
         return self._places[self.thread]
 
     @property

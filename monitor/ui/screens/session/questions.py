@@ -11,12 +11,12 @@ from monitor.text import counted
 from monitor.ui.input.keys import Key
 from monitor.ui.render.lines import Frame, Part, line, prose, ready
 from monitor.ui.render.requests import request_row
-from monitor.ui.screens.dialog import Confirmation
+from monitor.ui.screens.dialog import ConfirmDialog
 from monitor.ui.screens.session import keys
 from monitor.ui.widgets.pager import Pager, Paging
 
 
-class Question(Paging, Confirmation):
+class Question(Paging, ConfirmDialog):
     KEYS = keys.CONFIRM
     WIDEST = 84
 
@@ -74,7 +74,7 @@ class Question(Paging, Confirmation):
         self.act()
 
 
-class Interrupt(Question):
+class InterruptThread(Question):
     @property
     def heading(self) -> str:
         return f"Interrupt {self.who}?"

@@ -141,9 +141,9 @@ class ThreadTree(Choices[Thread | Group]):
             len(self.items),
         )
 
-    def _about(self, thread: Thread) -> "_Row":
+    def _about(self, thread: Thread) -> "_ThreadRow":
         session, waiting = self._session, self._session.approvals.waiting
-        return _Row(
+        return _ThreadRow(
             self._branches[thread],
             session.threads.name(thread),
             activity(session, thread) if session.is_ready else None,
@@ -181,7 +181,7 @@ class ThreadTree(Choices[Thread | Group]):
         return line(arrow, glyph, " ", one_line(run.name), detail), joined(notes, " ")
 
 
-class _Row(NamedTuple):
+class _ThreadRow(NamedTuple):
     branch: str
     name: str
     doing: Activity | None
@@ -194,7 +194,7 @@ class _Row(NamedTuple):
 
 
 @lru_cache(maxsize=256)
-def _thread_row(row: _Row, width: int) -> Text:
+def _thread_row(row: _ThreadRow, width: int) -> Text:
     glyph, style = THREAD_GLYPHS[row.doing or Activity.IDLE]
     words = _SHORT.get(row.doing, row.doing) if row.doing else ""
     if row.stall and row.doing not in NEEDS_ATTENTION:
