@@ -35,8 +35,6 @@ class Supervisor:
         fleet, rulebook = self.fleet, self.inbox.rulebook
         self.inbox.log.recover()
         fleet.tasks.supervise(partial(rulebook.keep_fresh, fleet.pacing.policy_check))
-        if slips := rulebook.slips:
-            fleet.tell(" ".join(slips), bad=True)
 
     def open(self, session_id: str) -> LiveSession:
         self.close()

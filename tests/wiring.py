@@ -81,7 +81,7 @@ class Wiring:
         self, allow=(), deny=(), policy=None, many=False, pacing=QUIET, clock=time.time, **client
     ):
         rules = [*map(parse_rule, allow), *(parse_rule(rule, "deny") for rule in deny)]
-        rulebook = Rulebook(rules, policy and PolicyFile(policy))
+        rulebook = Rulebook(rules, [PolicyFile(policy)] if policy else [])
         fleet = Fleet(self.client(**client), pacing, clock)
         fleet.tell = self.tell
         self._supervisors.append(Supervisor(fleet, self.log, rulebook, attends_all=many))

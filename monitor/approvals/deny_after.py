@@ -19,6 +19,8 @@ async def deny_overdue(inbox: Inbox, seconds: float, pacing: Pacing) -> None:
         now = time.monotonic()
         deadlines = {r: deadlines.get(r, now + seconds) for r in inbox.requests}
         overdue = [r for r, due in deadlines.items() if due <= now and not inbox.will_retry(r)]
+        if inbox.rulebook.is_being_rewritten(now):  # the rule that allows them may be back soon
+            overdue = []
         deadlines |= dict.fromkeys(overdue, now + pacing.rule_retry)  # in case the denial fails
         inbox.answer(overdue, "deny", reason, by="rule", rule=f"{DENY_AFTER} {seconds:g}")
         await asyncio.sleep(_TICK)

@@ -1,29 +1,39 @@
-"""The rules in force: from the policy file, from the command line, and made for one session."""
+"""The rules in force: from policy files, from the command line, and made for one session."""
 
 import asyncio
+import time
 from collections import Counter
 from collections.abc import Sequence
 
+from monitor.approvals.watched_file import SETTLING, WatchedFile
 from monitor.policy.policy import Policy
-from monitor.policy.rules import Rule, likely_typo
-from monitor.records.policy_file import PolicyError, PolicyFile
+from monitor.policy.rules import Rule
+from monitor.records.policy_file import PolicyFile
 from monitor.state.changes import Changes
-
-_SETTLING = 0.1  # seconds for which a file must be left alone: half of it could allow too much
 
 
 class Rulebook:
-    def __init__(self, given: Sequence[Rule] = (), file: PolicyFile | None = None) -> None:
-        """Raises PolicyError if the file is there and has a mistake."""
+    def __init__(self, given: Sequence[Rule] = (), files: Sequence[PolicyFile] = ()) -> None:
+        """Raises PolicyError if a file is there and has a mistake."""
         self.changes = Changes()
-        self.file = file
+        self.file = files[-1] if files else None  # where rules are saved
         self.hits = Counter[Rule]()  # answers that the service took
-        self.trouble: str | None = None  # with the file
         self._given = tuple(given)
         self._own: dict[str, tuple[Rule, ...]] = {}
         self._policies: dict[str | None, Policy] = {}
-        self._stamp = file and file.stamp()
-        self.from_file = file.read() if file and self._stamp else ()
+        self._watched = list(map(WatchedFile, files))
+
+    @property
+    def from_file(self) -> tuple[Rule, ...]:
+        return tuple(rule for watched in self._watched for rule in watched.rules)
+
+    @property
+    def trouble(self) -> str | None:
+        return " ".join(watched.trouble for watched in self._watched if watched.trouble) or None
+
+    def is_being_rewritten(self, now: float) -> bool:
+        """Whether a file has just lost rules that it may be about to get back."""
+        return any(watched.is_being_rewritten(now) for watched in self._watched)
 
     def rules(self, session_id: str | None) -> tuple[Rule, ...]:
         """Those for a session or, for None, those for every session."""
@@ -36,12 +46,6 @@ class Rulebook:
         if key not in self._policies:
             self._policies[key] = Policy(self.rules(key))
         return self._policies[key]
-
-    @property
-    def slips(self) -> list[str]:
-        """What to write in place of each rule that will hardly match what was meant."""
-        rules = (rule for session_id in (None, *self._own) for rule in self.rules(session_id))
-        return list(filter(None, map(likely_typo, dict.fromkeys(rules))))
 
     def confine_given_rules(self, session_id: str) -> None:
         """Those of the command line that allow are for this session, and for no other."""
@@ -57,47 +61,35 @@ class Rulebook:
 
     def save(self, rules: Sequence[Rule]) -> None:
         """For good. Raises PolicyError."""
-        assert self.file
-        remembered = () if self.file.stamp() else self.from_file  # a new file must still deny them
-        self.file.add([*remembered, *rules])
-        self._read(self.file)
+        self._watched[-1].add(rules, time.monotonic())
+        self._changed()
 
     def remove(self, session_id: str | None, rule: Rule) -> None:
-        """From wherever it comes, the file too. Raises PolicyError."""
-        if self.file and rule in self.from_file:
-            self.file.remove(rule)
-            self.from_file = tuple(each for each in self.from_file if each != rule)  # if it is gone
-            self._read(self.file)
+        """From wherever it comes, the files too. Raises PolicyError."""
+        for watched in self._watched:
+            if rule in watched.rules:
+                watched.remove(rule, time.monotonic())
+                self._changed()  # the next file may refuse
         self._given = tuple(each for each in self._given if each != rule)
         if session_id in self._own:
             self._own[session_id] = tuple(each for each in self._own[session_id] if each != rule)
         self._changed()
 
+    def check_files(self, now: float) -> None:
+        if sum(watched.check(now) for watched in self._watched):
+            self._changed()
+
     async def refresh(self) -> None:
-        """Read the file again if it has changed."""
-        while self.file and (stamp := self.file.stamp()) != self._stamp:
-            await asyncio.sleep(_SETTLING)
-            if self.file.stamp() == stamp != self._stamp:
-                self._read(self.file)
+        """Read the files that have changed, and wait for any that is still being written."""
+        self.check_files(time.monotonic())
+        while any(watched.is_settling for watched in self._watched):
+            await asyncio.sleep(SETTLING)
+            self.check_files(time.monotonic())
 
     async def keep_fresh(self, every: float) -> None:
         while self.file:
             await asyncio.sleep(every)
             await self.refresh()
-
-    def _read(self, file: PolicyFile) -> None:
-        self._stamp, self.trouble = file.stamp(), None
-        try:
-            if self._stamp:
-                self.from_file = file.read()
-            elif self.from_file:
-                self.from_file = tuple(rule for rule in self.from_file if rule.effect != "allow")
-                self.trouble = (
-                    f"{file.path} is gone: it allows nothing now, and still asks and denies."
-                )
-        except PolicyError as error:
-            self.trouble = f"The last good policy stays in force. {error}"
-        self._changed()
 
     def _changed(self) -> None:
         self._policies.clear()

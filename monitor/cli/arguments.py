@@ -2,8 +2,9 @@
 
 import difflib
 import re
-from argparse import SUPPRESS, ArgumentParser, Namespace
+from argparse import SUPPRESS, Action, ArgumentError, ArgumentParser, Namespace
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any, NoReturn
@@ -21,16 +22,31 @@ _MORE = (
 )
 
 
+class _StoreOnce(Action):
+    """In place of argparse's default, where a repeated flag silently drops the earlier value."""
+
+    def __call__(self, parser: Any, arguments: Namespace, value: Any, *_: Any) -> None:
+        if parser.given.setdefault(self.dest, value) != value:
+            raise ArgumentError(self, "it takes one value, and was given two: leave one out")
+        setattr(arguments, self.dest, value)
+
+
 class Parser(ArgumentParser):
     """The program's parser, and each command's."""
 
-    def __init__(self, **settings: Any) -> None:
+    def __init__(self, given: dict[str, object], **settings: Any) -> None:
         # With abbreviations, a new flag could break a script that shortens an old one.
         super().__init__(allow_abbrev=False, **settings)
+        self.given = given  # the values so far, shared with the parsers of its commands
+        self.register("action", None, _StoreOnce)
         add = self.add_argument_group("for any command").add_argument
         add("--version", action="version", version=f"{PROGRAM} {__version__}")
         about = "append a log of requests to F"
         add("--log-file", metavar="F", type=values.file, default=SUPPRESS, help=about)
+
+    def add_subparsers(self, **settings: Any) -> Any:
+        settings["parser_class"] = partial(Parser, self.given)
+        return super().add_subparsers(**settings)
 
     def error(self, message: str) -> NoReturn:
         whole = one_line(message, len(message), exact=True).rstrip(".")
@@ -44,7 +60,7 @@ class Parser(ArgumentParser):
 
 def parsers() -> tuple[Parser, dict[str, Parser]]:
     """The program's parser, and those of its commands by name."""
-    program = Parser(prog=PROGRAM, description=_ABOUT, epilog=_MORE)
+    program = Parser({}, prog=PROGRAM, description=_ABOUT, epilog=_MORE)
     program.set_defaults(program=program, screen=False, read_only=False, rules=[], log_file=None)
     named = program.add_subparsers(dest="command", title="commands", metavar="COMMAND")
     for found in iter_modules(commands.__path__):

@@ -52,17 +52,24 @@ def screen(parser: ArgumentParser, *, may_be_read_only: bool = True) -> None:
 
 
 def rules(parser: ArgumentParser) -> None:
-    """Gives the parsed `arguments.rules`, and `arguments.policy` and `arguments.no_policy`."""
+    """Gives the parsed `arguments.rules`, and what `policies` gives."""
     group = parser.add_argument_group("rules", "Each flag for a rule can be repeated.")
     for effect, about in _EFFECTS.items():
         rule = partial(values.rule, effect)
         group.add_argument(
             f"--{effect}", metavar="RULE", type=rule, action="append", dest="rules", help=about
         )
-    either = group.add_mutually_exclusive_group().add_argument
-    either("--policy", metavar="FILE", type=values.file, help="read this in place of policy.toml")
-    either("--no-policy", action="store_true", help="read no policy file")
     parser.set_defaults(rules=[])
+    policies(parser)
+
+
+def policies(parser: ArgumentParser) -> None:
+    """Gives the list `arguments.policies`, and `arguments.no_policy`."""
+    either = parser.add_argument_group("policy files").add_mutually_exclusive_group().add_argument
+    about = "read this in place of policy.toml; repeatable, and rules are saved to the last"
+    add = partial(either, action="append", dest="policies", default=[])
+    add("--policy", metavar="FILE", type=values.file, help=about)
+    either("--no-policy", action="store_true", help="read no policy file")
 
 
 def notify(parser: ArgumentParser) -> None:

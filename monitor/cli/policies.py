@@ -12,7 +12,7 @@ from monitor.cli.supervising import rulebook_for
 from monitor.cli.wiring import decision_log
 from monitor.policy.document import quoted
 from monitor.policy.policy import Decision, Policy
-from monitor.policy.rules import EFFECTS, canonical, likely_typo
+from monitor.policy.rules import EFFECTS, canonical
 from monitor.policy.suggestions import REPEATEDLY, Answered, suggestions
 from monitor.protocol.events import parse_event
 from monitor.protocol.wire import Json, loads
@@ -80,15 +80,15 @@ def suggest(arguments: Namespace) -> None:
             f"{path}. A rule needs {REPEATEDLY} that the policy does not cover, and no denial."
         )
         return
-    say(f"Add those that you want to `allow` in {arguments.policy or default_path()}:")
+    say(f"Add those that you want to `allow` in {(arguments.policies or [default_path()])[-1]}:")
     for rule, count in found:
         show(f"  {quoted(str(rule))},  # allowed {count:,} times")
 
 
 def _policy(arguments: Namespace) -> Policy:
     rulebook = rulebook_for(arguments)
-    for slip in filter(None, map(likely_typo, arguments.rules)):
-        say(slip)
+    if rulebook.trouble:
+        say(rulebook.trouble)
     file = rulebook.file
     if arguments.action == "check" and file and not (arguments.rules or file.stamp()):
         say(f"There is no {file.path}, so every call is asked. `{PROGRAM} policy init` writes one.")

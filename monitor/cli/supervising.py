@@ -15,11 +15,12 @@ def rulebook_for(arguments: Namespace) -> Rulebook:
     """A file in the current folder is never picked up: a clone must not grant approvals."""
     if arguments.no_policy or arguments.read_only:
         return Rulebook(arguments.rules)
-    file = PolicyFile(arguments.policy or default_path())
+    named = list(map(PolicyFile, arguments.policies))
     try:
-        if arguments.policy:
-            file.read()  # one that is named must be there
-        return Rulebook(arguments.rules, file)
+        for file in named:
+            if not file.stamp():
+                file.read()  # raises: only the default file may be missing
+        return Rulebook(arguments.rules, named or [PolicyFile(default_path())])
     except PolicyError as error:
         raise Failure(str(error)) from None
 

@@ -18,7 +18,8 @@ KNOWN_KEYS = {
     "write": {"file_path", "content"},
     "edit": {"file_path", "old_string", "new_string", "replace_all"},
     "glob": {"pattern", "path"},
-    "grep": {"pattern", "path"},
+    "grep": {"pattern", "path", "glob", "type", "output_mode", "multiline", "head_limit", "offset"}
+    | {"context", "-n", "-i", "-A", "-B", "-C"},
     "web_fetch": {"url"},
     "web_search": {"query"},
 }
@@ -69,7 +70,7 @@ def actions_of(use: ToolUse) -> list[Action]:
             return [Action(tool, Running(Command()), why), *actions]
         return actions
     if tool in ("glob", "grep"):
-        pattern = str(given.get("pattern")) if tool == "glob" else ""
+        pattern = str(given.get("pattern" if tool == "glob" else "glob"))
         may_leave = ".." in pattern or any(f"{a}{b}" in f",{pattern}" for a in ",{" for b in "/~")
         place = place_of(given.get("path"), is_sure=is_usual and not may_leave, is_searched=True)
         return [Action(tool, place)]

@@ -7,16 +7,11 @@ import unicodedata
 from difflib import get_close_matches
 from typing import Any
 
-from monitor.policy.rules import EFFECTS, Effect, Rule, likely_typo, parse_rule
+from monitor.policy.rules import EFFECTS, Effect, Rule, parse_rule
 
 VERSION = 1
-_MOST_DOTS = 100  # outside strings, in a line: tomllib's memory grows with their square
-
-# Enough of TOML to say on which line a key or a rule stands, which tomllib does not.
-_TOKEN = re.compile(
-    r'#.*|"""(?:\\[\s\S]?|[^\\])*?(?:"{3,5}|\Z)|\'\'\'[\s\S]*?(?:\'{3,5}|\Z)'
-    r"""|"(?:\\.|[^"\\])*+"?|'[^']*+'?|[\w-]+|\n"""
-)
+_DOTTED_KEY = re.compile(r"(?m)^(?:[^#=:.\n]*+\.){100}")  # tomllib's memory grows with its square
+_MAY_BE_ESCAPED = re.compile(r"""["'\\]|[^ -~]""")
 _ADVICE = {
     "Unclosed array": "put a comma after the rule before this, or a ] after the last",
     "Invalid value": 'put quotes round each rule, as in "read"',
@@ -54,25 +49,19 @@ def _not_toml(text: str, complaint: str) -> Mistake:
 
 
 class _Reading:
+    """tomllib gives no positions, so a line number comes from searching the text, in order."""
+
     def __init__(self, name: str, text: str) -> None:
-        self._name = name
-        bare = _TOKEN.sub(lambda token: "\n" * token[0].count("\n"), text)
-        for line, rest in enumerate(bare.split("\n"), 1):
-            if rest.count(".") > _MOST_DOTS:
-                raise Mistake(line, "a key here has no dots; put quotes round a rule")
+        if found := _DOTTED_KEY.search(text):
+            line = text.count("\n", 0, found.start()) + 1
+            raise Mistake(line, "a key here has no dots; put quotes round a rule")
         try:
             self._document = tomllib.loads(text)
         except (ValueError, RecursionError) as error:
             raise _not_toml(text, str(error)) from None
-        self._tokens: list[tuple[str, int]] = []
-        line = 1
-        for token in _TOKEN.findall(text):
-            if token[0] in "\"'":
-                self._tokens.append((tomllib.loads(f"text = {token}")["text"], line))
-            elif token[0] not in "#\n":
-                self._tokens.append((token, line))
-            line += token.count("\n")
-        self._at = 0
+        self._name = name
+        self._text = re.sub(r"(?m)^[ \t]*#.*", "", text).replace("'", '"')
+        self._at, self._line = 0, 1
 
     def rules(self) -> list[Rule]:
         version = self._document.get("version", VERSION)
@@ -83,10 +72,10 @@ class _Reading:
         self._check_keys(self._document, ("version", *EFFECTS))
         rules = []
         for effect in (effect for key in self._document for effect in EFFECTS if effect == key):
-            self._at = 0
-            self._line_of(effect)
+            self._at, self._line = 0, 1
+            self._line_of_key(effect)
             if not isinstance(entries := self._document[effect], list):
-                raise self._error(None, f'write {effect} as a list: {effect} = ["…", "…"]')
+                raise Mistake(self._line, f'write {effect} as a list: {effect} = ["…", "…"]')
             rules += [self._rule(entry, effect) for entry in entries]
         return rules
 
@@ -96,16 +85,14 @@ class _Reading:
         typed, reason = fields.get("rule"), fields.get("reason", "")
         if not (isinstance(typed, str) and isinstance(reason, str)):
             problem = f'write each of {effect} as "RULE" or {{ rule = "RULE", reason = "WHY" }}'
-            raise self._error(typed if isinstance(typed, str) else str(entry), problem)
-        line = self._line_of(typed)
+            raise Mistake(self._line_of(str(typed or entry)), problem)
+        start = _MAY_BE_ESCAPED.split(typed)[0]
+        line = self._line_of(f'"{start}"' if start == typed else f'"{start}')
         try:
             source = f"{self._name}:{line}"
-            rule = parse_rule(typed, effect, reason=reason.strip() or None, source=source)
+            return parse_rule(typed, effect, reason=reason.strip() or None, source=source)
         except ValueError as error:
             raise Mistake(line, f"'{typed}': {error}") from None
-        if slip := likely_typo(rule):
-            raise Mistake(line, slip)
-        return rule
 
     def _check_keys(self, table: dict[str, Any], known: tuple[str, ...]) -> None:
         for key in table:
@@ -114,13 +101,21 @@ class _Reading:
                 advice = f"did you mean '{close[0]}'?" if close else f"use {', '.join(known)}"
                 raise self._error(key, f"'{key}' is not a key here; {advice}")
 
-    def _line_of(self, text: str | None) -> int:
-        """Where it next stands or, failing that, where the last thing found does."""
-        for at in range(self._at, len(self._tokens)):
-            if self._tokens[at][0] == text:
-                self._at = at + 1
-                break
-        return self._tokens[max(0, self._at - 1)][1]
+    def _line_of(self, text: str) -> int:
+        return self._move_to(self._text.find(text, self._at))
 
-    def _error(self, near: str | None, problem: str) -> Mistake:
-        return Mistake(self._line_of(near), problem)
+    def _line_of_key(self, key: str) -> int:
+        """A key starts its line, unless it is in `{ rule = … }`."""
+        pattern = re.compile(rf'(?m)^[ \t\[]*("?){re.escape(key)}\1[ \t]*[=.\]]')
+        found = pattern.search(self._text, self._at)
+        return self._move_to(found.start()) if found else self._line_of(key)
+
+    def _move_to(self, at: int) -> int:
+        """What was not found, at -1, gets the line of the last thing that was."""
+        if at >= 0:
+            self._line += self._text.count("\n", self._at, at)
+            self._at = at + 1
+        return self._line
+
+    def _error(self, key: str, problem: str) -> Mistake:
+        return Mistake(self._line_of_key(key), problem)

@@ -9,9 +9,14 @@ from monitor.policy.actions import Action, NamedTool, Running, actions_of
 from monitor.policy.hosts import Address, HostPattern
 from monitor.policy.paths import PathPattern, Place
 from monitor.policy.policy import Allow, Policy
-from monitor.policy.rules import Rule, canonical, likely_typo, parse_rule
+from monitor.policy.rules import Rule, canonical, parse_rule
 from monitor.policy.scopes import Exact, NamePattern, Prefix, ReadOnly, Scope
-from monitor.policy.shell.programs import RUNNING_SUBCOMMANDS, VALUED_OPTIONS, runs_anything
+from monitor.policy.shell.programs import (
+    RUNNING_SUBCOMMANDS,
+    VALUED_OPTIONS,
+    changes_the_shell,
+    runs_anything,
+)
 from monitor.policy.shell.read_only import READ_ONLY
 from monitor.policy.shell.usage import only_looks
 from monitor.policy.shell.words import Word, plain_words
@@ -100,7 +105,7 @@ def _natural_prefix(words: Sequence[Word]) -> Prefix | None:
     # In `timeout 60 uv run git push`, it is the last program that has to be named in full.
     names = [re.sub("=.*", "=", text) for text in texts]  # `env A=/bin/x` does not run x
     start = next((at for at in range(len(texts)) if not runs_anything(names[: at + 1])), None)
-    if start is None:
+    if start is None or changes_the_shell(words):
         return None
     for at, text in enumerate(texts[:start]):
         if (running := RUNNING_SUBCOMMANDS.get(text)) and texts[at + 1] not in running:
@@ -145,6 +150,6 @@ def _is_within(rule: Rule, other: Rule) -> bool:
 def _can_be_saved(rule: Rule) -> bool:
     """Agents choose these names, and one must not come back from the file as another rule."""
     try:
-        return parse_rule(str(rule)) == rule and not likely_typo(rule)
+        return parse_rule(str(rule)) == rule
     except ValueError:
         return False

@@ -53,9 +53,8 @@ class Rule:
             return Match.YES
         if agent is None:
             return Match.UNSURE
-        if self.effect == "allow" or _plain_name(self.agent or "") != _plain_name(agent):
-            return Match.NO
-        return Match.UNSURE if _NUMBERED.search(self.agent or "") else Match.YES
+        is_respelled = (self.agent or "").casefold() == _NUMBERED.sub("", agent).casefold()
+        return Match.YES if is_respelled and self.effect != "allow" else Match.NO
 
     def covers(self, action: Action) -> bool:
         scope: Any = self.scope  # the tool decides both its kind and that of the subject
@@ -99,7 +98,10 @@ def parse_rule(
     """Read a rule as it is typed or saved. Raises ValueError, which says what to write."""
     agent, what = _split_agent(typed.strip())
     tool, scope = _parse_exact(what) or _parse_scope(what, effect)
-    return Rule(tool, agent, scope, effect, reason, source)
+    rule = Rule(tool, agent, scope, effect, reason, source)
+    if advice := _typo_in_agent(rule) or _typo_in_scope(rule):
+        raise ValueError(advice)
+    return rule
 
 
 def _split_agent(typed: str) -> tuple[str | None, str]:
@@ -183,22 +185,14 @@ def _parse_prefix(typed: str, effect: Effect) -> Prefix:
     if effect == "allow":
         if runs_anything([word.text for word in prefix.words]):
             raise ValueError(f"'{typed}' can run any command; go on to name the program or script")
+        if len(words) == 1 and changes_the_shell(prefix.words):
+            raise ValueError("it changes the shell; give the whole command, as in 'bash:export CI'")
         if found := warnings_in(ToolUse(name="bash", input={"command": typed})):
             raise ValueError(f"it {found[0]}, and a prefix never allows a request with a warning")
     return prefix
 
 
-def likely_typo(rule: Rule) -> str | None:
-    """What to write instead, if the rule is valid but will hardly match what was meant."""
-    advice = _slip_in_agent(rule) or _slip_in_scope(rule)
-    return advice and f"'{rule}' looks like a slip: {advice}."
-
-
-def _plain_name(agent: str) -> str:
-    return _NUMBERED.sub("", agent).casefold()
-
-
-def _slip_in_agent(rule: Rule) -> str | None:
+def _typo_in_agent(rule: Rule) -> str | None:
     what = Rule(rule.tool, None, rule.scope)
     if rule.agent and "*" in rule.agent:
         return f"an agent's name takes no wildcard; for every agent, write '{what}'"
@@ -210,7 +204,7 @@ def _slip_in_agent(rule: Rule) -> str | None:
     return None
 
 
-def _slip_in_scope(rule: Rule) -> str | None:
+def _typo_in_scope(rule: Rule) -> str | None:
     scope = rule.scope
     if scope is None or isinstance(scope, Exact):
         return None
@@ -226,8 +220,6 @@ def _slip_in_scope(rule: Rule) -> str | None:
         return "only * and ** are special in a path; write a rule for each choice"
     if isinstance(scope, Prefix) and scope.typed[0].startswith("@"):
         return "the only set of commands is 'bash:@read-only'"
-    if isinstance(scope, Prefix) and rule.effect == "allow" and changes_the_shell(scope.words):
-        return "it changes the shell for every later command; allow its exact input instead"
     return None
 
 

@@ -40,10 +40,9 @@ class Prefix:
 
     def covers(self, running: Running) -> bool:
         command = running.command
-        # An `--allow 'bash:export CI'` has always allowed that one plain command.
-        return command.words[: len(self.words)] == self.words and (
-            command.is_plain or not changes_the_shell(command.words)
-        )
+        if changes_the_shell(command.words):  # a further word could name another variable
+            return command.is_plain and command.words == self.words
+        return command.words[: len(self.words)] == self.words
 
     def catches(self, running: Running) -> Match:
         return max(map(self._wanted.match, running.runs), default=Match.NO)

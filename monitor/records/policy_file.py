@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from stat import S_ISREG
 from typing import Any
 
 from platformdirs import user_config_path
@@ -53,6 +54,10 @@ class PolicyError(Exception):
         self.path, self.line, self.problem = path, line, problem
 
 
+class EmptyPolicy(PolicyError):
+    """The file has nothing but comments, as when a program has only begun to write it."""
+
+
 def default_path() -> Path:
     return user_config_path("session-monitor") / "policy.toml"
 
@@ -62,8 +67,11 @@ class PolicyFile:
     path: Path
 
     def read(self) -> tuple[Rule, ...]:
-        """Raises PolicyError, for a file that is absent too."""
-        return tuple(self._rules_in(self._text()))
+        """Raises PolicyError, for a file that is missing or empty too."""
+        text = self._text()
+        if all(line.lstrip()[:1] in ("", "#") for line in text.splitlines()):
+            raise EmptyPolicy(self.path, None, "it is empty; for no rules, write version = 1")
+        return tuple(self._rules_in(text))
 
     def stamp(self) -> tuple[int, ...] | None:
         """Differs once the file has changed. None if there is none."""
@@ -73,6 +81,8 @@ class PolicyFile:
             return None
         except OSError as error:  # it may be there, with rules that deny: `read` will say why not
             return (error.errno or 0,)
+        if not S_ISREG(status.st_mode):  # a pipe, as in `--policy <(generator)`, is read only once
+            return (status.st_mode,)
         return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
     def create(self) -> None:

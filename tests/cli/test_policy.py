@@ -61,6 +61,16 @@ def test_check_reads_only_the_policy_that_it_is_told_to(policy, tmp_path):
     assert decision("--deny", "intern=bash", "--agent", "intern") == "deny"
 
 
+def test_every_policy_file_counts(policy, tmp_path):
+    (tmp_path / "org.toml").write_text('deny = ["bash:git push"]')
+    (tmp_path / "shop.toml").write_text('allow = ["bash:git"]')
+    (tmp_path / "new.toml").touch()
+    flags = ("--policy", "org.toml", "--policy", "shop.toml", "--policy", "new.toml")
+    _, out, said = policy("check", *flags, "--command", "git push")
+    assert out.startswith("deny: bash:git push (org.toml:1)")
+    assert "new.toml: it is empty" in said
+
+
 def test_check_refuses_a_broken_or_absent_file(policy, tmp_path):
     (tmp_path / "p.toml").write_text('version = 1\ndenny = ["read"]')
     for name, why in [("p.toml", "p.toml:2: 'denny'"), ("none.toml", "no such file")]:

@@ -41,9 +41,9 @@ def test_an_agent_that_is_not_known_yet_cannot_be_told():
 
 
 def test_a_deny_rule_takes_an_agents_name_as_people_type_it():
-    denying = ["reviewer=read", "Reviewer #2=read", "writer=read"]
+    denying = ["reviewer=read", "writer=read"]
     decisions = [decided(policy_of("read", deny=[r]), call("read"), "Reviewer") for r in denying]
-    assert decisions == ["deny", "ask", "allow"]
+    assert decisions == ["deny", "allow"]
     assert decided(policy_of("reviewer=read"), call("read"), "Reviewer") == "ask"
 
 
@@ -118,6 +118,7 @@ def test_paths(pattern, path, matches):
     [
         (call("grep", pattern="../x", path="/w/src"), "allow"),
         (call("glob", pattern="**/*.py", path="/w/src"), "allow"),
+        (call("grep", pattern="x", path="/w/src", glob="../private/*"), "ask"),
         (call("grep", pattern="x"), "ask"),
         (call("grep", pattern="x", path="/w"), "ask"),  # it would search /w/private too
         (call("grep", pattern="x", path="/w/private"), "deny"),
@@ -131,6 +132,15 @@ def test_paths(pattern, path, matches):
 def test_a_search_reaches_all_below_its_path(request_, decision):
     policy = policy_of("grep:/w/**", "glob:/w/**", deny=["grep:/w/private/**"])
     assert decided(policy, request_) == decision
+
+
+@pytest.mark.parametrize(("path", "decision"), [("/w/src", "allow"), ("/w/private", "deny")])
+def test_greps_options_do_not_stop_a_rule_from_matching(path, decision):
+    request = call("grep", pattern="x", path=path, glob="*.{py,pyi}", output_mode="content")
+    numbers = dict.fromkeys(("-A", "-B", "-C", "context", "head_limit", "offset"), 1)
+    request.use.input.update(numbers | {"type": "py", "multiline": True, "-n": True, "-i": True})
+    assert len(request.use.input) == 14
+    assert decided(policy_of("grep:/w/**", deny=["grep:/w/private/**"]), request) == decision
 
 
 @pytest.mark.parametrize(

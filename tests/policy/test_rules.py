@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.policy.rules import Rule, describe, likely_typo, parse_rule
+from monitor.policy.rules import Rule, describe, parse_rule
 from monitor.policy.warnings import warnings
 from tests.policy.calls import call, decided, mcp, policy_of
 
@@ -24,6 +24,7 @@ from tests.policy.calls import call, decided, mcp, policy_of
         *((f"bash:{p}", "can run any command") for p in ("xargs", "uv run", "timeout 5", "env sh")),
         ("bash:env A=b", "can run any command"),
         ("bash:'git status'", "leave out the inner quotes"),
+        *((f"bash:{p}", "give the whole command") for p in ("export", "unset", "set", "if")),
         ("bash:rm -rf", "deletes recursively"),
         ("bash exactly {make}", "the input as JSON"),
         ("mcp:github", "one server and one tool"),
@@ -53,7 +54,7 @@ def test_a_bad_rule_is_refused_with_what_to_write(typed, reason):
 @pytest.mark.parametrize("typed", ["bash", "bash:sudo", "bash:rm -rf", "bash:export", "mcp:*/*"])
 def test_a_rule_that_holds_back_may_be_wide(typed, effect):
     rule = parse_rule(typed, effect)
-    assert (str(rule), rule.effect, likely_typo(rule)) == (typed, effect, None)
+    assert (str(rule), rule.effect) == (typed, effect)
 
 
 @pytest.mark.parametrize(
@@ -106,45 +107,32 @@ def test_no_agents_name_can_pass_for_another_rule(name):
         ("*=read", "for every agent, write 'read'"),
         ("a,b=read", "'a=read' and 'b=read'"),
         ("bash:@readonly", "'bash:@read-only'"),
-        ("bash:export CI", "changes the shell"),
+        ("reviewer #2=read", "'reviewer=read'"),
     ],
 )
-def test_a_slip_says_what_to_write(typed, advice):
-    assert advice in likely_typo(parse_rule(typed))
+@pytest.mark.parametrize("effect", ["allow", "deny"])
+def test_a_likely_typo_is_refused_with_what_to_write(typed, effect, advice):
+    with pytest.raises(ValueError, match=re.escape(advice)):
+        parse_rule(typed, effect)
 
 
 @pytest.mark.parametrize(
     "typed", ["bash:gh pr view --json a,b", "bash:cut -d, -f1", "bash:tag 'a,b'", "edit:/a,b/**"]
 )
 def test_a_comma_can_be_meant(typed):
-    assert likely_typo(parse_rule(typed)) is None
+    assert str(parse_rule(typed)) == typed
 
 
-@pytest.mark.parametrize(
-    ("typed", "request_"),
-    [
-        ("bash:git status,git diff", "git status"),
-        ("bash:git status,git diff", "git diff"),
-        ("mcp:github/a,mcp:github/b", mcp("github", "a")),
-        ("*=read", call("read", file_path="/a")),
-    ],
-)
-def test_a_slip_is_not_guessed_at(typed, request_):
-    assert decided(policy_of(typed), request_) == "ask"
-
-
-# Release 1.0.0 took each of these, and allowed a plain command that started with the same words.
-OLD_PREFIXES = [
+PREFIXES = [
     *("git", "git status", "git 'status'", 'grep "a b"', "./run.sh", "/usr/bin/make all", "ls -l"),
     *("python -m pytest", "uv run pytest", "npm test", "time make", "env make", "env A=/x/b"),
-    *("bash ci/run", "sh build.sh", "xargs grep", "docker ps", "find .", "rm", "a,b c", "@x", "%1"),
-    *("export", "export CI", "source venv", "unset", "printf", "test", "cd", "if", "for x", "done"),
+    *("bash ci/run", "sh build.sh", "xargs grep", "docker ps", "find .", "rm", "cd"),
 ]
-OLD_ARGUMENTS = ["", " a", "  -v x ", " CI=1", " 'a b' \"c*\"", " '~' \"^?\"", " 2 -- in do", " ''"]
+ARGUMENTS = ["", " a", "  -v x ", " CI=1", " 'a b' \"c*\"", " '~' \"^?\"", " 2 -- in do", " ''"]
 
 
-def test_every_prefix_of_the_first_release_allows_what_it_did():
-    for prefix, rest in product(OLD_PREFIXES, OLD_ARGUMENTS):
+def test_a_prefix_allows_any_further_plain_arguments():
+    for prefix, rest in product(PREFIXES, ARGUMENTS):
         request = call(command=f" {prefix}{rest}", timeout_ms=5, restart=False)
         assert not warnings(request)
         assert decided(policy_of(f"bash:{prefix}"), request) == "allow", (prefix, rest)
@@ -164,5 +152,5 @@ def test_every_prefix_of_the_first_release_allows_what_it_did():
         ("custom:a/b:c=d", call("a/b:c=d", "agent.custom_tool_use")),
     ],
 )
-def test_every_other_rule_of_the_first_release_allows_what_it_did(typed, request_):
+def test_a_whole_tool_is_allowed_whatever_its_input_or_name(typed, request_):
     assert decided(policy_of(typed), request_) == "allow"

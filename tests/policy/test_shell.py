@@ -93,8 +93,25 @@ def test_a_redirection_to_a_device_is_not_a_write():
      "test -v 'a[$(x)]'", "read PATH", "command export A=b", "time unset PATH"],
 )  # fmt: skip
 def test_no_prefix_covers_a_change_to_the_shell_within_a_line(command):
-    prefix = " ".join(command.split()[: 2 if command.startswith(("source", "com", "time")) else 1])
+    prefix = " ".join(command.split()[: 1 if command.startswith(("printf", "test")) else 2])
     assert decided(policy_of(f"bash:{prefix}", "bash:@read-only"), f"{command} && ls") == "ask"
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["export CI", "export CI=1", "declare -x CI", "typeset CI", "readonly CI", "local CI",
+     "unset CI", "read CI", "command export CI", "set -e", "source venv/bin/activate"],
+)  # fmt: skip
+def test_a_rule_that_changes_the_shell_covers_no_further_word(command):
+    policy = policy_of(f"bash:{command}")
+    assert decided(policy, command) == "allow"
+    for more in (" LD_PRELOAD=/tmp/a.so", " PATH", " 'PATH'", " -f", "X", " $X", "\nexport PATH"):
+        assert decided(policy, command + more) == "ask", more
+
+
+def test_a_prefix_does_not_cover_arguments_that_make_it_set_a_variable():
+    policy = policy_of("bash:printf")
+    assert [decided(policy, line) for line in ("printf a", "printf -v PATH a")] == ["allow", "ask"]
 
 
 def despite_an_allow(rule, line):

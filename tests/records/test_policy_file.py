@@ -44,6 +44,25 @@ def test_version_1_opens_whole(saved, text):
     ]
 
 
+def test_a_rule_has_its_own_line_however_it_is_spelled(saved):
+    text = """deny = [
+      { reason = "read it first, allow = no", rule = "edit" },
+      # "read",
+      'read',
+      "read",
+      "bash exactly {\\"command\\": \\"a\\"}",
+      "bash exactly {\\"command\\": \\"b\\"}",
+      "caf\\u00e9=grep",
+      "bash:tag 'a'",
+    ]
+    "allow" = ["read"]
+    [[ask]]
+    rule = "read"
+    """
+    lines = [int(rule.source.partition(":")[2]) for rule in saved(text).read()]
+    assert lines == [2, 4, 5, 6, 7, 8, 9, 11, 13]
+
+
 def test_the_starter_allows_nothing_until_its_examples_are_uncommented(saved):
     assert saved(STARTER).read() == ()
     assert len(saved(STARTER.replace('  # "', '  "').replace("# {", "{")).read()) == 10
@@ -89,6 +108,8 @@ def test_what_cannot_be_a_policy_is_refused(saved, tmp_path):
     for content, why in [(V1.encode("utf-16"), "not UTF-8"), (b"#" * (LARGEST + 1), "over 1 MiB")]:
         with pytest.raises(PolicyError, match=why):
             saved(content).read()
+    with pytest.raises(PolicyError, match="not valid TOML"):  # and not one long comment
+        saved(V1.replace("\n", "\r")).read()
     for path, why in [(tmp_path / "none", "policy init"), (tmp_path, "Is a directory")]:
         with pytest.raises(PolicyError, match=why):
             PolicyFile(path).read()
@@ -119,7 +140,7 @@ def test_removing_any_rule_takes_only_the_comment_on_its_own_line(saved):
 @pytest.mark.parametrize(
     "text",
     [
-        *("", "allow = []", 'allow = ["read"] # x', '[[deny]]\nrule = "edit"\n', STARTER),
+        *("allow = []", 'allow = ["read"] # x', '[[deny]]\nrule = "edit"\n', STARTER),
         'allow = [\n  "read", "glob"  # looking\n]\n',
         'allow = [\n  "read"\n  # "glob",\n]\n',
     ],
@@ -172,9 +193,8 @@ def test_monitors_that_save_at_once_lose_no_rule(saved):
     assert set(rules) <= set(file.read())
 
 
-@pytest.mark.parametrize("typed", ["*=read", "bash:login made-up-secret-of-a-policy"])
-def test_a_slip_or_the_key_is_not_saved(saved, typed):
+def test_the_key_is_not_saved(saved):
     keep_secret("made-up-secret-of-a-policy")
     with pytest.raises(PolicyError, match="not saved"):
-        (file := saved(V1)).add([parse_rule(typed)])
+        (file := saved(V1)).add([parse_rule("bash:login made-up-secret-of-a-policy")])
     assert file.path.read_text(encoding="utf-8") == V1

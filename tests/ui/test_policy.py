@@ -98,7 +98,7 @@ async def test_a_saved_rule_is_removed_only_by_a_key_on_its_own(session, operato
     assert "git push" not in policy.read_text()
 
 
-async def test_the_file_is_read_again_and_a_mistake_leaves_the_last_good_one(
+async def test_the_file_is_read_again_and_a_mistake_stops_its_allow_rules(
     session, operator, policy
 ):
     waiting = session.spawn("first").asks("bash", command="make")
@@ -107,24 +107,12 @@ async def test_the_file_is_read_again_and_a_mistake_leaves_the_last_good_one(
     policy.write_text(SAVED.replace('  "bash:@', '  "bash:make",\n  "bash:@'))
     await operator.until(lambda: waiting.answer)
     policy.write_text(SAVED.replace("deny", "denny"))
-    await operator.sees("▲ policy", "The last good policy stays in force", "policy.toml:6")
+    await operator.sees("▲ policy", "now only asks and denies", "policy.toml:6")
     later = session.spawn("second").asks("bash", command="make")
-    await operator.until(lambda: later.answer)
+    await operator.sees("1 approval waiting")
+    assert later.answer is None
     policy.write_text(SAVED)
     await operator.no_longer_sees("▲ policy")
-
-
-@pytest.mark.parametrize(
-    ("rule", "advice"),
-    [
-        ("bash:git status,git diff", "'bash:git diff'"),
-        ("mcp:github/a,mcp:github/b", "'mcp:github/b'"),
-        ("*=read", "write 'read'"),
-    ],
-)
-async def test_a_rule_that_looks_like_a_slip_is_named_on_screen(session, operator, rule, advice):
-    await operator.attaches(session, allow=[rule], size=(160, 30))
-    await operator.sees(f"'{rule}' looks like a slip", advice)
 
 
 async def test_a_long_command_breaks_between_its_words(session, operator):

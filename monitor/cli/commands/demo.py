@@ -44,9 +44,9 @@ async def run(arguments: Namespace) -> None:
 
     with TemporaryDirectory() as folder:
         async with demo(many=arguments.many) as show:
-            if not arguments.policy:  # the user's own is neither read nor written
-                arguments.policy = Path(folder, "demo-policy.toml")
-                arguments.policy.write_text(show.policy, encoding="utf-8")
+            if not arguments.policies:  # the user's own is neither read nor written
+                arguments.policies = [Path(folder, "demo-policy.toml")]
+                arguments.policies[0].write_text(show.policy, encoding="utf-8")
             credential = Credential("ANTHROPIC_API_KEY", SecretStr(show.key))
             settings = Settings(show.url, read_only=arguments.read_only)
             async with aclosing(Client(Transport(credential, settings))) as client:

@@ -13,9 +13,8 @@ def configure(parser: ArgumentParser) -> None:
 
     init = action("init", "Write a commented starter file, unless there is one.")
     suggest = action("suggest", "Propose rules from what you have often allowed and never denied.")
-    for each in (init, suggest):
-        each.add_argument("--policy", metavar="FILE", type=values.file, help="not policy.toml")
-        each.set_defaults(no_policy=False)
+    init.add_argument("--policy", metavar="FILE", type=values.file, help="not policy.toml")
+    options.policies(suggest)
 
     check = action("check", "Say what the policy would do, and by which rule.")
     judged = check.add_mutually_exclusive_group(required=True).add_argument
