@@ -11,13 +11,13 @@ from monitor.cli.output import PROGRAM, Failure, json_line, say, show, table
 from monitor.cli.supervising import rulebook_for
 from monitor.cli.wiring import decision_log
 from monitor.policy.document import quoted
-from monitor.policy.policy import Decision, Policy
+from monitor.policy.policy import Policy, Ruling
 from monitor.policy.rules import EFFECTS, canonical
 from monitor.policy.suggestions import REPEATEDLY, Answered, suggestions
 from monitor.protocol.events import parse_event
 from monitor.protocol.wire import Json, loads
-from monitor.records import decisions
 from monitor.records.answer_history import summary
+from monitor.records.decisions import Decision
 from monitor.records.policy_file import PolicyFile, default_path
 from monitor.records.replay import Unreadable, replay
 from monitor.state.calls import Call
@@ -126,13 +126,13 @@ def _saved_calls(paths: Sequence[Path]) -> Iterator[Answered]:
                     yield Answered(call, apart.thread_of(call).agent_name)
 
 
-def _decisions(path: Path) -> Iterator[decisions.Decision]:
+def _decisions(path: Path) -> Iterator[Decision]:
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             for number, line in enumerate(file, 1):
                 try:
                     if line.strip():
-                        yield decisions.Decision.model_validate(loads(line))
+                        yield Decision.model_validate(loads(line))
                 except ValueError:
                     say(f"{path}: line {number} is damaged, and is left out.")
     except FileNotFoundError:
@@ -141,7 +141,7 @@ def _decisions(path: Path) -> Iterator[decisions.Decision]:
         raise Failure(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def _explain(policy: Policy, call: Call, decision: Decision, agent: str | None) -> None:
+def _explain(policy: Policy, call: Call, decision: Ruling, agent: str | None) -> None:
     show(f"{_effect(decision)}: {_why(decision)}")
     if len(rows := policy.rows(call, agent)) > 1:
         for row in rows:
@@ -150,11 +150,11 @@ def _explain(policy: Policy, call: Call, decision: Decision, agent: str | None) 
             show(f"  {mark if row.starts_command else '':8}{text}")
 
 
-def _effect(decision: Decision) -> str:
+def _effect(decision: Ruling) -> str:
     return type(decision).__name__.lower()
 
 
-def _why(decision: Decision) -> str:
+def _why(decision: Ruling) -> str:
     rules = ", ".join(f"{one_line(str(rule), 80)} ({rule.source})" for rule in decision.rules)
     return ": ".join(filter(None, (rules, decision.reason)))
 

@@ -34,7 +34,7 @@ class Deny:
     reason: str | None = None  # what the agent is told
 
 
-Decision = Allow | Ask | Deny
+Ruling = Allow | Ask | Deny
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Policy:
         object.__setattr__(self, "_allowing", Index([r for r in self.rules if r.effect == "allow"]))
         object.__setattr__(self, "_catching", Index([r for r in self.rules if r.effect != "allow"]))
 
-    def decide(self, call: Call, agent: str | None) -> Decision:
+    def decide(self, call: Call, agent: str | None) -> Ruling:
         actions = actions_of(call.use)
         caught = [*_exactly(self._catching, call.use, agent), *self._catches(actions, agent)]
         if held := _held_back(caught):
