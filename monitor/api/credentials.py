@@ -16,7 +16,9 @@ from monitor.text import keep_secret, one_line
 
 Source = Literal["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "login"]
 _SOURCES: tuple[Source, ...] = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
-VARIABLES = (*_SOURCES, CUSTOM_HEADERS)  # those that can hold a secret
+_IDENTITY_TOKEN = "ANTHROPIC_IDENTITY_TOKEN"
+_FEDERATION = ("ANTHROPIC_FEDERATION_RULE_ID", _IDENTITY_TOKEN, f"{_IDENTITY_TOKEN}_FILE")
+VARIABLES = (*_SOURCES, _IDENTITY_TOKEN, CUSTOM_HEADERS)  # those that can hold a secret
 
 _BETA = "managed-agents-2026-04-01"
 
@@ -67,6 +69,12 @@ def find_credential(environment: Mapping[str, str], profile: str | None) -> Cred
         if value := setting(environment, variable):
             return Credential(variable, SecretStr(one_word(value, variable)))
     profile = profile or setting(environment, "ANTHROPIC_PROFILE")
+    if not profile and (found := [name for name in _FEDERATION if setting(environment, name)]):
+        raise ServiceError(
+            f"{found[0]} asks for workload identity federation, which the monitor cannot use, "
+            "and an `ant` login may be another identity: set ANTHROPIC_API_KEY or "
+            "ANTHROPIC_AUTH_TOKEN, or choose a login with --profile."
+        )
     try:
         return _login(profile or _active_profile())
     except _NoLogin as why:

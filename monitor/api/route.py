@@ -1,4 +1,8 @@
-"""The way to the service: its address, the proxy if one applies, and whom to trust."""
+"""The service's address, the proxy if one applies, and which certificates to trust.
+
+httpx's own `trust_env` is off: it does not match a range in no_proxy, fails on an IPv6 one or on
+a proxy that this host would not use, and does not use the system's trust store.
+"""
 
 import os
 import re
@@ -8,6 +12,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from ipaddress import ip_address, ip_network
+from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
 import httpx
 import truststore
@@ -19,7 +24,6 @@ from monitor.text import keep_secret, one_line
 DEFAULT_URL = "https://api.anthropic.com"
 
 _PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
-_HOST_AND_PORT = re.compile(r"(?:\[(.+)\]|([^:]+))(?::(\d+))?")
 
 
 @dataclass(frozen=True)
@@ -54,8 +58,12 @@ class Route:
         return f"Cannot reach {host} ({why}): {advice}."
 
 
+def parse_base_url(text: str) -> httpx.URL | None:
+    return _parsed(text.rstrip("/").removesuffix("/v1"), ("http", "https"))
+
+
 def base_url(text: str, source: str = "ANTHROPIC_BASE_URL") -> httpx.URL:
-    if url := _parsed(text.rstrip("/").removesuffix("/v1"), ("http", "https")):
+    if url := parse_base_url(text):
         return url
     raise ServiceError(f"{source} is not a URL: set it to one like {DEFAULT_URL}.")
 
@@ -63,7 +71,7 @@ def base_url(text: str, source: str = "ANTHROPIC_BASE_URL") -> httpx.URL:
 def find_route(url: httpx.URL, environment: Mapping[str, str]) -> Route:
     """Only the settings that bear on this URL are read, so no other can stop the monitor."""
     variable, named = _first_set(environment, f"{url.scheme}_proxy", "all_proxy")
-    exempt = _first_set(environment, "no_proxy")[1].lower().replace(",", " ").split()
+    exempt = _first_set(environment, "no_proxy")[1].replace(",", " ").split()
     proxy = None
     if named and not any(_exempts(entry, url) for entry in exempt):
         proxy = _proxy(variable, named)
@@ -80,18 +88,13 @@ def _first_set(environment: Mapping[str, str], *names: str) -> tuple[str, str]:
 
 
 def _exempts(entry: str, url: httpx.URL) -> bool:
-    entry = entry.rpartition("://")[2].rstrip("/")
-    if parts := _HOST_AND_PORT.fullmatch(entry):  # a bare IPv6 address is not one
-        entry = parts[1] or parts[2]
-        if parts[3] and parts[3] != str(url.port or (443 if url.scheme == "https" else 80)):
-            return False
-    if entry == "*":
-        return True
-    try:
+    """urllib knows names and ports, but not ranges, and would take 2.3 for a suffix of 10.1.2.3."""
+    entry = entry.rpartition("://")[2].rstrip("/").removeprefix("*.")
+    with suppress(ValueError):
         return ip_address(url.host) in ip_network(entry, strict=False)
-    except ValueError:
-        is_name = not url.host.replace(".", "").isdecimal()
-        return is_name and f".{url.host}".endswith(f".{entry.lstrip('*.')}")
+    host = f"[{url.host}]" if ":" in url.host else url.host
+    host += f":{url.port or (443 if url.scheme == 'https' else 80)}"
+    return not entry.replace(".", "").isdecimal() and proxy_bypass_environment(host, {"no": entry})
 
 
 def _proxy(variable: str, named: str) -> httpx.URL:

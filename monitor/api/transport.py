@@ -42,6 +42,7 @@ class Settings:
     read_only: bool = False
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     route: Route = field(default_factory=Route)
+    warning: str | None = None  # for the operator, about a setting that is not used
     first_pause: float = 0.25
     patience: float = 30  # for a reply, or for the next piece of one
     silence: float = 100  # keepalives come every 30 s, but 90 s without one has been seen
@@ -205,7 +206,7 @@ class Transport:
         return error
 
     def _advice(self, response: httpx.Response) -> str | None:
-        request = response.request
+        request, route = response.request, self.settings.route
         path = request.url.raw_path.removeprefix(self._http.base_url.raw_path)
         match response.status_code:
             case 401:
@@ -213,7 +214,9 @@ class Transport:
             case 403:
                 return "check that the credential may use this workspace (--workspace)"
             case 407:
-                return f"put the proxy's user and password in {self.settings.route.proxy_variable}"
+                return f"put the proxy's user and password in {route.proxy_variable}"
+            case _ if route.proxy and "request-id" not in response.headers:
+                return f"check the proxy and {route.proxy_variable}"
             case 400 | 404 if request.method == "GET" and path.count(b"/") <= 2:
                 # A list or one session, so little but the host or the workspace can be wrong.
                 return (

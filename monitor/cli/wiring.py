@@ -7,17 +7,20 @@ from platformdirs import user_state_path
 
 from monitor.api.client import Client
 from monitor.api.connect import connect
-from monitor.cli.output import PROGRAM
+from monitor.cli.output import PROGRAM, say
 from monitor.records.decisions import DecisionLog
 
 
 def client_for(arguments: Namespace) -> Client:
-    return connect(
+    client = connect(
         os.environ,
         profile=arguments.profile,
         workspace=arguments.workspace,
         read_only=arguments.read_only,
     )
+    if client.settings.warning:
+        say(client.settings.warning)
+    return client
 
 
 def decision_log(arguments: Namespace) -> DecisionLog:

@@ -1,6 +1,7 @@
 """Credentials, profiles, workspaces and headers, from the environment to the wire."""
 
 import logging
+from argparse import Namespace
 from contextlib import aclosing
 
 import pytest
@@ -9,6 +10,7 @@ from monitor.api.client import NoSuchSession
 from monitor.api.connect import connect
 from monitor.api.credentials import VARIABLES
 from monitor.api.errors import ServiceError
+from monitor.cli.wiring import client_for
 from monitor.simulator import Service, serve
 
 ANT = """cd '{folder}'
@@ -71,6 +73,32 @@ async def test_a_login_goes_to_its_own_host_and_workspace(service, wiring, sent,
     assert (headers["anthropic-workspace-id"], elsewhere.received) == ("wrkspc_own", [])
     chosen = await sent({}, profile="work", workspace="wrkspc_chosen")
     assert chosen["anthropic-workspace-id"] == "wrkspc_chosen"
+
+
+@pytest.mark.parametrize(
+    ("variable", "is_said"),
+    [("http://127.0.0.1:1", True), ("no url", True), ("{own}/v1/", False), ("", False)],
+)
+async def test_a_login_that_overrides_the_host_says_so(
+    service, wiring, log_in, monkeypatch, capsys, variable, is_said
+):
+    log_in("work", service.key, wiring.url)
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", variable.format(own=wiring.url))
+    await client_for(Namespace(profile="work", workspace=None, read_only=False)).aclose()
+    said = f"ANTHROPIC_BASE_URL is ignored: your `ant` login belongs to {wiring.url}.\n"
+    assert capsys.readouterr() == ("", said if is_said else "")
+
+
+@pytest.mark.parametrize("name", ["FEDERATION_RULE_ID", "IDENTITY_TOKEN", "IDENTITY_TOKEN_FILE"])
+async def test_federation_never_falls_back_to_a_leftover_login(service, sent, log_in, name):
+    log_in("work", service.key, url=None)
+    federated = {f"ANTHROPIC_{name}": "hush", "ANTHROPIC_API_KEY": ""}
+    with pytest.raises(ServiceError, match=f"ANTHROPIC_{name} .*federation.*--profile") as refused:
+        await sent(federated)
+    assert (service.received, "hush" in str(refused.value)) == ([], False)
+    assert await sent(federated, profile="work")
+    assert await sent(federated | {"ANTHROPIC_PROFILE": "work"})
+    assert await sent(federated | {"ANTHROPIC_API_KEY": service.key})
 
 
 async def test_a_renewal_keeps_to_the_profile_and_host_of_launch(service, session, wiring, log_in):

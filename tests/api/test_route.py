@@ -104,6 +104,12 @@ async def test_a_proxy_that_speaks_no_socks_or_says_nothing_is_reported(session,
                 await wiring.client(route=route, patience=0.05).send(session.id, {})
 
 
+async def test_a_proxys_own_error_names_the_proxy(reaches):
+    async with listening(replying("404 Not Found", list)) as address:
+        with pytest.raises(ServiceError, match=r"404.*check the proxy and http_proxy"):
+            await reaches(http_proxy=address)
+
+
 async def test_a_proxy_that_wants_a_password_says_where_to_put_it(reaches):
     async with listening(replying("407 Proxy Authentication Required", list)) as address:
         with pytest.raises(ServiceError, match="password in http_proxy"):
@@ -118,6 +124,8 @@ async def test_a_proxy_that_wants_a_password_says_where_to_put_it(reaches):
         ("[::1]", "[::1]:8080", True),
         ("::1", "[::1]", True),
         ("10.0.0.0/8", "10.1.2.3", True),
+        ("10.1.2.3:443", "10.1.2.3", True),
+        ("https://example.com/", "example.com", True),
         ("2.3", "10.1.2.3", False),
         ("localhost .Example.com", "api.example.com", True),
         ("*.example.com:443", "api.example.com", True),
