@@ -29,7 +29,7 @@ class Rulebook:
 
     @property
     def trouble(self) -> str | None:
-        return " ".join(watched.trouble for watched in self._watched if watched.trouble) or None
+        return "; ".join(watched.trouble for watched in self._watched if watched.trouble) or None
 
     def is_being_rewritten(self, now: float) -> bool:
         """Whether a file has just lost rules that it may be about to get back."""

@@ -28,7 +28,7 @@ class WatchedFile:
         try:
             self._written = file.read() if self._stamp else ()
         except EmptyPolicy as error:
-            self.trouble = f"{error}."
+            self.trouble = str(error)
 
     @property
     def rules(self) -> list[Rule]:
@@ -68,7 +68,7 @@ class WatchedFile:
         try:
             written, trouble = self._file.read(), None
         except PolicyError as error:
-            written, trouble = (), f"A policy file now only asks and denies. {error}."
+            written, trouble = (), f"A policy file now only asks and denies. {error}"
         if self._file.stamp() != self._stamp:  # it was written to while it was read
             self.is_settling = True
             return
