@@ -7,10 +7,12 @@ from typing import TextIO
 
 from monitor.api.client import Client
 from monitor.api.errors import ServiceError
-from monitor.protocol.resources import ThreadInfo
+from monitor.api.pace import Priority
 from monitor.records.decisions import DecisionLog
 from monitor.records.export import FORMATS, whole_or_nothing
-from monitor.sync.session.reading import Reading, list_threads, patiently
+from monitor.state.session import Session
+from monitor.sync.session.history import History
+from monitor.sync.session.seen import Seen
 from monitor.text import counted
 
 OnProgress = Callable[[int, int, int], None]  # threads done, threads in all, events written
@@ -42,28 +44,28 @@ async def export(
     progress: OnProgress,
 ) -> int:
     """Returns how many events were written."""
-    session = await patiently(client, lambda: client.session(session_id))
-    sources: list[str | None] = [None]
-    listed, count = set[str](), 0
+    history = History(client, Session(session_id))
+    session, threads = await history.read_session(Priority.BULK), history.session.threads
+    sources, listed, count = [threads.primary], set[str](), 0
 
     async def add_new_threads() -> None:
-        for raw in await list_threads(client, session_id):
-            if (info := ThreadInfo.read(raw)) and info.id not in listed:
-                listed.add(info.id)
-                writer.thread(raw)
-                if info.parent_thread_id:
-                    sources.append(info.id)
+        for thread_id, record in (await history.read_threads(Priority.BULK)).items():
+            if thread_id not in listed:
+                listed.add(thread_id)
+                writer.thread(record)
+                if record.get("parent_thread_id"):
+                    sources.append(threads.get_or_add(thread_id))
 
     with closing(FORMATS[format].writer(file, session, log.of_session(session_id))) as writer:
         await add_new_threads()
-        for done, thread_id in enumerate(sources):
-            writer.begin_thread(thread_id)
-            async for page in Reading(client, session_id, thread_id).new_pages():
+        for done, thread in enumerate(sources):
+            writer.begin_thread(None if thread.is_primary else thread.id)
+            async for page in history.read_forward(thread, Seen()):
                 for event in page:
                     writer.event(event)
                 count += len(page)
                 progress(done, len(sources), count)
-            if thread_id == sources[-1]:  # children may have started meanwhile
+            if thread is sources[-1]:  # children may have started meanwhile
                 await add_new_threads()
             progress(done + 1, len(sources), count)
         writer.end(count)

@@ -1,9 +1,8 @@
 """How fast the monitor may ask. The organisation's production code shares its rate limit."""
 
 import asyncio
-import random
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from enum import IntEnum
 
 
@@ -13,6 +12,7 @@ class Priority(IntEnum):
     APPROVALS = 0
     VIEW = 8
     BACKGROUND = 16
+    BULK = 17  # a whole history for a command. Only these reads wait out a rate limit.
 
 
 class ReadBudget:
@@ -41,11 +41,3 @@ class ReadBudget:
     def pause(self, seconds: float) -> None:
         """After a 429, every read waits, not only the one that was refused."""
         self._paused_until = max(self._paused_until, self._clock() + seconds)
-
-
-def backoff(first: float) -> Iterator[float]:
-    """Endless pauses that double up to 60 times the first, each shortened at random."""
-    pause = first
-    while True:
-        yield pause * random.uniform(0.5, 1)
-        pause = min(pause * 2, first * 60)

@@ -31,6 +31,7 @@ log = logging.getLogger(__name__)
 Params = Mapping[str, Any]
 
 _RETRIES = 3
+_RATE_LIMIT_RETRIES = 20  # whose pauses come to some minutes
 _TO_CONNECT = 8
 _EVENTS = "text/event-stream"
 
@@ -86,7 +87,12 @@ class Transport:
 
     async def get(self, path: str, params: Params, priority: Priority) -> Json:
         request = self._http.build_request("GET", path, params=params)
-        return await retry(lambda: self._json(request, priority), self.settings.backoff(_RETRIES))
+        attempt, backoff = partial(self._json, request, priority), self.settings.backoff
+        return await retry(
+            lambda: retry(attempt, backoff(_RETRIES)),
+            backoff(_RATE_LIMIT_RETRIES if priority is Priority.BULK else 0),
+            when=lambda error: error.status == 429,
+        )
 
     async def post(self, path: str, body: Json) -> Json:
         attempt = partial(self.post_once, path, body)

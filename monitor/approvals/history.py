@@ -1,31 +1,22 @@
-"""Reads the account of a session's answers from the service."""
-
-from collections.abc import Sequence
+"""Reads a session's answers from the service, and joins them with the decision log."""
 
 from monitor.api.client import Client
-from monitor.api.errors import Refused
+from monitor.api.pace import Priority
 from monitor.protocol.events import parse_event
 from monitor.records.answer_history import TYPES, AnswerHistory
 from monitor.records.decisions import DecisionLog
-from monitor.sync.session.reading import Reading, list_threads, patiently
+from monitor.state.session import Session
+from monitor.sync.session.history import History
+from monitor.sync.session.seen import Seen
 
 
 async def read_answer_history(client: Client, session_id: str, log: DecisionLog) -> AnswerHistory:
     """The primary's history is enough: a child's requests and their answers are copied there."""
-    session = await patiently(client, lambda: client.session(session_id))
-    account = AnswerHistory(session, log.of_session(session_id))
-    for thread in await list_threads(client, session_id):
-        account.add_thread(thread)
-
-    async def read(types: Sequence[str]) -> None:
-        async for page in Reading(client, session_id, None, types).new_pages():
-            for raw in page:
-                account.add(account.session.primary, parse_event(raw))
-
-    try:
-        await read(TYPES)
-    except Refused as error:
-        if error.status != 400:  # a filter that it does not know only makes this slower
-            raise
-        await read(())
-    return account
+    history = History(client, Session(session_id))
+    answers = AnswerHistory(await history.read_session(Priority.BULK), log.of_session(session_id))
+    for record in (await history.read_threads(Priority.BULK)).values():
+        answers.add_thread(record)
+    async for page in history.read_forward(history.session.primary, Seen(), TYPES):
+        for raw in page:
+            answers.add(answers.session.primary, parse_event(raw))
+    return answers

@@ -5,9 +5,9 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from itertools import islice
 
 from monitor.api.errors import Refused, ServiceError
+from monitor.api.retry import Backoff
 from monitor.approvals.answers import (
     Answer,
     AwaitingRetry,
@@ -91,7 +91,7 @@ class Sender:
             self._is_running = False
 
     async def _deliver(self, answer: Answer) -> type[Recorded | TooLate]:
-        pauses = islice(self._history.pauses(), 1, _TRIES)
+        backoff = Backoff(2 * self._history.client.settings.first_pause, retries=_TRIES - 1)
         names_thread = self._names_threads and not answer.request.thread.is_primary
         while True:
             try:
@@ -110,8 +110,8 @@ class Sender:
                 if names_thread and _refuses_the_thread_field(error):
                     names_thread = False
                     continue
-                if (error.retryable or error.may_have_acted) and (pause := next(pauses, None)):
-                    self._not_before = time.monotonic() + max(pause, error.retry_after)
+                if (error.retryable or error.may_have_acted) and not backoff.is_spent:
+                    self._not_before = time.monotonic() + backoff.next_pause(error)
                     self.held_up = str(error)
                     self._changes.announce()
                     continue

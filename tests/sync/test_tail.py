@@ -6,7 +6,7 @@ import pytest
 
 from monitor.api.errors import ServiceError
 from monitor.protocol.wire import timestamp
-from monitor.sync.session.reading import Seen
+from monitor.sync.session.seen import Seen
 from monitor.sync.session.tail import Tail
 from tests.wiring import until
 
@@ -15,7 +15,7 @@ from tests.wiring import until
 async def tailing(wiring, session, thread=None, check_every=600):
     tail, taken = Tail(wiring.client(), session.id, check_every), []
     await tail.find(thread)
-    following = asyncio.create_task(tail.follow(lambda e: taken.append(e.raw), wiring.tell))
+    following = asyncio.create_task(tail.run(lambda e: taken.append(e.raw), wiring.tell))
     try:
         yield taken, following
     finally:
@@ -97,7 +97,7 @@ async def test_a_failure_to_pass_an_event_on_is_never_swallowed(service, session
 
     tail, failed = Tail(wiring.client(), session.id, check_every=0.02), []
     await tail.find(None)
-    following = asyncio.create_task(tail.follow(take, wiring.tell))
+    following = asyncio.create_task(tail.run(take, wiring.tell))
     await until(lambda: sum(each.path.endswith("/events") for each in service.received) > 1)
     release = service.faults.hold("read")
     await until(lambda: service.received[-1].status is None)  # in the middle of a check

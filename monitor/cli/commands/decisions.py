@@ -21,12 +21,12 @@ async def run(arguments: Namespace) -> None:
 
     async with aclosing(client_for(arguments)) as client:
         (log := decision_log(arguments)).recover()
-        account = await read_answer_history(client, arguments.session, log)
+        history = await read_answer_history(client, arguments.session, log)
     if arguments.json:
-        for answer in account.answers():
+        for answer in history.answers():
             json_line(dict(answer))
     else:
         rows = (
-            [local_time(seconds(each.time)), *account.cells(each)] for each in account.answers()
+            [local_time(seconds(each.time)), *history.cells(each)] for each in history.answers()
         )
         table(HEADINGS, rows, "Nothing has been answered in this session.")

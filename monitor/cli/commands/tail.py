@@ -40,7 +40,7 @@ async def run(arguments: Namespace) -> None:
         tail = Tail(client, arguments.session)
         await tail.find(arguments.thread)
         narrator = Narrator(tail.session.threads, tail.thread, one_line, str)
-        say(await tail.follow(take, say))
+        say(await tail.run(take, say))
 
 
 def _shortened(lines: list[str]) -> list[str]:

@@ -37,8 +37,6 @@ async def survey(client: Client, ids: Sequence[str]) -> tuple[list[Request], lis
             session.update(info)
         try:
             await live.check(Priority.APPROVALS)
-            if session.approvals.waiting.unread:
-                await live.history.look()
         except ServiceError as error:
             problems.append(f"Could not check {session_id}. {error}")
             return

@@ -1,8 +1,9 @@
 """Asks the service about the things that a stream can fail to say."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from itertools import cycle, islice
+from itertools import cycle
 
 from monitor.api.errors import ServiceError, Unreachable
 from monitor.sync.pacing import Pacing
@@ -10,8 +11,6 @@ from monitor.sync.session.children import Children
 from monitor.sync.session.history import History
 from monitor.sync.session.stream import SessionStream
 from monitor.sync.tasks import until
-
-_LOOKS = 5  # for an announced call; after these, the periodic check goes on looking
 
 
 async def check_periodically(
@@ -25,7 +24,9 @@ async def check_periodically(
 
     changes = history.session.changes
     await until(changes, lambda: history.has_newest)
-    for check in cycle((stream_keeps_up, history.read_session, history.read_threads)):
+    checks: list[Callable[[], Awaitable[object]]]
+    checks = [stream_keeps_up, history.read_session, history.read_threads]
+    for check in cycle(checks):
         await asyncio.sleep(pacing.busy_check)
         await until(changes, lambda: children.anyone_works, pacing.idle_check - pacing.busy_check)
         try:
@@ -46,17 +47,3 @@ async def list_new_threads(history: History, pacing: Pacing) -> None:
             with suppress(ServiceError):  # the periodic check reads them too
                 await history.read_threads()
             await asyncio.sleep(pacing.grace)
-
-
-async def seek_announced_calls(history: History) -> None:
-    """An idle event can come before its call, and no endpoint fetches one event."""
-    session, sought = history.session, set[str]()
-    while True:
-        await until(session.changes, lambda: session.approvals.waiting.unread.keys() - sought)  # noqa: B023
-        sought = set(session.approvals.waiting.unread)
-        for pause in islice(history.pauses(), _LOOKS):
-            await asyncio.sleep(pause)
-            if sought.isdisjoint(session.approvals.waiting.unread):
-                break
-            with suppress(ServiceError):
-                await history.look()

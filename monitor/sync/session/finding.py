@@ -5,49 +5,83 @@ until every thread has stopped once, calls only as far as a thread has worked si
 call that is listed is fetched from the time of its listing.
 """
 
-from collections.abc import Callable
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
 from math import inf
 
-from monitor.api.errors import Refused
+from monitor.api.errors import ServiceError
 from monitor.api.pace import Priority
-from monitor.protocol.bodies import CALL_TYPES, DECIDING_TYPES, STATUS_TYPES, WORKFLOW_TYPES
-from monitor.protocol.events import Event, parse_event
+from monitor.api.retry import always, retry
+from monitor.protocol.bodies import DECIDING_TYPES, STATUS_TYPES, WORKFLOW_TYPES
+from monitor.protocol.events import Event
 from monitor.state.activity import last_status, status
-from monitor.state.order import Delivery
 from monitor.state.session import Session
 from monitor.state.threads import Thread
 from monitor.sync.session.history import Enough, History
+from monitor.sync.tasks import until
 
 _SKEW = 1.0  # seconds: timestamps can run a little backwards
 _TIE = 0.001
-_PAGES_FOR_A_CALL = 10
+_RETRIES = 4  # for an announced call; after these, the periodic check goes on looking
 
 
 async def find_requests(
-    history: History, priority: Priority, newest: list[Event], *, only_listed: bool = False
+    history: History,
+    priority: Priority,
+    catch_up: Callable[[Priority], Awaitable[object]] | None = None,
+    *,
+    will_read_all: bool = False,
 ) -> None:
-    """The newest events have been read, and are not all that there are.
+    """The one way to learn what is open. After the first time, `catch_up` replaces the search.
 
-    Calls that no stop lists can take most of the history to find, so one who will read it all
-    anyway asks for only the listed ones.
+    Calls that no stop lists can take most of the history to find, so they are left to a caller
+    that `will_read_all` of it anyway.
     """
-    session = history.session
-    walks = [(STATUS_TYPES, _unstopped), (DECIDING_TYPES, _unlisted)][: 1 if only_listed else 2]
-    try:
-        if session.info and session.info.agent and session.info.agent.may_run_workflows:
-            await history.read_back(priority, types=WORKFLOW_TYPES)
-        if not (session.threads.are_listed or session.has_open_run):
-            return  # the newest events showed it at rest
+    if catch_up:
+        await catch_up(priority)
+    else:
+        await _search(history, priority, will_read_all)
+    await _look_for_announced(history)
+
+
+async def seek_announced_calls(history: History) -> None:
+    """Repeat the last step of `find_requests` when a stream lists a call that it has not sent."""
+    session, settings, sought = history.session, history.client.settings, set[str]()
+    while True:
+        await until(session.changes, lambda: session.approvals.waiting.unread.keys() - sought)  # noqa: B023
+        sought = set(session.approvals.waiting.unread)
+        await asyncio.sleep(settings.first_pause)
+        with suppress(ServiceError):
+            look = partial(_look_for_announced, history)
+            await retry(look, settings.backoff(_RETRIES), when=always, until=bool)
+
+
+async def _look_for_announced(history: History) -> bool:
+    """An idle event can come before its call. True once every listed call has been read."""
+    if history.session.approvals.waiting.unread:
+        await history.look()
+    return not history.session.approvals.waiting.unread
+
+
+async def _search(history: History, priority: Priority, will_read_all: bool) -> None:
+    session, newest = history.session, await history.read_newest(priority)
+    if session.primary.transcript.complete:
+        return
+    if will_read_all:
         await history.know_threads(priority)
-        for types, unknown_since in walks:
-            enough = _back_to(session, unknown_since)
-            if not enough(newest):
-                await history.read_back(priority, enough, types=types)
-            await _fetch_listed_calls(history, priority)
-    except Refused as error:
-        if error.status != 400:
-            raise
-        await history.read_back(priority)  # a filter that it does not know only makes this slower
+    if session.info and session.info.agent and session.info.agent.may_run_workflows:
+        await history.read_back(priority, types=WORKFLOW_TYPES)
+    if not (session.threads.are_listed or session.has_open_run):
+        return  # the newest events showed it at rest
+    await history.know_threads(priority)
+    walks = [(STATUS_TYPES, _unstopped), (DECIDING_TYPES, _unlisted)]
+    for types, unknown_since in walks[:1] if will_read_all else walks:
+        enough = _back_to(session, unknown_since)
+        if not enough(newest):
+            await history.read_back(priority, enough, types=types)
+        await _fetch_listed_calls(history, priority)
 
 
 def _back_to(session: Session, unknown_since: Callable[[Session, Thread], float]) -> Enough:
@@ -84,23 +118,10 @@ def _start(thread: Thread) -> float:
 
 
 async def _fetch_listed_calls(history: History, priority: Priority) -> None:
-    """Only those enter: what became of the calls around them has not been read."""
     session, sought = history.session, set[str]()
     while unread := session.approvals.waiting.unread.keys() - sought:
         sought.add(call_id := unread.pop())
         listed_at = session.approvals.evidence(call_id)[-1].at
         for skew in (_TIE, _SKEW):  # in a burst, even a second can hold more than those pages
             if call_id in session.approvals.waiting.unread:
-                await _fetch_call(history, priority, call_id, listed_at and listed_at + skew)
-
-
-async def _fetch_call(
-    history: History, priority: Priority, call_id: str, until: float | None
-) -> None:
-    session, types, left = history.session, sorted(CALL_TYPES), _PAGES_FOR_A_CALL
-    async for page in history.client.history(session.id, priority, types=types, until=until):
-        wanted = session.approvals.waiting.unread
-        found = [r for r in page.items if isinstance(r, dict) and str(r.get("id")) in wanted]
-        session.add(session.primary, [parse_event(raw) for raw in found], Delivery(backwards=True))
-        if call_id not in session.approvals.waiting.unread or not (left := left - 1):
-            break
+                await history.read_listed_call(call_id, priority, listed_at and listed_at + skew)

@@ -19,7 +19,7 @@ from monitor.state.threads import Thread
 from monitor.sync.pacing import Pacing
 from monitor.sync.session import checks
 from monitor.sync.session.children import Children
-from monitor.sync.session.finding import find_requests
+from monitor.sync.session.finding import find_requests, seek_announced_calls
 from monitor.sync.session.history import History, at_least
 from monitor.sync.session.link import Connecting, Ended, Failed, Link, Live, Reconnecting
 from monitor.sync.session.stream import SessionStream
@@ -132,7 +132,9 @@ class LiveSession:
         while_it_runs, reading = tasks.subgroup(), tasks.subgroup()
         while_it_runs.supervise(stream.follow)
         # The stream opens before history is read, or an event could fall between the two.
-        await until(session.changes, lambda: stream.run or stream.link != Connecting(), within=3)
+        await until(
+            session.changes, lambda: stream.delivery or stream.link != Connecting(), within=3
+        )
         listing = partial(history.know_threads, Priority.APPROVALS)
         reading.supervise(partial(history.persist, "the threads", listing))
         reading.supervise(partial(history.persist, "the history", self._read_everything))
@@ -149,7 +151,7 @@ class LiveSession:
             partial(checks.check_periodically, history, stream, children, pacing)
         )
         while_it_runs.supervise(partial(checks.list_new_threads, history, pacing))
-        while_it_runs.supervise(partial(checks.seek_announced_calls, history))
+        while_it_runs.supervise(partial(seek_announced_calls, history))
 
         await until(session.changes, lambda: session.ended)
         await while_it_runs.stop()
@@ -161,10 +163,8 @@ class LiveSession:
     async def _read_everything(self) -> None:
         """What waits is found first. The rest waits until that has reached the screen."""
         session, history, began = self.session, self.history, self.history.clock()
-        if newest := await history.read_newest(Priority.APPROVALS):
-            await until(session.changes, lambda: session.is_ready)
-            if self.checked_at is None:
-                await find_requests(history, Priority.APPROVALS, newest, only_listed=True)
+        await find_requests(history, Priority.APPROVALS, will_read_all=True)
+        if not session.primary.transcript.complete:
             await asyncio.sleep(self._pacing.breather)
             await history.read_back(Priority.BACKGROUND)
         session.primary.transcript.complete, self.checked_at = True, self.checked_at or began
@@ -179,12 +179,12 @@ class LiveSession:
     async def _follow_lightly(self, stream: SessionStream) -> None:
         session, history = self.session, self.history
         self._tasks.supervise(stream.follow)
-        self._tasks.supervise(partial(checks.seek_announced_calls, history))
+        self._tasks.supervise(partial(seek_announced_calls, history))
         while True:
             most = len(session.primary.transcript.by_id) + _MOST_EVENTS
             await until(session.changes, partial(self._can_trim, most))
-            if self.is_live and stream.run and stream.run.edge:
-                history.skip_to(stream.run.edge.event)  # or the next check would read it all again
+            if self.is_live and (last := stream.delivery and stream.delivery.edge):
+                history.skip_to(last.event)  # or the next check would read it all again
             self._trim()
 
     def _can_trim(self, most: int) -> bool:
@@ -217,13 +217,8 @@ class LiveSession:
 
     async def _read_requests(self, priority: Priority) -> None:
         session, history = self.session, self.history
-        if self.checked_at is None:
-            if newest := await history.read_newest(priority):
-                await find_requests(history, priority, newest)
-        elif self._stream and self.is_live:
-            await self._stream.check(priority)
-        else:
-            await history.catch_up(priority)
+        catch_up = self._stream.check if self._stream and self.is_live else history.catch_up
+        await find_requests(history, priority, catch_up if self.checked_at else None)
         # With async tools, the result that closes a request may be on the child alone.
         asking = [*session.approvals.waiting.by_thread] if session.has_async_tools else []
         for child in dict.fromkeys([*asking, *self._quiet_children()]):

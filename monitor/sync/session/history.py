@@ -1,39 +1,44 @@
-"""Reads one session from the service into state.
+"""The only code that fetches a session's record, its threads and its events.
 
-Pages always enter newest first. Read that way, a call with nothing after it that closes it is
-known to be open, and one that was answered long ago is never in the queue, even for a moment.
+Pages enter state newest first. Read that way, a call with nothing after it that closes it is known
+to be open, and one that was answered long ago is never in the queue, even for a moment. Only
+`read_forward` goes oldest first, and it puts no event into state.
 """
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from functools import partial
 from math import inf
 from typing import Any, TypeVar
 
 from monitor.api.client import PAGE, Client, NoSuchSession
-from monitor.api.errors import BadReply, ServiceError
-from monitor.api.pace import Priority, backoff
+from monitor.api.errors import BadReply, Refused, ServiceError
+from monitor.api.pace import Priority
+from monitor.api.paging import Page
+from monitor.api.retry import always, retry
 from monitor.protocol import bodies
 from monitor.protocol.events import Event, parse_event
 from monitor.protocol.resources import SessionInfo, ThreadInfo
+from monitor.protocol.wire import Json
 from monitor.state.order import Delivery
 from monitor.state.session import Session
 from monitor.state.threads import Thread
+from monitor.sync.session.seen import OVERLAP_SECONDS, Seen
 
 T = TypeVar("T")
 Enough = Callable[[list[Event]], object]
 
-# An event can become listable after later ones, so each reading overlaps the one before: by this
-# many seconds or, in a busy session, by at least this many events.
-_OVERLAP_SECONDS = 60
-_OVERLAP_EVENTS = 100
+_OVERLAP_EVENTS = 100  # in a busy session, readings overlap by these instead of by time
+_PAGES_FOR_A_CALL = 10
 _GLANCE = 100
 _SLICE = 250
 
 
 class History:
-    def __init__(self, client: Client, session: Session, clock: Callable[[], float]) -> None:
+    def __init__(
+        self, client: Client, session: Session, clock: Callable[[], float] = time.time
+    ) -> None:
         self.client, self.session, self.clock = client, session, clock
         self.troubles: dict[str, str] = {}  # reading that keeps failing, and why
         self.has_begun = False  # a stream that opens from then on has a gap behind it
@@ -43,42 +48,48 @@ class History:
         self._read_up_to: float | None = None
         self._cursors: dict[Thread, str | None] = {}
         self._listing_threads = asyncio.Lock()
-
-    def pauses(self) -> Iterator[float]:
-        return backoff(self.client.settings.first_pause)
+        self._refused_a_filter = False
 
     async def persist(self, what: str, attempt: Callable[[], Awaitable[T]]) -> T:
         """Try for as long as it takes, with the failure on screen meanwhile."""
-        pauses = self.pauses()
+
+        def show(error: ServiceError) -> None:
+            self.troubles[what] = str(error)
+            self.session.changes.announce()
+
         try:
-            while True:
-                try:
-                    return await attempt()
-                except ServiceError as error:
-                    self.troubles[what] = str(error)
-                    self.session.changes.announce()
-                    await asyncio.sleep(max(next(pauses), error.retry_after))
+            return await retry(
+                attempt, self.client.settings.backoff(), when=always, on_failure=show
+            )
         finally:
             self.troubles.pop(what, None)
             self.session.changes.announce()
 
-    async def read_session(self, priority: Priority = Priority.VIEW) -> None:
+    async def read_session(self, priority: Priority = Priority.VIEW) -> Json:
+        """Returns the record as it was sent, or nothing if a known session has been deleted."""
         try:
-            info = SessionInfo.read(await self.client.session(self.session.id, priority))
+            record = await self.client.session(self.session.id, priority)
         except NoSuchSession:
             if self.session.info is None:
                 raise
             self.session.mark_deleted()
-            return
-        if info is None:
+            return {}
+        if (info := SessionInfo.read(record)) is None:
             raise BadReply("What the service sent is not a session: check ANTHROPIC_BASE_URL.")
         self.session.update(info)
+        return record
 
-    async def read_threads(self, priority: Priority = Priority.VIEW) -> None:
+    async def read_threads(self, priority: Priority = Priority.VIEW) -> dict[str, Json]:
+        """Returns their records as they were sent, by id."""
+        records = {}
         async for page in self.client.threads(self.session.id, priority):
-            for info in filter(None, await _in_slices(ThreadInfo.read, page.items)):
-                self.session.threads.update(info)
+            infos = await _in_slices(ThreadInfo.read, page.items)
+            for record, info in zip(page.items, infos, strict=True):
+                if info:
+                    self.session.threads.update(info)
+                    records[info.id] = record
         self.session.threads.mark_listed()
+        return records
 
     async def know_threads(self, priority: Priority) -> None:
         """Until the list says which thread is the primary, idle events would be misread."""
@@ -86,8 +97,8 @@ class History:
             if not self.session.threads.are_listed:
                 await self.read_threads(priority)
 
-    async def read_newest(self, priority: Priority) -> list[Event] | None:
-        """One small page, which it returns unless that is all that there is."""
+    async def read_newest(self, priority: Priority) -> list[Event]:
+        """One small page."""
         self.has_begun, began, newest = True, time.monotonic(), list[Event]()
 
         def has_any(events: list[Event]) -> bool:
@@ -97,8 +108,9 @@ class History:
         is_all = await self.read_back(priority, has_any, limit=_GLANCE)
         self._read_up_to = self._read_up_to or _newest(newest)
         self.has_newest, self.caught_up_at = True, began
+        self.session.primary.transcript.complete |= is_all
         self.session.changes.announce()
-        return None if is_all else newest
+        return newest
 
     async def catch_up(self, priority: Priority = Priority.APPROVALS) -> None:
         """Read what has happened since the last reading."""
@@ -111,7 +123,7 @@ class History:
             overlap += sum(1 for event in events if event.at and event.at <= known_to)
             return overlap >= _OVERLAP_EVENTS
 
-        since = known_to and known_to - _OVERLAP_SECONDS
+        since = known_to and known_to - OVERLAP_SECONDS
         await self.read_back(priority, overlaps, since=since, fresh=True)
         self._read_up_to, self.caught_up_at = newest or None, began
 
@@ -133,28 +145,36 @@ class History:
         **bounds: Any,
     ) -> bool:
         """The primary's events, page by page until one is enough. True if none is left."""
-        session, run = self.session, Delivery(backwards=True, fresh=fresh)
-        # The earlier dialect's idle events have another name, and a filter would leave them out.
-        is_earlier = session.info and session.info.agent and session.info.agent.callable_agents
-        types = () if self.client.speaks_earlier_dialect or is_earlier else types
+        session, delivery = self.session, Delivery(backwards=True, fresh=fresh)
         self.walks += 1
         try:
-            async for page in self.client.history(session.id, priority, types=types, **bounds):
+            async for page in self._primary_pages(priority, types, **bounds):
                 events = await _in_slices(partial(_event_of, session.primary), page.items)
-                if run.edge or not _shows_rest(events):
+                if delivery.edge or not _shows_rest(events):
                     await self.know_threads(priority)
-                session.add(session.primary, events, run)
+                session.add(session.primary, events, delivery)
                 if enough(events):
                     return page.is_last
             return True
         finally:
             self.walks -= 1
 
+    async def read_listed_call(self, call_id: str, priority: Priority, until: float | None) -> None:
+        """Only listed calls enter: what became of the calls around them has not been read."""
+        session, pages = self.session, 0
+        async for page in self._primary_pages(priority, sorted(bodies.CALL_TYPES), until=until):
+            wanted, pages = session.approvals.waiting.unread, pages + 1
+            found = (r for r in page.items if isinstance(r, dict) and str(r.get("id")) in wanted)
+            session.add(session.primary, [*map(parse_event, found)], Delivery(backwards=True))
+            gives_up = pages == _PAGES_FOR_A_CALL and not self._refused_a_filter
+            if gives_up or call_id not in session.approvals.waiting.unread:
+                break
+
     async def read_child(self, thread: Thread, priority: Priority) -> None:
         """A child's history comes oldest first only, so all of it is fetched before any enters."""
         pages: list[list[Event]] = []
         cursors, began = [self._cursors.get(thread)], self.clock()
-        run = Delivery(backwards=True, fresh=thread.transcript.complete)
+        delivery = Delivery(backwards=True, fresh=thread.transcript.complete)
         async for page in self.client.thread_history(
             self.session.id, thread.id, priority, cursors[0]
         ):
@@ -166,12 +186,42 @@ class History:
         self.walks += 1
         try:
             for events in reversed(pages):
-                self.session.add(thread, events[::-1], run)
+                self.session.add(thread, events[::-1], delivery)
                 await asyncio.sleep(0)
         finally:
             self.walks -= 1
         self._cursors[thread] = cursors[0]  # the page before the last, so that readings overlap
         thread.transcript.complete, thread.read_until = True, max(thread.read_until, began)
+
+    async def read_forward(
+        self, thread: Thread, seen: Seen, types: Sequence[str] = ()
+    ) -> AsyncIterator[list[Any]]:
+        """Pages of the events not yet seen, oldest first and as they were sent."""
+        is_new, cursor, priority = seen.sieve(), self._cursors.get(thread), Priority.BULK
+        if thread.is_primary:
+            pages = self._primary_pages(priority, types, order="asc", since=seen.resume_at)
+        else:  # a child's history has no filter by time, so readings overlap by a page
+            pages = self.client.thread_history(self.session.id, thread.id, priority, cursor)
+        async for page in pages:
+            yield list(filter(is_new, page.items))
+            self._cursors[thread], cursor = cursor, page.cursor
+
+    async def _primary_pages(
+        self, priority: Priority, types: Sequence[str], order: str = "desc", **bounds: Any
+    ) -> AsyncIterator[Page]:
+        agent = self.session.info and self.session.info.agent
+        # The earlier dialect's idle events have another name, and a filter would leave them out.
+        is_earlier = self.client.speaks_earlier_dialect or (agent and agent.callable_agents)
+        pages = partial(self.client.history, self.session.id, priority, order=order)
+        try:
+            async for page in pages(types=() if is_earlier else types, **bounds):
+                yield page
+        except Refused as error:
+            if error.status != 400 or not types:
+                raise
+            self._refused_a_filter = True  # which only makes reading slower
+            async for page in pages():
+                yield page
 
     def start_over(self) -> None:
         """For a session that was trimmed, and is now to be read in full."""

@@ -1,16 +1,18 @@
-"""Streams into state. The session's own is reopened for as long as it takes, its gap filled."""
+"""Follows a thread's stream, and reopens it for as long as it takes."""
 
 import asyncio
 import random
 import time
+from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 from math import inf
 from typing import Any
 
-from monitor.api.errors import BadReply, ServiceError
+from monitor.api.errors import MAY_HAVE_ENDED, BadReply, ServiceError
 from monitor.api.pace import Priority
+from monitor.api.retry import retry
 from monitor.protocol.events import PreviewDelta, parse_frame
 from monitor.state.order import Delivery
 from monitor.state.session import Session
@@ -20,7 +22,6 @@ from monitor.sync.session.history import History
 from monitor.sync.session.link import Connecting, Link, Live, Reconnecting
 from monitor.sync.tasks import Tasks
 
-_MAY_BE_GONE = (400, 404, 410)
 _AT_ONCE = 0.002  # a frame that comes sooner than this was already in the buffer
 
 
@@ -28,7 +29,7 @@ async def listen(
     session: Session,
     thread: Thread,
     frames: AsyncIterator[Any],
-    run: Delivery,
+    delivery: Delivery,
     gathering: Callable[[], float] = lambda: 0,
 ) -> None:
     came_at = time.monotonic()
@@ -36,7 +37,7 @@ async def listen(
         async for raw in frames:
             had_to_wait = time.monotonic() - came_at > _AT_ONCE
             if frame := parse_frame(raw):
-                session.add_frame(thread, frame, run)
+                session.add_frame(thread, frame, delivery)
             if isinstance(frame, PreviewDelta):
                 if thread.is_on_screen:
                     session.changes.announce()
@@ -48,7 +49,74 @@ async def listen(
         thread.transcript.stall_previews()
 
 
-class SessionStream:
+class Stream(ABC):
+    """The one reconnect loop. A subclass says what is done with each connection."""
+
+    _priority, _previews = Priority.VIEW, True
+
+    def __init__(self, history: History, thread: Thread, pacing: Pacing) -> None:
+        self._history, self._pacing = history, pacing
+        self.session, self.thread = history.session, thread
+        self.delivery: Delivery | None = None  # of the connection that is open now
+        self.error: ServiceError | None = None  # why none is open, unless it closed cleanly
+        self._backoff = history.client.settings.backoff(steady=pacing.steady)
+        self._deadline: asyncio.Timeout | None = None
+        self._why_dropped = ""
+
+    @property
+    def thread_id(self) -> str | None:
+        return None if self.thread.is_primary else self.thread.id
+
+    async def follow(self) -> None:
+        await retry(self._connect, self._backoff, when=self._retries, until=bool, sleep=self._pause)
+
+    def drop(self, why: str = "") -> None:
+        """Give up a connection that looks open but is not."""
+        if self._deadline and not self._deadline.expired():
+            self._why_dropped = why
+            self._deadline.reschedule(0)
+
+    async def _connect(self) -> bool:
+        """One connection. True if no other is needed."""
+        if self._is_over():
+            return True
+        client, error = self._history.client, None
+        opening = client.stream(self.session.id, self.thread_id, self._priority, self._previews)
+        try:
+            async with opening as frames, asyncio.timeout(None) as self._deadline:
+                self._backoff.connected()
+                self.delivery, self.error = Delivery(fresh=True), None
+                await self._read(frames, self.delivery)
+        except (ServiceError, TimeoutError) as cause:
+            error = cause if isinstance(cause, ServiceError) else BadReply(self._why_dropped)
+            raise error from None
+        finally:
+            self.delivery, self._deadline, self.error = None, None, error
+            self.thread.read_until = min(self.thread.read_until, self._history.clock())
+            self._closed()
+            self.session.changes.announce()
+        return self._is_over()
+
+    @abstractmethod
+    async def _read(self, frames: AsyncIterator[Any], delivery: Delivery) -> None: ...
+
+    @abstractmethod
+    def _closed(self) -> None:
+        """A connection has ended, or could not be opened."""
+
+    def _is_over(self) -> bool:
+        return bool(self.session.ended)
+
+    def _retries(self, error: ServiceError) -> bool:
+        return True
+
+    async def _pause(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
+
+
+class SessionStream(Stream):
+    """The primary's stream. It is live once the gap behind the connection has been filled."""
+
     def __init__(
         self,
         history: History,
@@ -59,72 +127,42 @@ class SessionStream:
         previews: bool,
     ) -> None:
         """`fill_gap` is told whether reading had begun before the connection opened."""
-        self._history, self._session, self._tasks = history, history.session, tasks
-        self._pacing, self._fill_gap, self._previews = pacing, fill_gap, previews
+        super().__init__(history, history.session.primary, pacing)
+        self._tasks, self._fill_gap, self._previews = tasks, fill_gap, previews
+        self._priority = Priority.APPROVALS if previews else Priority.VIEW
         self.link: Link = Connecting()
-        self.run: Delivery | None = None  # of the connection that is open now
-        self._patience: asyncio.Timeout | None = None
-        self._why_dropped = ""
-
-    async def follow(self) -> None:
-        history, pauses = self._history, self._history.pauses()
-        while not self._session.ended:
-            began, error = time.monotonic(), ServiceError()
-            try:
-                await self._connect()
-            except ServiceError as failure:
-                error = failure
-            finally:
-                was_live = isinstance(self.link, Live)
-                since = self.link.since if isinstance(self.link, Reconnecting) else history.clock()
-                self._set_link(Reconnecting(since, str(error) or None))
-            if was_live and time.monotonic() - began > self._pacing.steady:
-                pauses = history.pauses()
-            if error.status in _MAY_BE_GONE and self._session.info:
-                with suppress(ServiceError):
-                    await history.read_session()
-            await asyncio.sleep(max(next(pauses), error.retry_after))
 
     async def check(self, priority: Priority = Priority.APPROVALS) -> bool:
         """Catch up. False if that shows the stream to have fallen silent, and it is dropped."""
-        run, primary = self.run, self._session.primary
-        last, newest = run and run.edge, primary.transcript.newest
+        delivery = self.delivery
+        last, newest = delivery and delivery.edge, self.thread.transcript.newest
         await self._history.catch_up(priority)
-        if run and primary.transcript.newest > newest:
+        if delivery and self.thread.transcript.newest > newest:
             await asyncio.sleep(self._pacing.grace)
-            if run is self.run and run.edge is last:
+            if delivery is self.delivery and delivery.edge is last:
                 self.drop("The stream fell silent.")
                 return False
         return True
 
-    def drop(self, why: str) -> None:
-        """Give up a connection that looks open but is not."""
-        if self._patience and not self._patience.expired():
-            self._why_dropped = why
-            self._patience.reschedule(0)
-
-    async def _connect(self) -> None:
-        session, client = self._session, self._history.client
-        priority = Priority.APPROVALS if self._previews else Priority.VIEW
-        async with client.stream(session.id, None, priority, self._previews) as frames:
-            self.run = Delivery(fresh=True)
-            filling = self._tasks.supervise(partial(self._go_live, self._history.has_begun))
-            session.changes.announce()
-            try:
-                async with asyncio.timeout(None) as self._patience:
-                    await listen(session, session.primary, frames, self.run)
-            except TimeoutError:
-                raise BadReply(self._why_dropped) from None
-            finally:
-                self.run = self._patience = None
-                filling.cancel()
+    async def _read(self, frames: AsyncIterator[Any], delivery: Delivery) -> None:
+        filling = self._tasks.supervise(partial(self._go_live, self._history.has_begun))
+        self.session.changes.announce()
+        try:
+            await listen(self.session, self.thread, frames, delivery)
+        finally:
+            filling.cancel()
 
     async def _go_live(self, has_gap: bool) -> None:
         await self._fill_gap(has_gap)
-        self._set_link(Live())
+        self.link, self.thread.read_until = Live(), inf
+        self.session.changes.announce()
 
-    def _set_link(self, link: Link) -> None:
-        primary, self.link = self._session.primary, link
-        now = self._history.clock()
-        primary.read_until = inf if isinstance(link, Live) else min(primary.read_until, now)
-        self._session.changes.announce()
+    def _closed(self) -> None:
+        since = self.link.since if isinstance(self.link, Reconnecting) else self._history.clock()
+        self.link = Reconnecting(since, str(self.error) if self.error else None)
+
+    async def _pause(self, seconds: float) -> None:
+        if self.error and self.error.status in MAY_HAVE_ENDED and self.session.info:
+            with suppress(ServiceError):
+                await self._history.read_session()
+        await asyncio.sleep(seconds)
