@@ -6,8 +6,8 @@ from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from monitor.api.errors import Refused, ServiceError
-from monitor.api.retry import Backoff
+from monitor.api.errors import MAY_HAVE_ENDED, Refused, ServiceError
+from monitor.api.retry import Backoff, retry
 from monitor.approvals.answers import (
     Answer,
     AwaitingRetry,
@@ -26,7 +26,7 @@ from monitor.sync.pacing import Pacing
 from monitor.sync.session.following import LiveSession
 from monitor.sync.tasks import Tasks
 
-_TRIES = 4
+_RETRIES = 3
 _ABOUT_ONE_ANSWER = (400, 404, 409, 413, 422)  # any other failure would befall the rest too
 _POLL = 0.1  # seconds between looks at what other monitors are doing with the same call
 _OVERTAKEN = "Withdrawn: a person answered it in another monitor on this machine."
@@ -91,36 +91,54 @@ class Sender:
             self._is_running = False
 
     async def _deliver(self, answer: Answer) -> type[Recorded | TooLate]:
-        backoff = Backoff(2 * self._history.client.settings.first_pause, retries=_TRIES - 1)
         names_thread = self._names_threads and not answer.request.thread.is_primary
-        while True:
+
+        async def attempt() -> type[Recorded | TooLate]:
+            nonlocal names_thread
             try:
-                await self._get_ready(answer)
-                if not self._is_wanted(answer):
-                    return _status_if_closed(answer)
-                await self._post(answer, names_thread)
-                self._names_threads &= names_thread or answer.request.thread.is_primary
-                # A stale answer can get a 200, with no effect, and only history tells.
-                if not self._live.is_live:
-                    with suppress(ServiceError):
-                        await self._history.look()
-                counts = answer.first_in_history in (None, answer.verdict)
-                return Recorded if counts else TooLate
+                return await self._attempt(answer, names_thread)
             except ServiceError as error:
-                if names_thread and _refuses_the_thread_field(error):
-                    names_thread = False
-                    continue
-                if (error.retryable or error.may_have_acted) and not backoff.is_spent:
-                    self._not_before = time.monotonic() + backoff.next_pause(error)
-                    self.held_up = str(error)
-                    self._changes.announce()
-                    continue
-                if error.status in (400, 409):  # perhaps someone else was quicker
-                    with suppress(ServiceError):
-                        await self._history.look()
-                if answer.request.is_open:
+                if not (names_thread and _refuses_the_thread_field(error)):
                     raise
-                return _status_if_closed(answer)
+            names_thread = False
+            return await self._attempt(answer, names_thread)
+
+        try:
+            return await retry(
+                attempt,
+                Backoff(2 * self._history.client.settings.first_pause, _RETRIES),
+                when=lambda error: error.retryable or error.may_have_acted,
+                on_failure=self._show_held_up,
+                sleep=self._delay_next_post,
+            )
+        except ServiceError as error:
+            if error.status in MAY_HAVE_ENDED:  # or perhaps someone else was quicker
+                for read in (self._history.look, self._history.read_session):
+                    with suppress(ServiceError):
+                        await read()
+            if answer.request.is_open:
+                raise
+            return _status_if_closed(answer)
+
+    async def _attempt(self, answer: Answer, names_thread: bool) -> type[Recorded | TooLate]:
+        await self._get_ready(answer)
+        if not self._is_wanted(answer):
+            return _status_if_closed(answer)
+        await self._post(answer, names_thread)
+        self._names_threads &= names_thread or answer.request.thread.is_primary
+        # A stale answer can get a 200, with no effect, and only history tells.
+        if not self._live.is_live:
+            with suppress(ServiceError):
+                await self._history.look()
+        return Recorded if answer.first_in_history in (None, answer.verdict) else TooLate
+
+    def _show_held_up(self, error: ServiceError) -> None:
+        self.held_up = str(error)
+        self._changes.announce()
+
+    async def _delay_next_post(self, seconds: float) -> None:
+        """`_get_ready` does the waiting. If this answer is withdrawn, the next one waits."""
+        self._not_before = time.monotonic() + seconds
 
     def _is_wanted(self, answer: Answer) -> bool:
         """A rule's answer is withdrawn here if a person has claimed its call.

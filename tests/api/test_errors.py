@@ -80,3 +80,12 @@ async def test_an_action_on_a_session_that_ended_unnoticed_says_so(
     await until(lambda: wiring.told)
     assert wiring.told[0].endswith(f"was refused: the session was {how}.")
     assert live.session.ended == how
+
+
+async def test_an_answer_to_a_session_deleted_unnoticed_finds_that_out(session, wiring):
+    session.primary.asks("bash", command="ls")
+    live = await wiring.attach(session)
+    await until(lambda: wiring.queue)
+    session.deleted = True
+    wiring.inbox.answer(wiring.inbox.requests, "allow")
+    await until(lambda: live.session.ended == "deleted" and not wiring.queue)
