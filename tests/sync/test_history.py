@@ -1,10 +1,14 @@
 """Awkward history, and what attaching costs."""
 
+import time
+
 import pytest
 
+from monitor.api.pace import Priority
 from monitor.protocol.bodies import Malformed
 from monitor.state.activity import Activity, activity
 from monitor.sync import tasks
+from monitor.sync.session.following import LiveSession
 from tests.wiring import CHECKING, PATIENCE, until
 
 
@@ -93,6 +97,22 @@ async def test_an_old_request_is_found_before_the_history_after_it_is_read(
     await tasks.until(wiring.inbox.changes, lambda: wiring.queue == [call.id], within=PATIENCE)
     assert service.received[0].traffic == "stream"
     assert len(entries(live)) < 15_000
+
+
+@pytest.mark.parametrize("refused", [None, "types[]", "created_at[lte]"])
+async def test_a_check_finds_an_old_request_whichever_filter_the_service_refuses(
+    service, session, wiring, refused
+):
+    service.page_size, child = 5, session.spawn("reviewer")
+    call = child.asks("bash", command="ls")
+    for _ in range(40):
+        session.primary.uses("read", file_path="a.py").returns("text")
+    if refused:
+        service.faults.refuse(400, path="/events", query=refused, times=float("inf"))
+    live = LiveSession(wiring.client(), session.id, tasks.Tasks(wiring.tell), CHECKING, time.time)
+    await live.check(Priority.APPROVALS)
+    assert [each.id for each in live.session.approvals.waiting.requests] == [call.id]
+    assert any(each.status == 400 for each in service.received) is bool(refused)
 
 
 async def test_an_answered_request_is_never_in_the_queue_while_history_loads(

@@ -157,6 +157,27 @@ async def test_childrens_streams_reopen_spread_out(service, session, wiring):
     assert max(opened) - min(opened) > 0.3
 
 
+async def test_waiting_childrens_streams_reopen_one_at_a_time_until_a_thread_works(
+    service, session, wiring
+):
+    children = [session.spawn("reviewer") for _ in range(3)]
+    for child in children:
+        child.asks("bash", command="ls")
+    session.primary.rests()
+    live = await wiring.attach(session, pacing=replace(QUIET, idle_reopening=600))
+    await until(lambda: all(child.watchers for child in children))
+    for _ in range(3):  # each reconnection of the primary gives the children time to follow
+        service.faults.cut_streams("close", session.primary)
+        for child in children[1:]:
+            service.faults.cut_streams("close", child)
+        await until(lambda: not session.primary.watchers)
+        await until(lambda: session.primary.watchers and live.is_live)
+    opened = [r for r in service.received if r.traffic == "stream" and "/threads/" in r.path]
+    assert len(opened) <= len(children) + 1
+    session.primary.works()
+    await until(lambda: all(child.watchers for child in children))
+
+
 async def test_an_idle_session_costs_at_most_six_reads_a_minute(service, session, wiring):
     """With a minute scaled down to 0.6 s. A slow machine can only make the count smaller."""
     for _ in range(10):

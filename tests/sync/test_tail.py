@@ -43,6 +43,16 @@ async def test_reconnecting_loses_and_repeats_nothing(service, session, wiring, 
     assert len(wiring.told) == 1
 
 
+async def test_a_rate_limit_is_waited_out_without_a_complaint(service, session, wiring):
+    session.primary.says("hello")
+    session.terminate()
+    for path in ("/threads", "/events"):
+        service.faults.refuse(429, on="read", path=path, times=6, retry_after=0.001)
+    async with tailing(wiring, session) as (taken, following):
+        await until(following.done)
+    assert (taken, wiring.told) == (session.primary.events, [])
+
+
 async def test_a_queued_message_is_passed_on_once_in_its_place(session, wiring):
     session.primary.works()
     async with tailing(wiring, session) as (taken, _):

@@ -69,6 +69,7 @@ class Faults:
         *,
         on: Traffic = "any",
         path: str = "",
+        query: str | None = None,
         times: float = 1,
         html: bool = False,
         retry_after: float | None = None,
@@ -82,7 +83,7 @@ class Faults:
         if retry_at is not None:
             sent["retry-after"] = formatdate(retry_at, usegmt=True)
         message = message or f"The service answered {status}."
-        self._rebuffs.append(Rebuff(Target(on, path), times, status, message, html, sent))
+        self._rebuffs.append(Rebuff(Target(on, path, query), times, status, message, html, sent))
 
     def hold(self, on: Traffic, path: str = "", query: str | None = None) -> asyncio.Event:
         """Matching requests wait until the event is set. One whose client leaves is dropped."""
