@@ -1,5 +1,6 @@
 """Joins reading, approvals and actions, which do not know each other, into one run."""
 
+import asyncio
 from functools import partial
 
 from monitor.actions.exports import Exports
@@ -34,7 +35,14 @@ class Supervisor:
     def start(self) -> None:
         fleet, rulebook = self.fleet, self.inbox.rulebook
         self.inbox.log.recover()
+        fleet.tasks.supervise(self._keep_log_complete)
         fleet.tasks.supervise(partial(rulebook.keep_fresh, fleet.pacing.policy_check))
+
+    async def _keep_log_complete(self) -> None:
+        while True:
+            await asyncio.sleep(self.fleet.pacing.policy_check)
+            if self.inbox.log.is_behind:
+                self.inbox.log.recover()
 
     def open(self, session_id: str) -> LiveSession:
         self.close()
@@ -77,6 +85,7 @@ class Supervisor:
         ]
         await fleet.tasks.stop()
         self.inbox.give_up()
+        self.inbox.log.recover()
         return [*filter(None, (answer.complaint for answer in answers)), *unsure]
 
     def _note_visit(self, session: Session) -> None:

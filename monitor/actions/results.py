@@ -33,7 +33,7 @@ class OutputPreview(NamedTuple):
 
 
 class Results:
-    """Nothing is fetched until it is asked for. `under_way` gets the files that are being saved."""
+    """Fetches only what a screen has said that it wants. `under_way` gets the files being saved."""
 
     def __init__(self, source: LiveSession | Replay, tasks: Tasks, under_way: list[Path]) -> None:
         self.session, self._tasks, self._under_way = source.session, tasks, under_way
@@ -46,7 +46,7 @@ class Results:
         self._listed_at = -inf
         self._listing: asyncio.Task[None] | None = None
         self._previewing: tuple[Output, asyncio.Task[None]] | None = None
-        self._preview = OutputPreview()
+        self.preview = OutputPreview()
         self._unread: list[Thread] = []
         self._threads_have_changed = self.session.changes.watch(Topic.THREADS, Topic.STATUS)
 
@@ -67,7 +67,7 @@ class Results:
         """Not the current one, where a name that an agent chose could be one that gets run."""
         return Path(re.sub(r"[^\w-]", "_", self.session.id) + "-outputs")
 
-    def keep_listed(self, now: float, ended_at: float | None = None) -> None:
+    def want_outputs(self, now: float, ended_at: float | None = None) -> None:
         """List the outputs every so often or, given the time of the end, a few times after it."""
         if isinstance(self._from, _Log):
             self.outputs = self._from.outputs()
@@ -88,21 +88,20 @@ class Results:
             self.trouble = str(error)
         self.session.changes.announce()
 
-    def preview(self, output: Output) -> OutputPreview:
-        """As far as it has come. Asking for another gives this one up."""
+    def want_preview(self, output: Output) -> None:
+        """Fetch it into `preview`, in place of the one wanted before."""
         if not (self._previewing and self._previewing[0] == output):
             if self._previewing:
                 self._previewing[1].cancel()
-            self._preview = OutputPreview()
+            self.preview = OutputPreview()
             self._previewing = output, self._tasks.start(self._fetch_preview(output))
-        return self._preview
 
     async def _fetch_preview(self, output: Output) -> None:
         try:
             text = await preview(self._from, output)
-            self._preview = OutputPreview(text, "It is not text, so there is no preview.")
+            self.preview = OutputPreview(text, "It is not text, so there is no preview.")
         except ServiceError as error:
-            self._preview = OutputPreview(None, f"There is no preview. {error}")
+            self.preview = OutputPreview(None, f"There is no preview. {error}")
         self.session.changes.announce()
 
     def save(self, outputs: Iterable[Output]) -> None:

@@ -5,9 +5,8 @@ from heapq import nlargest
 from typing import NamedTuple
 
 from monitor.approvals.inbox import Inbox
+from monitor.approvals.warnings import ScriptWarning, named_files, script_warnings
 from monitor.policy.rules import canonical
-from monitor.policy.shell.lines import words_in
-from monitor.policy.warnings import warnings, warnings_in_script
 from monitor.protocol.events import Event, remembered
 from monitor.state.calls import use_of
 from monitor.state.changes import Topic, derived
@@ -17,7 +16,6 @@ from monitor.state.session import Session
 
 _COMPARED = 1000  # of a session's requests, the newest
 _OWN = 200  # answers, the latest
-_MOST_FILES = 4
 
 
 class Precedent(NamedTuple):
@@ -41,28 +39,16 @@ class RequestContext:
     precedents: tuple[Precedent, ...] = ()  # the latest last
     clash: Clash | None = None
     files: tuple[NamedFile, ...] = ()
-
-    @property
-    def warnings(self) -> list[tuple[NamedFile, str]]:
-        texts = ((file, file.content.text or "") for file in self.files)
-        return [(file, found) for file, text in texts for found in warnings_in_script(text)]
+    warnings: tuple[ScriptWarning, ...] = ()
 
 
 def request_context(request: Request, inbox: Inbox) -> RequestContext:
     call, files = request.call, files_of(request.session)
     if call.unshowable:
         return RequestContext()
-    command = call.use.input.get("command") if call.use.tool == "bash" else None
-    words = dict.fromkeys(words_in(command) if files.changed and isinstance(command, str) else ())
-    named = dict.fromkeys(file for word in words for file in files.named(word))
-    shown = (NamedFile(f.path, f.last, files.content(f)) for f in list(named)[:_MOST_FILES])
-    return RequestContext(_precedents(request, inbox), files.clash(call), tuple(shown))
-
-
-def deserves_its_own_look(request: Request, inbox: Inbox) -> bool:
-    """Such a request is not marked along with all the others."""
-    call = request.call
-    return bool(warnings(call) or call.unshowable or request_context(request, inbox).warnings)
+    named = tuple(NamedFile(f.path, f.last, files.content(f)) for f in named_files(request, files))
+    warnings = tuple(script_warnings(request))
+    return RequestContext(_precedents(request, inbox), files.clash(call), named, warnings)
 
 
 def _precedents(request: Request, inbox: Inbox) -> tuple[Precedent, ...]:

@@ -23,6 +23,7 @@ from monitor.approvals.answers import (
 )
 from monitor.approvals.rulebook import Rulebook
 from monitor.approvals.sender import Sender
+from monitor.approvals.warnings import has_unread_scripts, read_scripts
 from monitor.policy.policy import Allow, Policy
 from monitor.policy.rules import Rule
 from monitor.records.decisions import DecisionLog
@@ -35,7 +36,6 @@ from monitor.sync.session.following import LiveSession
 from monitor.sync.tasks import Tasks, ignore, until
 from monitor.text import counted
 
-_NEIGHBOURS = 25  # threads, the newest
 _REMEMBERED = 500  # answers of a session, before those to forgotten calls are dropped
 
 
@@ -47,6 +47,7 @@ class _SessionRequests:
     has_changed: Callable[[], bool]
     live: LiveSession | None = None  # neither exists for a replay
     sender: Sender | None = None
+    script_reader: asyncio.Task[None] | None = None
     is_attended: bool = True
     waiting: list[Request] = field(default_factory=list)
     answers: dict[Request, Answer] = field(default_factory=dict)  # the latest to each
@@ -68,6 +69,7 @@ class Inbox:
         self.is_for_many, self.is_offline = is_for_many, False
         self.log, self.rulebook, self._tasks, self._pacing = log, rulebook, tasks, pacing
         self.changes = changes
+        self.knows_every_session: Callable[[], bool] = lambda: True
         self.on_concluded: list[Callable[[Answer], None]] = []
         self.tally = Counter[tuple[str, str, str]]()  # by whom, the verdict, and the tool
         self._sessions: dict[Session, _SessionRequests] = {}
@@ -100,6 +102,9 @@ class Inbox:
 
     def attends(self, session: Session) -> bool:
         return session in self._sessions and self._sessions[session].is_attended
+
+    def live(self, session: Session) -> LiveSession | None:
+        return self._sessions[session].live if session in self._sessions else None
 
     # What waits
 
@@ -139,10 +144,20 @@ class Inbox:
         return list(merge(*each, key=lambda request: request.call.event.at or inf))
 
     @property
+    def is_complete(self) -> bool:
+        """Every session has been checked, and nothing keeps new requests from being seen."""
+        lives = (each.live for each in self._sessions.values() if each.live and each.is_attended)
+        return self.knows_every_session() and all(
+            live.session.ended or (live.checked_at and not live.trouble) for live in lives
+        )
+
+    @property
     def why_no_queue(self) -> str | None:
         if self.requests or self.awaited_results:
             return None
-        return "The call has not been read yet." if self.count else "No request is waiting."
+        if self.count:
+            return "The call has not been read yet."
+        return "No request is waiting." if self.is_complete else "It is not known yet what waits."
 
     # Answers
 
@@ -150,17 +165,9 @@ class Inbox:
         """None if any of them can be."""
         if self.is_offline:
             return "This is a replay: nothing can be sent."
-        lives = map(self._live, {request.session for request in requests})
+        lives = map(self.live, {request.session for request in requests})
         reasons = [live.why_cannot_send if live else "The session is gone." for live in lives]
         return reasons[0] if reasons and all(reasons) else None
-
-    def read_context(self, request: Request) -> bool:
-        """Have its thread's task and last words read. True once they have been."""
-        if not ((share := self._sessions.get(request.session)) and (live := share.live)):
-            return True
-        if request.call.use.tool in ("bash", "write", "edit"):
-            live.study(request.session.threads.all[-_NEIGHBOURS:])  # for the files that they wrote
-        return live.read_words(request.thread)
 
     def answer(
         self,
@@ -215,7 +222,7 @@ class Inbox:
 
     def obstacle(self, session: Session) -> str | None:
         """What stands in the way of answers to this session, for as long as it does."""
-        live = self._live(session)
+        live = self.live(session)
         return (live and live.history.client.refusal) or self.held_up
 
     def withdraw(self, session: Session, threads: Collection[Thread] | None, why: str) -> None:
@@ -235,9 +242,6 @@ class Inbox:
     def give_up(self) -> None:
         for sender in self._senders:
             sender.give_up()
-
-    def _live(self, session: Session) -> LiveSession | None:
-        return self._sessions[session].live if session in self._sessions else None
 
     @property
     def _senders(self) -> list[Sender]:
@@ -302,6 +306,9 @@ class Inbox:
         for request in before:
             if not request.is_open and not self.own_answer(request):
                 self._count_answer_from_elsewhere(request)
+        is_reading = share.script_reader and not share.script_reader.done()
+        if share.live and not is_reading and any(map(has_unread_scripts, share.waiting)):
+            share.script_reader = self._tasks.start(self._read_scripts(share, share.live))
         is_sending = share.sender and share.sender.in_flight
         if share.waiting or is_sending or session.approvals.waiting.unread:
             self._busy[share] = None
@@ -310,6 +317,11 @@ class Inbox:
         else:
             return
         self.changes.announce(Topic.REQUESTS)
+
+    async def _read_scripts(self, share: _SessionRequests, live: LiveSession) -> None:
+        while any(map(has_unread_scripts, share.waiting)):
+            await read_scripts(live, share.waiting)
+            self.changes.announce()
 
     def _judge(self, share: _SessionRequests, request: Request) -> str:
         """Once for each policy, so that an answer which the service refuses goes to the person."""

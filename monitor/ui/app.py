@@ -122,6 +122,7 @@ class ReplayApp(Screens):
     def __init__(self, saved: Replay, steady: Callable[[], float] = time.monotonic) -> None:
         super().__init__(Inbox.offline(), lambda: saved.session.newest, steady)
         self._saved = saved
+        self.inbox.knows_every_session = lambda: self.inbox.attends(saved.session)
 
     def on_mount(self) -> None:
         results = Results(self._saved, Tasks(self.tell), [])
@@ -162,6 +163,10 @@ class MonitorApp(Screens):
         super().__init__(inbox, fleet.clock, steady)
         self.supervisor, self.fleet, self.options = supervisor, fleet, options
         self._schedule, self._bookmark = schedule, Bookmark()
+        if schedule:
+            inbox.knows_every_session = lambda: (
+                schedule.coverage.is_listed and not fleet.list_trouble
+            )
         self._alerts = Alerts(fleet, inbox, options.notify_command)
         self._away = AwaySummary(fleet, inbox, supervisor.visits, steady())
         self._signals = Signals(fleet, inbox, self.write_to_terminal)

@@ -20,11 +20,12 @@ def configure(parser: ArgumentParser) -> None:
 
 
 async def run(arguments: Namespace) -> int:
+    from monitor.approvals.warnings import read_scripts
     from monitor.cli.wiring import client_for
     from monitor.sync.fleet.survey import survey
 
     async with aclosing(client_for(arguments)) as client:
-        requests, problems = await survey(client, arguments.sessions)
+        requests, problems = await survey(client, read_scripts, arguments.sessions)
     with suppress(BrokenPipeError):  # the exit code still counts
         if arguments.json:
             for request in requests:
@@ -37,7 +38,7 @@ async def run(arguments: Namespace) -> int:
 
 
 def _record(request: "Request") -> dict[str, object]:
-    from monitor.policy.warnings import warnings
+    from monitor.approvals.warnings import request_warnings
     from monitor.protocol.wire import timestamp
 
     call = request.call
@@ -49,15 +50,16 @@ def _record(request: "Request") -> dict[str, object]:
         "agent": request.thread.agent_name,
         "tool": call.use.tool,
         "input": call.use.input,
-        "flags": warnings(call),
+        "flags": request_warnings(request),
         "since": call.event.at and timestamp(call.event.at),
     }
 
 
 def _row(request: "Request") -> list[str]:
-    from monitor.policy.warnings import warnings
+    from monitor.approvals.warnings import request_warnings
     from monitor.records.answer_history import summary
 
     call = request.call
     when, what = local_time(call.event.at), summary(call.use.tool, call.use.input)
-    return [request.session.id, call.id, when, request.asker, ", ".join(warnings(call)), what]
+    warnings = ", ".join(request_warnings(request))
+    return [request.session.id, call.id, when, request.asker, warnings, what]

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from math import inf
 
 from monitor.api.client import Client
@@ -17,10 +17,14 @@ from monitor.sync.tasks import Tasks, ignore
 _AT_ONCE = 8
 
 
-async def survey(client: Client, ids: Sequence[str]) -> tuple[list[Request], list[str]]:
+async def survey(
+    client: Client,
+    read_more: Callable[[LiveSession, list[Request]], Awaitable[None]],
+    ids: Sequence[str],
+) -> tuple[list[Request], list[str]]:
     """The requests, oldest first, and a sentence for each session that could not be checked.
 
-    With no ids, every session that is not archived.
+    With no ids, every session that is not archived. `read_more` gets each session's requests.
     """
     requests: list[Request] = []
     problems: list[str] = []
@@ -40,7 +44,9 @@ async def survey(client: Client, ids: Sequence[str]) -> tuple[list[Request], lis
         except ServiceError as error:
             problems.append(f"Could not check {session_id}. {error}")
             return
-        requests.extend(request for request in open_requests(session) if not request.wants_result)
+        found = [request for request in open_requests(session) if not request.wants_result]
+        await read_more(live, found)
+        requests.extend(found)
         if session.approvals.waiting.unread:
             problems.append(f"{session_id} is blocked on a call that cannot be read yet.")
 

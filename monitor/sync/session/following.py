@@ -254,13 +254,16 @@ class LiveSession:
         if self.children:
             self.children.study(threads)
 
-    def read_words(self, thread: Thread) -> bool:
-        """Have the task and the last words of a thread that asks read. True once they have been."""
-        if self.children:
-            return thread.transcript.complete
-        for call in self.session.approvals.waiting.by_thread.get(thread, ())[-1:]:
+    def want_words(self, thread: Thread) -> None:
+        """Have the task and the last words of a thread that asks read. An open session has them."""
+        asked = () if self.children else self.session.approvals.waiting.by_thread.get(thread, ())
+        for call in asked[-1:]:
             if self._reading_words.get(thread, (None,))[0] != call.id:
                 self._reading_words[thread] = call.id, self._tasks.start(self._read_words(thread))
+
+    def has_words(self, thread: Thread) -> bool:
+        if self.children:
+            return thread.transcript.complete
         return thread not in self._reading_words or self._reading_words[thread][1].done()
 
     async def _read_words(self, thread: Thread) -> None:

@@ -65,8 +65,8 @@ def notes(request: Request, context: RequestContext, frame: Frame) -> list[Part]
     """They stand above the input."""
     name = request.session.threads.name
     found = [
-        ("▲", f"{posixpath.basename(file.path)}, which it names: {warning}", "error.bold")
-        for file, warning in context.warnings
+        ("▲", f"{posixpath.basename(path)}, which it names: {warning}", "error.bold")
+        for path, warning in context.warnings
     ]
     if clash := context.clash:
         since = "after this thread last saw it" if clash.seen else "and this thread has not read it"

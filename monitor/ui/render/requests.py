@@ -10,6 +10,7 @@ from rich.text import Text
 from monitor.approvals.answers import Answer, Failed, Withdrawn
 from monitor.approvals.context import RequestContext
 from monitor.approvals.inbox import Inbox
+from monitor.approvals.warnings import request_warnings
 from monitor.policy.policy import Ask, Policy
 from monitor.policy.rules import canonical
 from monitor.policy.warnings import warnings
@@ -53,7 +54,7 @@ def request_row(
     among_many: bool = False,
 ) -> Text:
     call = request.call
-    sign = (" ▲ ", "error.bold") if warnings(call) or call.unshowable else "   "
+    sign = (" ▲ ", "error.bold") if request_warnings(request) or call.unshowable else "   "
     where = (
         column(session_name(request), _name_width(width)) + "  " if among_many else "",
         "muted",

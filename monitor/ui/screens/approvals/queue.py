@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from rich.text import Text
 from textual.app import ComposeResult
 
-from monitor.approvals.context import deserves_its_own_look
 from monitor.approvals.inbox import Inbox
+from monitor.approvals.warnings import request_warnings
 from monitor.state.requests import Request
 from monitor.text import counted, one_line
 from monitor.ui.input.keys import Guard, Key, reading_on
@@ -155,7 +155,7 @@ class Queue(Paging, Dialog):
         if action not in (*_FOR_APPROVALS, "result", "mark_all"):
             return None
         if not request:
-            return "No request is waiting."
+            return self._inbox.why_no_queue or "No request is chosen."
         if why := self._inbox.why_cannot_answer([request]):
             return why
         if request not in self._open:
@@ -205,7 +205,7 @@ class Queue(Paging, Dialog):
 
     def do_mark_all(self) -> None:
         requests = self._inbox.requests
-        self._marks |= {r for r in requests if not deserves_its_own_look(r, self._inbox)}
+        self._marks |= {r for r in requests if not (request_warnings(r) or r.call.unshowable)}
         self._expects_a_review = not self._marks
         if skipped := sum(request not in self._marks for request in requests):
             self.app.say(f"Skipped {counted(skipped, 'request')} with a warning.", "warning")

@@ -7,6 +7,7 @@ from monitor.approvals.context import RequestContext, request_context
 from monitor.approvals.inbox import Inbox
 from monitor.policy.policy import Policy
 from monitor.state.requests import Request
+from monitor.sync.session.writes import NEWEST_THREADS
 from monitor.text import one_line
 from monitor.ui.input.keys import PAGER
 from monitor.ui.render.lines import Frame, Part, fit, joined, line, wrap
@@ -38,6 +39,10 @@ class ShownRequest:
 
     def show(self, request: Request) -> None:
         """If what is said about it changes, it has to be seen afresh."""
+        if live := self._inbox.live(request.session):
+            live.want_words(request.thread)
+            if request.call.use.tool in ("bash", "write", "edit"):
+                live.study(request.session.threads.all[-NEWEST_THREADS:])  # for their files
         policy, found = self._inbox.rulebook.policy(request.session.id), self.context
         if request != self.request or request.is_open:
             found = request_context(request, self._inbox)
@@ -74,7 +79,8 @@ class ShownRequest:
     def _foot(self, width: int, height: int) -> list[Text]:
         if not (request := self.request):
             return []
-        inbox, is_read = self._inbox, self._inbox.read_context(request)
+        inbox, live = self._inbox, self._inbox.live(request.session)
+        is_read = not live or live.has_words(request.thread)
         if (why := inbox.obstacle(request.session)) and inbox.has(request):
             return [divider(width), *wrap(line((one_line(why, 600), "error")), Frame(width))[:3]]
         if height < _LEAST_HEIGHT:

@@ -34,7 +34,7 @@ class EndingCard(Canvas):
         if not (self._ending and self.display):
             return
         files, unread = files_of(results.session), results.unread
-        results.keep_listed(self.app.now(), self._ending.standing.since)
+        results.want_outputs(self.app.now(), self._ending.standing.since)
         if len(unread) <= _READ_UNASKED:
             self.wants_read = unread
         if behind := files.behind:

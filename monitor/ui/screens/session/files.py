@@ -53,7 +53,7 @@ class ChangedFiles(Paging, Dialog):
 
     def catch_up(self) -> None:
         results, files = self._results, files_of(self._session)
-        results.keep_listed(self.app.now())
+        results.want_outputs(self.app.now())
         self._study(unread := results.unread)
         count, self._progress = len(self._session.threads.all), ""
         if unread and self._session.ended == "deleted":
@@ -91,7 +91,8 @@ class ChangedFiles(Paging, Dialog):
     def _show_chosen(self) -> None:
         match chosen := self.choices.chosen:
             case Output():
-                as_of: object = self._results.preview(chosen)
+                self._results.want_preview(chosen)
+                as_of: object = self._results.preview
             case _:
                 as_of = chosen and (len(chosen.changes), chosen.whole)
         if (chosen, self._shows_content) != self._shown:
@@ -119,7 +120,7 @@ class ChangedFiles(Paging, Dialog):
     def _write(self, frame: Frame) -> list[Part]:
         match chosen := self.choices.chosen:
             case Output():
-                return previewed(chosen, self._results.preview(chosen), frame)
+                return previewed(chosen, self._results.preview, frame)
             case File() if self._shows_content:
                 return last_seen(chosen, self._files.content(chosen), frame)
             case File():

@@ -1,0 +1,86 @@
+"""A request's warnings: those of its input, and those of the scripts that its command names.
+
+A script is known from the calls that wrote it. Unless the session is open and has been read, those
+are not in state, so `read_scripts` fetches them.
+"""
+
+import asyncio
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from monitor.api.errors import ServiceError
+from monitor.policy.shell.lines import words_in
+from monitor.policy.warnings import warnings, warnings_in_script
+from monitor.state.changes import derived
+from monitor.state.files import File, Files, files_of
+from monitor.state.requests import Request
+from monitor.state.session import Session
+from monitor.sync.session.following import LiveSession
+from monitor.sync.session.writes import read_writes
+
+_MOST_FILES = 4
+# A path, a name with an extension, or a shell. Other commands are not worth any reads.
+_MAY_NAME_A_FILE = re.compile(r"/[\w.]|\w\.[a-zA-Z]|\b(?:(?:ba|z|da)?sh|source)\s")
+
+
+class ScriptWarning(NamedTuple):
+    path: str
+    words: str
+
+
+def request_warnings(request: Request) -> list[str]:
+    in_scripts = (warning.words for warning in script_warnings(request))
+    return list(dict.fromkeys([*warnings(request.call), *in_scripts]))
+
+
+def script_warnings(request: Request) -> list[ScriptWarning]:
+    if not _command(request):
+        return []
+    fetched = _fetched(request.session).get(request.call.id, ())
+    return list(dict.fromkeys([*_warnings_in(request, files_of(request.session)), *fetched]))
+
+
+def named_files(request: Request, files: Files) -> list[File]:
+    """The files that its command names, among those written in this session."""
+    words = dict.fromkeys(words_in(_command(request)) if files.changed else ())
+    return list(dict.fromkeys(file for word in words for file in files.named(word)))[:_MOST_FILES]
+
+
+def has_unread_scripts(request: Request) -> bool:
+    is_new = request.call.id not in _fetched(request.session)
+    return is_new and bool(_MAY_NAME_A_FILE.search(_command(request)))
+
+
+async def read_scripts(live: LiveSession, requests: Iterable[Request]) -> None:
+    """A failure to read them becomes a warning."""
+    if not (due := list(filter(has_unread_scripts, requests))):
+        return
+    fetched = _fetched(live.session)
+    try:
+        source = await read_writes(live, {request.thread for request in due})
+    except ServiceError:
+        fetched |= {r.call.id: [ScriptWarning("a file", "could not be checked")] for r in due}
+        return
+    while (files := files_of(source)).behind:
+        await asyncio.sleep(0)
+    for request in due:
+        fetched[request.call.id] = _warnings_in(request, files)
+        await asyncio.sleep(0)
+
+
+def _warnings_in(request: Request, files: Files) -> list[ScriptWarning]:
+    texts = ((file.path, files.content(file).text or "") for file in named_files(request, files))
+    return [ScriptWarning(path, why) for path, text in texts for why in warnings_in_script(text)]
+
+
+def _command(request: Request) -> str:
+    call = request.call
+    command = call.use.tool == "bash" and not call.unshowable and call.use.input.get("command")
+    return command if isinstance(command, str) else ""
+
+
+@derived()
+def _fetched(session: Session) -> dict[str, list[ScriptWarning]]:
+    """By call id. Unlike the session's events, these outlast trimming."""
+    return {}

@@ -1,0 +1,50 @@
+"""A warning in a script is given wherever the request that names the script is."""
+
+import pytest
+
+from monitor.approvals.warnings import has_unread_scripts, request_warnings
+from tests.piped import records
+from tests.wiring import until
+
+FLAGS = ["deletes recursively"]
+
+
+@pytest.fixture(params=["primary", "child"])
+def call(request, session):
+    """The write is further back than a check for open requests reads."""
+    author = session.primary if request.param == "primary" else session.spawn("author")
+    author.uses("write", file_path="/workspace/run.sh", content="rm -rf data\n").returns("ok")
+    for _ in range(150):
+        session.primary.says("Working.")
+    return session.spawn("runner").asks("bash", command="bash run.sh")
+
+
+async def test_pending_flags_it(session, call, wiring):
+    [line] = await records("pending", session.id)
+    assert line["flags"] == FLAGS
+
+
+async def test_it_is_in_the_overviews_queue(session, call, operator):
+    await operator.watches(session, size=(80, 24))
+    await operator.opens_the_queue(1)
+    await operator.sees("▲ run.sh, which it names: deletes recursively")
+    assert any("▲" in row and "bash run.sh" in row for row in operator.rows)
+
+
+async def test_it_outlasts_leaving_the_session(session, wiring):
+    session.primary.uses("write", file_path="/run.sh", content="rm -rf data\n").returns("ok")
+    live = await wiring.attach(session, many=True)
+    session.primary.asks("bash", command="sh /run.sh")
+    [request] = await until(lambda: wiring.inbox.requests)
+    await until(lambda: not has_unread_scripts(request))
+    live.session.trim(recent=0)
+    assert request_warnings(request) == FLAGS
+
+
+async def test_a_script_that_cannot_be_read_is_a_warning(service, session, wiring):
+    runner = session.spawn("runner")
+    runner.asks("bash", command="bash run.sh")
+    service.faults.refuse(400, on="read", path=runner.id, times=99)
+    await wiring.watch(session)
+    [request] = await until(lambda: wiring.inbox.requests)
+    assert await until(lambda: request_warnings(request)) == ["could not be checked"]
