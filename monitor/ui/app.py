@@ -175,6 +175,8 @@ class MonitorApp(Screens):
 
     async def on_mount(self) -> None:
         self.write_to_terminal(terminal.SAVE_TITLE)
+        if warning := self.fleet.client.settings.warning:  # the screen hides standard error
+            self.tell(warning, bad=True)
         self.supervisor.start()
         if self._schedule:
             self._schedule.start()
