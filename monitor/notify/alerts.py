@@ -14,10 +14,11 @@ from monitor.notify.command import notify
 from monitor.policy.warnings import warnings
 from monitor.protocol.wire import Json
 from monitor.state.activity import Activity, last_status, threads_that
+from monitor.state.failures import error_text, what_stopped
 from monitor.state.requests import Request
 from monitor.state.session import Session
 from monitor.state.stalls import may_be_silent, stalls
-from monitor.state.standing import SessionState, has_finished, standing
+from monitor.state.standing import Cause, SessionState, has_finished, overdue_results, standing
 from monitor.sync.fleet.fleet import Fleet
 from monitor.sync.session.following import Depth, LiveSession
 from monitor.sync.session.link import Connecting
@@ -26,6 +27,7 @@ from monitor.text import counted, one_line
 _GATHERING = 0.5  # so that requests which come together are counted together
 _SILENCE_CHECK = 30.0  # silence brings no event to notice it by
 _LISTED = 25
+_NEED_A_PERSON = ("request", "result", "stalled", "unreadable")
 
 Facts = dict[str, dict[object, str]]  # for each kind of alert: what is so, and the words for it
 
@@ -65,7 +67,10 @@ class Alerts:
         if now - self._silence_checked_at >= _SILENCE_CHECK:
             self._silence_checked_at = now
             self._changed.update(
-                live for live in sessions.values() if live.depth is not Depth.POLLED
+                live
+                for live in sessions.values()
+                if live.depth is not Depth.POLLED
+                or standing(live.session).state is SessionState.WORKING
             )
             self._known = {id_: known for id_, known in self._known.items() if id_ in sessions}
             if (live := self._fleet.current) and (not self._reading or self._reading.done()):
@@ -106,7 +111,7 @@ class Alerts:
         facts = self._facts(live, known.since if known else session.newest)
         gathering = _GATHERING if known else 0
         # Of how things stood at first, only what still needs a person is told.
-        known = known or _Known(session.newest, facts | {"request": {}, "stalled": {}})
+        known = known or _Known(session.newest, facts | {kind: {} for kind in _NEED_A_PERSON})
         for kind, present in facts.items():
             before = known.facts.get(kind, {})
             if present.keys() - before.keys():
@@ -119,26 +124,24 @@ class Alerts:
 
     def _facts(self, live: LiveSession, since: float) -> Facts:
         session, name = live.session, live.session.threads.name
-        failed = (
-            (last_status(session, t), name(t)) for t in threads_that(session, Activity.FAILED)
-        )
-        failures: dict[object, str] = {
-            said.id: who for said, who in failed if said and (said.at or inf) > since
-        }
-        for run_id, run in session.runs.items():
-            if run.status == "error" and run.ended_at > since:
-                failures[run_id] = f"the workflow run {one_line(run.name, 80)}"
+        now, stands = self._fleet.clock(), standing(session)
+        has_failed = stands.state is SessionState.FAILED
         ended = f"The session was {session.ended}" if session.ended else None
-        is_over = ended or has_finished(session)
+        is_over = (ended or has_finished(session)) and not has_failed
         waiting = [request.call.id for request in self._inbox.requests_in(session)]
         # Where all is told, a request past the end of the list is told again once it is on it.
         listed = [] if self._burst_gap else [(call,) for call in waiting[:_LISTED]]
         return {
             "request": dict.fromkeys([*waiting, *listed, *session.approvals.waiting.unread], ""),
-            "failure": failures,
+            "result": {
+                call.id: f"{one_line(call.use.tool)} has waited over a minute for its result"
+                for call in overdue_results(session, now)
+            },
+            "unreadable": {True: session.unreadable} if session.unreadable else {},
+            "failure": _failures(session, since),
             "stalled": {
                 (thread.id, stall.since): f"{name(thread)} {stall.words}"
-                for thread, stall in stalls(session, self._fleet.clock()).items()
+                for thread, stall in stalls(session, now).items()
             },
             "budget": {True: "The session has reached its budget"} if session.is_at_budget else {},
             # Among many, tidying away a session that had finished is nothing new.
@@ -149,12 +152,11 @@ class Alerts:
 
     def _words(self, session: Session, kind: str, facts: dict[object, str]) -> str:
         said = list(dict.fromkeys(facts.values()))
-        listed = ", ".join(said[:3]) + (f" and {len(said) - 3:,} more" if said[3:] else "")
         if kind == "request":
             requests = self._inbox.requests_in(session)
             who = f", the oldest from {requests[0].asker}" if requests else ""
             return f"{counted(self._inbox.count_in(session), 'approval')} waiting{who}"
-        return f"{listed} failed" if kind == "failure" else listed
+        return "; ".join(said[:3]) + (f"; and {len(said) - 3:,} more" if said[3:] else "")
 
     def description(self, alert: Alert) -> Json:
         """What --notify-command is given. It holds no tool input, which may be sent anywhere."""
@@ -174,9 +176,29 @@ class Alerts:
             self._fleet.tell(f"--notify-command {trouble}.", bad=True)
 
 
+def _failures(session: Session, since: float) -> dict[object, str]:
+    found: dict[object, str] = {}
+    stands = standing(session)
+    stopped = stands.cause not in (None, Cause.WORKFLOW_RUN)
+    if stopped and stands.since > since:
+        # Known by its error, so that the termination which follows is not a second failure.
+        error = what_stopped(session, session.primary)
+        found[error.event.id if error else stands.since] = f"The session failed: {stands.words}"
+    for thread in threads_that(session, Activity.FAILED):
+        said, text = last_status(session, thread), error_text(what_stopped(session, thread))
+        if said and (said.at or inf) > since and not (stopped and thread.is_primary):
+            found[said.id] = f"{session.threads.name(thread)} failed" + (
+                f": {text}" if text else ""
+            )
+    for run_id, run in session.runs.items():
+        if run.status == "error" and run.ended_at > since:
+            found[run_id] = f"the workflow run {one_line(run.name, 80)} failed"
+    return found
+
+
 def _how_it_stopped(session: Session) -> str:
     now = standing(session)
-    if now.phase is SessionState.FINISHED:
+    if now.state is SessionState.FINISHED:
         return "The session finished"
     return f"The session stopped: {now.words}"
 

@@ -11,7 +11,7 @@ from monitor.records.visits import Visits
 from monitor.state.activity import FINISHED, Activity, last_status, last_words, threads_that
 from monitor.state.ending import ending
 from monitor.state.session import Session
-from monitor.state.standing import SessionState, standing
+from monitor.state.standing import SessionState, overdue_results, standing
 from monitor.sync.fleet.fleet import Fleet
 from monitor.sync.session.following import LiveSession
 from monitor.text import counted, duration, one_line
@@ -131,7 +131,11 @@ class AwaySummary:
                 f"{counted(len(requests), 'approval')} waiting, the oldest for {waited}",
                 "warning",
             )
-        else:
+        if unsure := [s for s in sessions if s.unreadable or s.approvals.waiting.unread]:
+            yield f"a request may be waiting unread in {counted(len(unsure), 'session')}", "error"
+        if results := sum(len(overdue_results(s, self._fleet.clock())) for s in sessions):
+            yield f"{counted(results, 'custom tool result')} due", "warning"
+        if not (requests or unsure or results):
             yield "nothing waits", ""
         failed, finished = _ends(sessions, left.at)
         if failed:
@@ -163,8 +167,8 @@ def _ends(sessions: list[Session], since: float) -> tuple[str, str]:
         said = ((thread, last_status(session, thread)) for thread in found)
         return session.threads.names([t for t, event in said if event and (event.at or 0) > since])
 
-    def titles(*phases: SessionState) -> str:
-        found = [s for s in sessions if (now := standing(s)).phase in phases and now.since > since]
+    def titles(state: SessionState) -> str:
+        found = [s for s in sessions if (now := standing(s)).state is state and now.since > since]
         more = f" and {len(found) - 3:,} more" if found[3:] else ""
         return ", ".join(one_line(s.title or s.id, 40) for s in found[:3]) + more
 

@@ -2,9 +2,9 @@
 
 from typing import Any, ClassVar
 
-from pydantic import AliasChoices, Field
+from pydantic import AliasChoices, Field, field_validator
 
-from monitor.protocol.resources import Budget, Typed, Usage
+from monitor.protocol.resources import Agent, Budget, Typed, Usage
 from monitor.protocol.wire import Json, Model
 
 
@@ -123,6 +123,11 @@ class ToolResult(Content):
     )
     is_error: bool | None = None
 
+    @field_validator("content", mode="before")
+    @classmethod
+    def _text_is_one_block(cls, content: Any) -> Any:
+        return [{"type": "text", "text": content}] if isinstance(content, str) else content
+
 
 class Confirmation(Body):
     call_id: str = Field(alias="tool_use_id")
@@ -131,7 +136,7 @@ class Confirmation(Body):
 
 
 class StopReason(Typed):
-    event_ids: list[str] | None = None
+    event_ids: list[Any] | None = None  # one that is not an id must not hide the others
 
 
 class StopDetails(Model):
@@ -172,6 +177,7 @@ class Failure(Body):
 
 
 class Updated(Body):
+    agent: Agent | None = None
     title: str | None = None
     budget: Budget | None = None
 

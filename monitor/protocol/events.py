@@ -15,11 +15,13 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 from pydantic import ValidationError
 
 from monitor.protocol import bodies
-from monitor.protocol.bodies import BODIES, CALL_TYPES, Body, Malformed, Unknown
+from monitor.protocol.bodies import BODIES, Body, Malformed, Unknown
 from monitor.protocol.wire import MAX_BYTES, MAX_DEPTH, Json, depth_of, dumps, pruned, seconds
 
 FAILING_STOPS = ("retries_exhausted", "refusal")
 
+_STOPS = ("end_turn", "requires_action", "budget_reached", *FAILING_STOPS)
+_CALL_ID_FIELDS = ("tool_use_id", "mcp_tool_use_id", "custom_tool_use_id")
 _MADE_UP_ID = "no-id-"
 
 Kind = type[Body]
@@ -63,6 +65,7 @@ class _Facts(NamedTuple):
     retry_status: str | None = None
     stop_reason: str | None = None
     listed: tuple[str, ...] = ()
+    unreadable: str | None = None
 
 
 _shared_facts = lru_cache(maxsize=4096)(_Facts)
@@ -85,6 +88,7 @@ class Event:
     retry_status: str | None = _fact("retry_status")  # of an error
     stop_reason: str | None = _fact("stop_reason")  # of an idle event
     listed: tuple[str, ...] = _fact("listed")  # the calls that an idle event waits for
+    unreadable: str | None = _fact("unreadable")  # why a call or idle event may hide a request
 
     def __init__(self, id_: str, call_id: str | None, facts: _Facts, shelf: Shelf) -> None:
         self.id = id_
@@ -224,20 +228,41 @@ def parse_event(raw: Any) -> Event:
 
 
 def _particulars(type_: str, fields: Json, body: Any) -> tuple[str | None, Json]:
-    """The call that it is about, and the facts that only its kind has."""
-    # Read from the raw fields, so that a malformed call still blocks its thread.
-    if type_ in CALL_TYPES and (permission := fields.get("evaluated_permission")) is not None:
-        return None, {"permission": permission if permission in ("allow", "deny") else "ask"}
-    match type(body):
+    """The call that it is about, and the facts that only its kind has.
+
+    They come from the raw fields, so that a malformed event still opens or closes its request.
+    """
+    match BODIES.get(type_):
+        case bodies.ToolUse if (permission := fields.get("evaluated_permission")) is not None:
+            return None, {"permission": permission if permission in ("allow", "deny") else "ask"}
+        case bodies.ToolUse if isinstance(body, Malformed):
+            return None, {"unreadable": body.problem}
         case bodies.ToolResult:
-            return body.call_id, {"is_error": bool(body.is_error)}
-        case bodies.Confirmation:
-            return body.call_id, {"answer": body.result}
-        case bodies.SessionStatus | bodies.ThreadStatus if reason := body.stop_reason:
-            return None, {"stop_reason": reason.type, "listed": tuple(reason.event_ids or ())}
-        case bodies.Failure if retry := body.error.retry_status:
-            return None, {"retry_status": retry.type}
+            ids = (_text(fields.get(name)) for name in _CALL_ID_FIELDS)
+            is_error = fields.get("is_error") is True
+            return next(filter(None, ids), None), {"is_error": is_error}
+        case bodies.Confirmation if answer := _text(fields.get("result")):
+            return _text(fields.get("tool_use_id")), {"answer": answer}
+        case bodies.SessionStatus | bodies.ThreadStatus if type_.endswith("idle"):
+            return None, _stop(type_, body)
+        case bodies.Failure if isinstance(body, bodies.Failure) and body.error.retry_status:
+            return None, {"retry_status": body.error.retry_status.type}
     return None, {}
+
+
+def _stop(type_: str, body: bodies.Status | Malformed) -> Json:
+    if isinstance(body, Malformed):
+        return {"unreadable": body.problem}
+    if (reason := body.stop_reason) is None:
+        is_earlier_dialect = type_ == "session.thread_idle"
+        return {} if is_earlier_dialect else {"unreadable": "no stop reason"}
+    listed = tuple(filter(_text, reason.event_ids or ()))
+    problem = None
+    if reason.type not in _STOPS:
+        problem = f"unknown stop reason {reason.type}"
+    elif reason.type == "requires_action" and list(listed) != reason.event_ids:
+        problem = "stop_reason.event_ids is not a list of ids"
+    return {"stop_reason": reason.type, "listed": listed, "unreadable": problem}
 
 
 def _excess(raw: Any, size: int) -> str | None:
@@ -253,8 +278,11 @@ def _validated(type_: str, raw: Any) -> Body:
         return Malformed(problem="it has no type" if isinstance(raw, dict) else "not a JSON object")
     if type_ not in BODIES:
         return Unknown(type=type_)
+    kind = BODIES[type_]
     try:
-        return BODIES[type_].model_validate(raw)
+        if issubclass(kind, bodies.Status | bodies.Updated):  # each field is of use alone
+            return kind.from_valid_fields(raw)
+        return kind.model_validate(raw)
     except ValidationError as error:
         return Malformed(type=type_, problem=_first_problem(error))
 

@@ -118,11 +118,18 @@ class Predefined(Model):
     predefined_agents: Many[Agent]
 
 
+def _none_if_disabled(raw: Any) -> Any:
+    return None if isinstance(raw, dict) and raw.get("type") == "disabled" else raw
+
+
+IfEnabled = Annotated[T | None, BeforeValidator(_none_if_disabled)]
+
+
 class Multiagent(Model):
     agents: Many[Agent]
-    subagents: Predefined | None = None
-    workflows: Predefined | None = None
-    advisor: Agent | None = None
+    subagents: IfEnabled[Predefined] = None
+    workflows: IfEnabled[Predefined] = None
+    advisor: IfEnabled[Agent] = None
 
 
 class Resource(Typed):
@@ -164,12 +171,9 @@ class Fetched(Model):
     def read(cls, raw: Any) -> Self | None:
         """A field in a form that is new to us is left out. None if there is not even an id."""
         try:
-            return cls.model_validate(raw)
-        except ValidationError as error:
-            faulty = {problem["loc"][0] for problem in error.errors() if problem["loc"]}
-            if not faulty or faulty & {"id", "parent_thread_id"}:
-                return None
-            return cls.model_validate({k: v for k, v in raw.items() if k not in faulty})
+            return cls.from_valid_fields(raw, essential=("parent_thread_id",))
+        except ValidationError:
+            return None
 
 
 class SessionInfo(Fetched):

@@ -4,9 +4,9 @@ import json
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 Json = dict[str, Any]
 
@@ -23,6 +23,17 @@ class Model(BaseModel):
     """Unknown fields are ignored, and a schema is built when first used, to start sooner."""
 
     model_config = ConfigDict(frozen=True, defer_build=True, protected_namespaces=())
+
+    @classmethod
+    def from_valid_fields(cls, raw: Any, essential: tuple[str, ...] = ()) -> Self:
+        """Leave out the fields that do not validate. Raises if one is required or `essential`."""
+        try:
+            return cls.model_validate(raw)
+        except ValidationError as error:
+            faulty = {problem["loc"][0] for problem in error.errors() if problem["loc"]}
+            if not faulty or faulty.intersection(essential):
+                raise
+            return cls.model_validate({k: v for k, v in raw.items() if k not in faulty})
 
 
 def loads(text: str) -> Any:

@@ -20,6 +20,7 @@ class Activity(StrEnum):
     IDLE = "idle"
     WAITING = "waiting for you"
     AWAITS_RESULT = "waits for a tool result"
+    AWAITS_WORKER = "waits for a worker"
     RETRYING = "retrying"
     FAILED = "failed"
     AT_BUDGET = "at budget"
@@ -41,6 +42,7 @@ class Stage(StrEnum):
 
 NEEDS_ATTENTION = (Activity.WAITING, Activity.FAILED, Activity.AT_BUDGET, Activity.AWAITS_RESULT)
 FINISHED = (Activity.IDLE, Activity.TERMINATED, Activity.ARCHIVED)
+_FATAL = ("terminal", "exhausted")
 
 
 def last_status(session: Session, thread: Thread) -> Event | None:
@@ -106,8 +108,12 @@ def activity(session: Session, thread: Thread) -> Activity:
             return Activity.FAILED
         case "idle" if said and said.stop_reason == "budget_reached":
             return Activity.AT_BUDGET
+        case "idle" if any(c.event.permission == "allow" for c in worker_calls(session, thread)):
+            return Activity.AWAITS_WORKER
         case "idle":
             return Activity.IDLE
+    if _failed_while_running(thread, said):
+        return Activity.FAILED
     for preview in thread.transcript.open_previews[-1:]:
         if not preview.stalled:
             thinking = preview.entry.event.kind is bodies.Thinking
@@ -142,18 +148,40 @@ def is_blocked(session: Session, thread: Thread) -> bool:
     return activities(session).get(thread) in (Activity.WAITING, Activity.AWAITS_RESULT)
 
 
+def worker_calls(session: Session, thread: Thread) -> list[Call]:
+    """The allowed built-in calls that it has stopped for, which a self-hosted worker must run."""
+    said = last_status(session, thread)
+    calls = filter(None, map(session.approvals.calls.get, said.listed if said else ()))
+    return [
+        call
+        for call in calls
+        if call.event.type == "agent.tool_use"
+        and stage(session, call) in (Stage.RUNNING, Stage.ALLOWED)
+    ]
+
+
+def _failed_while_running(thread: Thread, said: Event | None) -> bool:
+    """With `async_tools`, the error that ends a turn may be followed by no status at all."""
+    error, started = thread.transcript.last_error, said and thread.transcript.by_id.get(said.id)
+    if not error or _error_at_end(thread) not in _FATAL:
+        return False
+    return said is None or bool(started and started.place < error.place)
+
+
 def _ended_in_failure(session: Session, thread: Thread) -> bool:
     """A thread that has failed may then terminate, and has still failed."""
     before_the_end = (t.transcript.statuses(thread.id)[-2:] for t in (thread, session.primary))
-    return _error_at_end(thread) in ("terminal", "exhausted") or any(
+    return _error_at_end(thread) in _FATAL or any(
         entry.event.stop_reason in FAILING_STOPS for entries in before_the_end for entry in entries
     )
 
 
 def _error_at_end(thread: Thread) -> str | None:
     """The retry status of an error after which the thread has done nothing."""
-    last = thread.transcript.story.last
-    return last.event.retry_status if last else None
+    error = thread.transcript.last_error
+    return (
+        error.event.retry_status if error and error.event.thread_id in (None, thread.id) else None
+    )
 
 
 def stage(session: Session, call: Call) -> Stage:

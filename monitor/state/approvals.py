@@ -22,6 +22,7 @@ class Waiting:
     requests: list[Call] = field(default_factory=list)  # for a person, oldest first
     results: list[Call] = field(default_factory=list)  # custom calls, for the user's program
     unread: dict[str, Thread | None] = field(default_factory=dict)  # listed, but not read yet
+    unreadable: list[Event] = field(default_factory=list)  # each may hide a request
     by_thread: defaultdict[Thread, list[Call]] = field(default_factory=lambda: defaultdict(list))
 
 
@@ -36,13 +37,14 @@ class Approvals:
         self._listings: defaultdict[str, list[Event]] = defaultdict(list)
         self._terminations: defaultdict[str | None, list[Event]] = defaultdict(list)
         self._unsettled: set[str] = set()  # the only ids that can be waiting
+        self._unreadable_stops: list[Event] = []
 
     def add(self, event: Event, source: Thread) -> None:
         if event.type in CALL_TYPES:
             self.calls.add(event, source)
             self._reconsider(event.id)
         elif event.call_id:
-            if event.kind is bodies.Confirmation:
+            if event.answer:
                 others = (e for e in self._answers.get(event.call_id, ()) if e.id != event.id)
                 self._answers[event.call_id] = (*others, event)
                 self._reconsider(event.call_id)
@@ -50,8 +52,11 @@ class Approvals:
                 self._results[event.call_id] = event
                 if event.call_id in self._unsettled or event.call_id in self.asked:
                     self._reconsider(event.call_id)
-        elif event.kind in (bodies.SessionStatus, bodies.ThreadStatus):
-            if event.status == "terminated":
+        elif event.unreadable or event.kind in (bodies.SessionStatus, bodies.ThreadStatus):
+            if event.unreadable:
+                self._unreadable_stops.append(event)
+                self.changes.mark(Topic.REQUESTS)
+            elif event.status == "terminated":
                 self._terminations[event.thread_id].append(event)
             for call_id in event.listed:
                 self._listings[call_id].append(event)
@@ -64,7 +69,7 @@ class Approvals:
         if call is None:
             unsettled = call_id in self._listings and not self.is_settled(call_id)
         else:
-            unsettled = self._needs_answer(call) or self._needs_result(call)
+            unsettled = self._needs_answer(call) or self._needs_result(call) or self._may_ask(call)
         was_unsettled = call_id in self._unsettled
         (self._unsettled.add if unsettled else self._unsettled.discard)(call_id)
         if unsettled or was_unsettled or call_id in self.asked:
@@ -76,7 +81,11 @@ class Approvals:
         waiting = Waiting()
         calls = [self.calls[call_id] for call_id in self._unsettled if call_id in self.calls]
         for call in sorted(calls, key=self._age):
-            if not self.was_left_behind(call):
+            if self.was_left_behind(call):
+                continue
+            if self._may_ask(call):
+                waiting.unreadable.append(call.event)
+            else:
                 (waiting.requests if self._needs_answer(call) else waiting.results).append(call)
                 waiting.by_thread[self.thread_of(call)].append(call)
         for call_id in sorted(each for each in self._unsettled if each not in self.calls):
@@ -86,6 +95,7 @@ class Approvals:
             if not self._is_behind(call_id, thread):
                 alone = len(self._threads.all) == 1
                 waiting.unread[call_id] = thread or (self._threads.primary if alone else None)
+        waiting.unreadable += filter(self._still_stands, self._unreadable_stops)
         return waiting
 
     def thread_of(self, call: Call) -> Thread:
@@ -126,6 +136,23 @@ class Approvals:
 
     def _needs_answer(self, call: Call) -> bool:
         return self.asks(call) and not self.is_settled(call.id)
+
+    def _may_ask(self, call: Call) -> bool:
+        """It cannot be read, and no other event says what it needs."""
+        is_explained = call.id in self._listings or self.is_settled(call.id)
+        return bool(call.event.unreadable) and not is_explained
+
+    def _still_stands(self, idle: Event) -> bool:
+        """No later status of its thread has replaced it, and the session's turn has not ended."""
+        primary = self._threads.primary
+        thread = self._threads.get(idle.thread_id) or primary
+        if self._session_has_ended() or thread.is_archived:
+            return False
+        later = [None if thread.run_id else primary.transcript.last_stop(None)]
+        if idle.kind is not bodies.Malformed:  # else it is not known whose it is
+            latest = (each.transcript.statuses(idle.thread_id)[-1:] for each in (thread, primary))
+            later += [entry.event for entries in latest for entry in entries]
+        return not any(event and self._compare(event, idle, thread) > 0 for event in later)
 
     def _needs_result(self, call: Call) -> bool:
         if not call.is_custom or call.id in self._results:

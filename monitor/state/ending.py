@@ -8,7 +8,7 @@ from monitor.state.changes import Topic, derived
 from monitor.state.session import Session
 from monitor.state.standing import SessionState, Standing, standing
 
-_OVER = (SessionState.FINISHED, SessionState.FAILED, SessionState.CUT_SHORT)
+_OVER = (SessionState.FINISHED, SessionState.FAILED, SessionState.INTERRUPTED)
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ def ending(session: Session) -> Ending | None:
 
 @derived(*Topic)
 def _ending(session: Session) -> Ending | None:
-    if (stands := standing(session)).phase not in _OVER:
+    if (stands := standing(session)).state not in _OVER:
         return None
     approvals, began = session.approvals, session.started
     answers = [answer.answer for answer in map(approvals.answer, approvals.asked) if answer]

@@ -6,6 +6,7 @@ from monitor.state.activity import Activity, activity
 from monitor.state.order import Entry
 from monitor.state.session import Session
 from monitor.state.threads import Thread
+from monitor.text import one_line, without_secrets
 
 
 def what_stopped(session: Session, thread: Thread) -> Entry | None:
@@ -24,3 +25,15 @@ def what_stopped(session: Session, thread: Thread) -> Entry | None:
         elif stop and event.kind not in (bodies.SessionStatus, bodies.ThreadStatus):
             break  # what came before its last work did not stop it
     return stop
+
+
+def error_text(entry: Entry | None) -> str | None:
+    """The service's own words for an error or a refusal, safe to show on one line."""
+    match entry and entry.event.body:
+        case bodies.Failure(error=error) | bodies.Workflow(result=bodies.RunResult(error=error)):
+            text = error and (error.message or error.type)
+        case bodies.Status(stop_details=bodies.StopDetails(explanation=text)):
+            pass
+        case _:
+            return None
+    return one_line(without_secrets(text), 200) if text else None

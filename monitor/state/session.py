@@ -12,13 +12,14 @@ from monitor.protocol.events import (
     in_memory,
     parse_event,
 )
-from monitor.protocol.resources import Budget, SessionInfo, Usage
+from monitor.protocol.resources import Agent, Budget, SessionInfo, Usage
 from monitor.state.approvals import Approvals
 from monitor.state.changes import Changes, Topic, derived
 from monitor.state.order import Delivery, place_of
 from monitor.state.threads import Thread, Threads
 from monitor.state.transcript import Transcript
 from monitor.state.workflows import WorkflowRun, runs_from
+from monitor.text import one_line
 
 _TOPICS: dict[type[bodies.Body], Topic] = {
     bodies.SessionStatus: Topic.STATUS,
@@ -59,7 +60,7 @@ class Session:
         )
 
     def _enter(self, source: Thread, events: Sequence[Event], run: Delivery) -> int:
-        new = 0
+        new, error = 0, source.transcript.last_error
         for event in source.transcript.add(events, run):
             new += 1
             self.store(event)
@@ -68,6 +69,8 @@ class Session:
             if topic := _TOPICS.get(event.kind):
                 self.changes.mark(topic)
                 self._deleted |= event.kind is bodies.Deleted
+        if source.transcript.last_error is not error:  # a thread can recover with no status event
+            self.changes.mark(Topic.STATUS)
         return new
 
     def add_frame(self, source: Thread, frame: Frame, run: Delivery) -> None:
@@ -100,7 +103,7 @@ class Session:
         What is left is kept in memory, so that the session holds no file.
         """
         self.store = in_memory
-        waiting, ids = self.approvals.waiting, set[str]()
+        waiting, ids = self.approvals.waiting, {e.id for e in self.approvals.waiting.unreadable}
         subjects = {*waiting.unread, *(call.id for call in (*waiting.requests, *waiting.results))}
         for thread in self.threads.all:
             for event in thread.transcript.essentials(recent):
@@ -123,6 +126,14 @@ class Session:
             return "archived"
         said, fetched = self.last_status, self.info and self.info.status
         return "terminated" if "terminated" in (said and said.status, fetched) else None
+
+    @property
+    def unreadable(self) -> str | None:
+        """Why a request may be missing from the queue. While it is set, give no all-clear."""
+        for event in self.approvals.waiting.unreadable[:1]:
+            problem = one_line(event.unreadable or "", 100)
+            return f"A request may be waiting: an event cannot be read ({event.type}: {problem})."
+        return None
 
     @property
     def is_ready(self) -> bool:
@@ -151,6 +162,12 @@ class Session:
     def title(self) -> str | None:
         changes = (change.title for _, change in self._updates("title"))
         return next(changes, self.info.title if self.info else None)
+
+    @property
+    @derived(Topic.DETAILS)
+    def agent(self) -> Agent | None:
+        changes = (change.agent for _, change in self._updates("agent") if change.agent)
+        return next(changes, self.info.agent if self.info else None)
 
     @property
     def usage(self) -> Usage | None:
@@ -182,11 +199,14 @@ class Session:
 
     @property
     def is_at_budget(self) -> bool:
-        # The stop reason alone would not do: a waiting request hides it.
-        budget = self.budget
-        if budget is not None and (self.spent or 0) >= budget:
+        """A waiting request hides the stop reason, and a cost equal to the cap may be rounded."""
+        budget, spent = self.budget, self.spent or 0
+        if self.stop_reason == "budget_reached":
             return True
-        return self.stop_reason == "budget_reached"
+        if budget is None or spent != budget:
+            return budget is not None and spent > budget
+        latest = (self.primary.transcript.statuses(thread.id)[-1:] for thread in self.threads.all)
+        return any(each and each[0].event.stop_reason == "budget_reached" for each in latest)
 
     @property
     def has_async_tools(self) -> bool:

@@ -9,9 +9,11 @@ from monitor.state.activity import (
     Activity,
     Stage,
     activities,
+    is_blocked,
     last_status,
     stage,
     threads_that,
+    worker_calls,
 )
 from monitor.state.calls import Call
 from monitor.state.changes import Topic, derived
@@ -23,7 +25,13 @@ SILENCE = 600.0  # seconds
 _REPEATS = 3
 _LOOKED_AT = 100  # entries, from the end
 _WORKING = (Activity.RUNNING, Activity.WRITING, Activity.THINKING)
-_BUSY = (*_WORKING, Activity.RETRYING, Activity.WAITING, Activity.AWAITS_RESULT)
+_BUSY = (
+    *_WORKING,
+    Activity.RETRYING,
+    Activity.WAITING,
+    Activity.AWAITS_RESULT,
+    Activity.AWAITS_WORKER,
+)
 
 
 @dataclass(frozen=True)
@@ -39,7 +47,8 @@ def stalls(session: Session, now: float) -> dict[Thread, Stall]:
 
 
 def stall(session: Session, thread: Thread, now: float) -> Stall | None:
-    return _silence(session, thread, now) or _repetition(session, thread, now)
+    checks = (_silence, _repetition, _missing_worker)
+    return next(filter(None, (check(session, thread, now) for check in checks)), None)
 
 
 def last_sign(session: Session, thread: Thread) -> float:
@@ -62,8 +71,23 @@ def _silence(session: Session, thread: Thread, now: float) -> Stall | None:
     since = max(since, _last_answered(session, thread))
     if until - since < SILENCE:
         return None
-    length = duration(round(until - since) // 60 * 60).removesuffix("00s")
+    length = _minutes(until - since)
     return Stall(since, f"has been silent for {length}", f"silent {length}")
+
+
+def _missing_worker(session: Session, thread: Thread, now: float) -> Stall | None:
+    """A worker that runs a slow command looks the same, so it gets as long as any silence."""
+    if is_blocked(session, thread) or not worker_calls(session, thread):
+        return None
+    since = max(last_sign(session, thread), _last_answered(session, thread))
+    if not since or now - since < SILENCE:
+        return None
+    length = _minutes(now - since)
+    return Stall(since, f"has waited {length} for a self-hosted worker", f"no worker {length}")
+
+
+def _minutes(seconds: float) -> str:
+    return duration(round(seconds) // 60 * 60).removesuffix("00s")
 
 
 def _has_cause_to_be_silent(session: Session, thread: Thread) -> bool:

@@ -1,6 +1,6 @@
 """What may be done to a session and its threads. Each function gives the reason why not."""
 
-from monitor.state.activity import is_blocked, is_working, status
+from monitor.state.activity import is_blocked, is_working, status, worker_calls
 from monitor.state.session import Session
 from monitor.state.threads import Thread
 
@@ -33,7 +33,9 @@ def why_no_interrupt(session: Session, thread: Thread) -> str | None:
         return "This thread has no id, so it cannot be interrupted alone. I interrupts all."
     if status(session, thread) == "terminated":
         return "This thread has ended."
-    if not (is_working(session, thread) or is_blocked(session, thread)):
+    if not (
+        is_working(session, thread) or is_blocked(session, thread) or worker_calls(session, thread)
+    ):
         return "This thread is idle, so an interrupt would have no effect."
     return None
 

@@ -77,6 +77,15 @@ class Transcript:
         lane = self._lanes.get((thread_id, "stops"))
         return lane.entries[-1].event if lane else None
 
+    @property
+    def last_error(self) -> Entry | None:
+        """An error after which the thread has said and done nothing."""
+        if self.of_kind(bodies.Failure):
+            for entry in reversed(self.story.entries):
+                if not (entry.event.is_queued or entry.event.kind in _MOVING_ON):
+                    return entry if entry.event.kind is bodies.Failure else None
+        return None
+
     def essentials(self, recent: int) -> list[Event]:
         """The newest few, the latest of each kind and status, the task, and every run."""
         entries = self.everything.entries[: -recent - 1 : -1] + self.of_kind(bodies.Received)[:1]
@@ -137,7 +146,7 @@ class Transcript:
             self._lanes[kind].add(entry)
         elif kind in _MOVING_ON:
             self._lanes[event.thread_id].add(entry)
-            if event.stop_reason in _MOVING_ON[kind]:
+            if event.stop_reason in _MOVING_ON[kind] and not event.unreadable:
                 self._lanes[event.thread_id, "stops"].add(entry)
         if event.is_trouble:
             self.troubles.append(event)

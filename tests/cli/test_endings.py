@@ -28,10 +28,10 @@ async def test_a_run_that_outlives_the_turn_can_start_another(session, wiring, c
     await until(lambda: live.is_live)
     auditor.rests()
     run.ends()
-    await until(lambda: standing(live.session).phase is SessionState.FINISHED)
+    await until(lambda: standing(live.session).state is SessionState.FINISHED)
     session.primary.says("The findings.")
     session.primary.fails("Busy.", "exhausted")
-    assert (await ending).phase is SessionState.FAILED
+    assert (await ending).state is SessionState.FAILED
 
 
 def interrupt(session):
@@ -67,12 +67,15 @@ async def test_archiving_does_not_make_a_success(session, wiring, go_wrong):
 
 @pytest.mark.parametrize("queued", ["user.message", "user.define_outcome"])
 @pytest.mark.parametrize("has_failed", [False, True])
-async def test_work_that_is_queued_keeps_a_session_going(session, wiring, queued, has_failed):
+async def test_work_that_is_queued_keeps_a_session_going_unless_it_failed(
+    session, wiring, queued, has_failed
+):
     session.user_says("Go.")
     session.primary.fails("Busy.", "exhausted") if has_failed else session.primary.rests()
     session.primary.emit({"type": queued, "content": [], "description": "x", "processed_at": None})
     await wiring.watch()
-    assert standing(wiring.fleet.sessions[session.id].session).phase is SessionState.WORKING
+    state = standing(wiring.fleet.sessions[session.id].session).state
+    assert state is (SessionState.FAILED if has_failed else SessionState.WORKING)
 
 
 async def test_wait_ends_though_no_stream_can_be_opened(service, session, wiring):
@@ -82,7 +85,7 @@ async def test_wait_ends_though_no_stream_can_be_opened(service, session, wiring
     service.faults.refuse(503, on="stream", times=inf)
     await wiring.watch(session)
     ending = await ending_of(wiring.fleet.sessions[session.id], grace=0.01)
-    assert ending.phase is SessionState.FINISHED
+    assert ending.state is SessionState.FINISHED
 
 
 async def test_a_denial_that_came_second_is_not_reported_as_taken(service, session, wiring):

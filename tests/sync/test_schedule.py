@@ -270,4 +270,4 @@ async def test_an_interrupt_outlasts_the_trimming_of_its_session(session, wiring
     session.primary.interrupted()
     await wiring.watch()
     (watched := wiring.fleet.sessions[session.id].session).trim(recent=0)
-    assert standing(watched).phase is SessionState.CUT_SHORT
+    assert standing(watched).state is SessionState.INTERRUPTED

@@ -1,7 +1,7 @@
 """Apply the policy until a session is done, and print its last message.
 
 It exits 0 if the work is finished, 3 if it failed, was refused or ended early, 4 at the budget,
-and 124 on --timeout.
+1 if its events cannot be read, and 124 on --timeout.
 """
 
 from argparse import ArgumentParser, Namespace
@@ -26,7 +26,7 @@ async def run(arguments: Namespace) -> int:
     from monitor.cli.headless import supervise
     from monitor.cli.supervising import supervisor_for
     from monitor.cli.wiring import client_for
-    from monitor.state.standing import SessionState, standing
+    from monitor.state.standing import SessionState, standing_at
     from monitor.sync.fleet.schedule import PollSchedule
     from monitor.sync.fleet.scope import Scope
     from monitor.sync.session.ending import ending_of, last_message
@@ -42,11 +42,15 @@ async def run(arguments: Namespace) -> int:
         try:
             ending = await supervise(supervisor, schedule, arguments, goal)
         except TimeoutError:
-            now = live.trouble or (standing(live.session).words if live.checked_at else "not read")
-            now = now.replace("finished", "it has only just stopped, and may go on")
+            stands = standing_at(live.session, fleet.clock())
+            is_settling = stands.state is SessionState.FINISHED
+            words = "it has only just stopped, and may go on" if is_settling else stands.words
+            now = live.trouble or (words if live.checked_at else "not read")
             raise Failure(f"Not done after {arguments.timeout:g} s ({now}).", code=124) from None
+        if ending.state is SessionState.UNREADABLE:
+            raise Failure(f"{arguments.session}: {ending.words}")
         say(f"{arguments.session}: {ending.words}")
         if message := await last_message(live):
             with suppress(BrokenPipeError):  # the exit code still counts
                 show(message)
-    return {SessionState.FINISHED: 0, SessionState.AT_BUDGET: 4}.get(ending.phase, 3)
+    return {SessionState.FINISHED: 0, SessionState.AT_BUDGET: 4}.get(ending.state, 3)

@@ -12,7 +12,7 @@ BUILT_IN = "agent.tool_use"
 MCP = "agent.mcp_tool_use"
 CUSTOM = "agent.custom_tool_use"
 
-Need = Literal["answer", "result"]
+Need = Literal["answer", "result", "worker"]
 
 
 @dataclass(frozen=True)

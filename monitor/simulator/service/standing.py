@@ -49,9 +49,11 @@ class Standing(ABC):
 
     def settle(self) -> None:
         """Go idle if no thread works, and say so again whenever the reason changes."""
-        if self.working or self.ended or (self.async_tools and self.waiting):
+        if self.working or self.ended:
             return
-        self._go_idle(stop_fields(self._stop_reason(), list(self.waiting)))
+        reason = self._stop_reason()
+        if not (self.async_tools and reason in ("requires_action", "retries_exhausted")):
+            self._go_idle(stop_fields(reason, list(self.waiting)))
 
     def _go_idle(self, stop: Json) -> None:
         if stop != self._last_stop:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from .agents import ADVISOR_NAME
-from .calls import BUILT_IN, CUSTOM, MCP, Call, compose_call
+from .calls import BUILT_IN, CUSTOM, MCP, Call, Need, compose_call
 from .drafts import Draft, Thought
 from .feeds import Feed
 from .history import Record
@@ -167,8 +167,16 @@ class Thread:
         self.rests("requires_action")
         return call
 
-    def _make(self, record: Record, *, hidden: bool = False) -> Call:
+    def calls_worker(self, tool: str, /, **input_keys: object) -> Call:
+        """An allowed built-in call, which blocks the thread until a self-hosted worker runs it."""
+        self.works()
+        call = self._make(compose_call(self.feed, tool, input_keys), needs="worker")
+        self.rests("requires_action")
+        return call
+
+    def _make(self, record: Record, *, hidden: bool = False, needs: Need | None = None) -> Call:
         call = self.session.calls[record.event["id"]] = Call(self, self.session.feed, record.event)
+        call.needs = needs or call.needs
         if call.needs:
             self.waiting[call.id] = self.session.waiting[call.id] = call
         call.publish(record, hidden=hidden)
@@ -195,7 +203,7 @@ class Thread:
             "idle", "session.thread_status_idle", **stop_fields(stop_reason, list(self.waiting))
         )
         self.stop_reason = stop_reason
-        if self is self.primary and (turn_ended or stop_reason == "retries_exhausted"):
+        if self is self.primary and turn_ended:  # after exhausted retries, messages stay queued
             self.session.deliver_messages()
         self.session.settle()
 

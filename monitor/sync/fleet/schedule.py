@@ -71,7 +71,7 @@ class PollSchedule:
         sessions, now = self._fleet.sessions.values(), self._clock()
         times = [now if s.is_live or s.session.ended else s.checked_at for s in sessions]
         known = [at for at in times if at is not None]
-        unreadable = sum(1 for live in sessions if live.trouble)
+        unreadable = sum(1 for live in sessions if live.trouble or live.session.unreadable)
         return Coverage(
             len(known), len(times), unreadable, min(known, default=None), self._is_listed
         )

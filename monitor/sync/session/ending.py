@@ -5,13 +5,12 @@ from contextlib import suppress
 from monitor.api.errors import ServiceError
 from monitor.api.pace import Priority
 from monitor.state.activity import last_words
-from monitor.state.standing import SessionState, Standing, standing
+from monitor.state.standing import Standing, has_stopped, standing, work_after
 from monitor.sync.session.following import LiveSession
 from monitor.sync.session.history import at_least
 from monitor.sync.tasks import until
 
 _LONG_OVER = 60  # seconds: more than the service's clock and this one should differ by
-_NOT_OVER = (SessionState.BLOCKED, SessionState.WORKING, SessionState.NOT_STARTED)
 
 
 async def ending_of(live: LiveSession, grace: float) -> Standing:
@@ -19,14 +18,12 @@ async def ending_of(live: LiveSession, grace: float) -> Standing:
     session = live.session
 
     def is_over() -> bool:
-        if not live.checked_at:
-            return False
-        phase = standing(session).phase
-        is_winding_down = phase is SessionState.AT_BUDGET and session.status == "running"
-        return phase not in _NOT_OVER and not is_winding_down
+        return bool(live.checked_at) and has_stopped(session)
 
     await until(session.changes, lambda: live.checked_at)
-    if is_over() and live.history.clock() - session.newest > _LONG_OVER:
+    is_old = live.history.clock() - session.newest > _LONG_OVER
+    # A queued message has no time, and may have been sent a moment ago.
+    if is_over() and is_old and not work_after(session, session.last_status):
         return standing(session)
     while True:
         await until(session.changes, is_over)

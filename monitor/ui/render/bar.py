@@ -5,8 +5,9 @@ from rich.text import Text
 from monitor.approvals.inbox import Inbox
 from monitor.notify.away import Said, Summary
 from monitor.records.replay import Replay
+from monitor.state.activity import Activity, threads_that
 from monitor.state.session import Session
-from monitor.state.standing import has_finished
+from monitor.state.standing import SessionState, has_finished, standing
 from monitor.sync.session.following import LiveSession
 from monitor.sync.session.link import Ended, Reconnecting
 from monitor.text import counted, duration, one_line
@@ -21,6 +22,7 @@ _QUOTED = 80  # cells, so that four rows of a small screen hold the whole summar
 def session_bar(source: LiveSession | Replay, inbox: Inbox, now: float, width: int) -> list[Text]:
     session = source.session
     trouble = source.trouble if isinstance(source, LiveSession) else _skipped(source)
+    trouble = trouble or session.unreadable
     elsewhere = inbox.count - inbox.count_in(session)
     hints: list[Piece] = [(f"! {elsewhere:,} elsewhere", "warning.bold")] * bool(elsewhere)
     if not (waiting := _waiting(session, inbox, now, hints, width)):
@@ -88,10 +90,14 @@ def _calm(live: LiveSession, inbox: Inbox, elsewhere: int) -> str:
         return "Reading the list of threads…"
     if isinstance(link, Reconnecting):
         return "New requests cannot be seen until the link is back."
-    if live.trouble:
+    if live.trouble or session.unreadable:
         return "The queue may be incomplete."
     if session.is_at_budget:
         return "The session is at its budget. Press b to raise it."
+    if standing(session).state is SessionState.FAILED:
+        return "The session has failed. Press m to send it a message."
+    if workers := threads_that(session, Activity.AWAITS_WORKER):
+        return f"Waiting for a self-hosted worker: {session.threads.names(workers)}. i interrupts."
     if has_finished(session):
         return "It is your turn: the coordinator has stopped. Press m to reply."
     return "Nothing waits for you here." if elsewhere else "Nothing waits for you."
@@ -100,6 +106,8 @@ def _calm(live: LiveSession, inbox: Inbox, elsewhere: int) -> str:
 def _saved(replay: Replay) -> str:
     if replay.progress is not None:
         return f"Reading… {replay.progress:.0%}. What was waiting is known only at the end."
+    if replay.session.unreadable:
+        return "The queue may be incomplete."
     return "Nothing was waiting when these files end."
 
 

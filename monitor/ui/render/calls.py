@@ -9,7 +9,7 @@ from monitor.approvals.answers import Answer, Recorded, Sending, Withdrawing
 from monitor.approvals.inbox import Inbox
 from monitor.policy.scopes import Exact
 from monitor.policy.warnings import warnings
-from monitor.protocol.bodies import Confirmation, Content
+from monitor.protocol.bodies import Confirmation, Content, Malformed
 from monitor.state.activity import Stage, stage
 from monitor.state.calls import Call
 from monitor.state.requests import Request
@@ -132,7 +132,10 @@ def output_of(session: Session, call: Call) -> str:
     result = session.approvals.result(call.id)
     if result and (excess := result.excess):
         return f"The result is {excess}, so it is not shown."
-    return body.text if result and isinstance(body := result.body, Content) else ""
+    body = result and result.body
+    if isinstance(body, Malformed):
+        return f"The result is malformed ({body.problem}), so it is not shown."
+    return body.text if isinstance(body, Content) else ""
 
 
 def denial_reason(session: Session, call: Call) -> str | None:

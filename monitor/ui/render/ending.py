@@ -20,7 +20,7 @@ _HIDE = line(("E", "accent.bold"), (" hide", "muted"))
 
 def ending_card(ending: Ending, counts: Sequence[str], width: int, height: int) -> list[Text]:
     """`height` is the terminal's."""
-    glyph, style = _LOOKS.get(ending.standing.phase, ("■", "warning"))
+    glyph, style = _LOOKS.get(ending.standing.state, ("■", "warning"))
     words = one_line(ending.standing.words)
     spent = [
         *([] if ending.cents is None else [dollars(ending.cents)]),

@@ -30,7 +30,7 @@ class Section:
 
 def sections(session: Session, thread: Thread, problems: Sequence[str]) -> list[Section]:
     info: Fetched | None = thread.info or (session.info if thread.is_primary else None)
-    agent = info and info.agent
+    agent = _agent_of(session, thread)
     found: dict[str, Iterable[Fact]] = {
         "Skipped in the files": (Fact("", problem) for problem in problems[:500]),
         f"Thread · {session.threads.name(thread)}": _thread(session, thread, info),
@@ -42,10 +42,15 @@ def sections(session: Session, thread: Thread, problems: Sequence[str]) -> list[
     return [Section(title, facts) for title, facts in filled.items() if facts]
 
 
+def _agent_of(session: Session, thread: Thread) -> Agent | None:
+    listed = thread.info.agent if thread.info else None
+    return (session.agent or listed) if thread.is_primary else listed
+
+
 def _thread(session: Session, thread: Thread, info: Fetched | None) -> Iterator[Fact]:
     yield Fact("Id", thread.id, is_id=True)
     yield Fact("State", activity(session, thread))
-    if agent := info and info.agent:
+    if agent := _agent_of(session, thread):
         yield Fact("Agent", _agent(agent))
         yield Fact("Agent id", agent.id or "", is_id=True)
         yield from _listed("Tools", map(_tool, agent.tools))
@@ -66,7 +71,7 @@ def _session(session: Session) -> Iterator[Fact]:
     yield from _usage(session.usage, info)
     if not info:
         return
-    roster = info.agent.roster if info.agent else []
+    roster = session.agent.roster if session.agent else []
     yield from _listed("Roster", (_agent(agent) for agent in roster if agent.type != "advisor"))
     yield from _listed("Advisor", (a.model_id or "" for a in roster if a.type == "advisor"))
     yield Fact("Environment", info.environment_id or "", is_id=True)

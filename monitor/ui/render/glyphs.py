@@ -9,6 +9,7 @@ THREAD_GLYPHS = {
     Activity.IDLE: ("○", "muted"),
     Activity.WAITING: ("!", "warning.bold"),
     Activity.AWAITS_RESULT: ("?", "info.bold"),
+    Activity.AWAITS_WORKER: ("◌", "info"),
     Activity.RETRYING: ("↻", "warning"),
     Activity.FAILED: ("✗", "error"),
     Activity.AT_BUDGET: ("$", "error"),

@@ -7,8 +7,7 @@ from rich.text import Text
 
 from monitor.approvals.inbox import Inbox
 from monitor.protocol.money import dollars
-from monitor.state.stalls import stalls
-from monitor.state.standing import SessionState, standing
+from monitor.state.standing import SessionState, standing_at
 from monitor.sync.fleet.schedule import Coverage
 from monitor.sync.session.following import LiveSession
 from monitor.text import counted, duration
@@ -18,6 +17,7 @@ from monitor.ui.render.lines import Piece, joined, line
 
 class Rank(IntEnum):
     ASKS = auto()
+    NEEDS_RESULT = auto()
     AT_BUDGET = auto()
     UNREADABLE = auto()
     FAILED = auto()
@@ -28,7 +28,10 @@ class Rank(IntEnum):
 
 
 _RANKS = {
-    SessionState.BLOCKED: Rank.WORKING,  # unless the inbox has it: a rule's answer is on its way
+    SessionState.WAITING: Rank.WORKING,  # unless the inbox has it: a rule's answer is on its way
+    SessionState.NEEDS_RESULT: Rank.NEEDS_RESULT,
+    SessionState.UNREADABLE: Rank.UNREADABLE,
+    SessionState.STALLED: Rank.STALLED,
     SessionState.AT_BUDGET: Rank.AT_BUDGET,
     SessionState.FAILED: Rank.FAILED,
     SessionState.WORKING: Rank.WORKING,
@@ -38,28 +41,27 @@ _COUNTED = (
     (Rank.STALLED, "stalled", "warning"),
     (Rank.WORKING, "working", "success"),
 )
+_BY_CREATION = (Rank.UNREADABLE, Rank.STALLED, Rank.WORKING, Rank.UNCHECKED)
 _FRESH = 5.0  # seconds
 
 
 def sort_key(live: LiveSession, inbox: Inbox, now: float) -> tuple[Rank, float]:
     """The longest wait is first. Working sessions go by creation, so that their rows stay put."""
-    session, state = live.session, standing(live.session)
-    if state.phase is SessionState.BLOCKED and inbox.count_in(session):
+    session, stands = live.session, standing_at(live.session, now)
+    if stands.state is SessionState.WAITING and inbox.count_in(session):
         oldest = inbox.requests_in(session)[:1]
-        return Rank.ASKS, (oldest[0].call.event.at if oldest else None) or state.since
+        return Rank.ASKS, (oldest[0].call.event.at if oldest else None) or stands.since
     created = (session.info and session.info.created_at) or 0
     is_unchecked = live.checked_at is None and not session.ended
-    rank = Rank.UNCHECKED if is_unchecked else _RANKS.get(state.phase, Rank.DONE)
+    rank = Rank.UNCHECKED if is_unchecked else _RANKS.get(stands.state, Rank.DONE)
     if rank > Rank.WORKING and live.trouble:  # one whose stream is reopening keeps its place
         return Rank.UNREADABLE, -created
-    if rank is Rank.WORKING and stalls(session, now):
-        return Rank.STALLED, -created
-    return rank, -created if rank in (Rank.WORKING, Rank.UNCHECKED) else -state.since
+    return rank, -created if rank in _BY_CREATION else -stands.since
 
 
 def totals(ranks: Counter[Rank], spent: int) -> Text:
     facts: list[Piece] = [(counted(ranks.total(), "session"), "bold")]
-    if count := ranks[Rank.ASKS] + ranks[Rank.AT_BUDGET]:
+    if count := ranks[Rank.ASKS] + ranks[Rank.NEEDS_RESULT] + ranks[Rank.AT_BUDGET]:
         facts.append((f"{count:,} {'needs' if count == 1 else 'need'} you", "warning.bold"))
     facts += [(f"{ranks[r]:,} {word}", style) for r, word, style in _COUNTED if ranks[r]]
     return joined([*facts, dollars(spent)], "  ")
@@ -73,6 +75,8 @@ def what_waits(inbox: Inbox, *, is_sure: bool) -> Text:
         return line(("! A thread is blocked on a call that has not been read yet", "warning"))
     if sending := len(inbox.in_flight):
         return line((f"Sending {counted(sending, 'answer')}…", "muted"))
+    if results := len(inbox.awaited_results):
+        return line((f"? {counted(results, 'custom tool result')} due  ", "info.bold"), PRESS_A)
     return line(("Nothing waits for you." if is_sure else "The queue may be incomplete.", "muted"))
 
 

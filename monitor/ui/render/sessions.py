@@ -7,7 +7,7 @@ from monitor.state.activity import Stage, last_words, stage
 from monitor.state.requests import Request
 from monitor.state.session import Session
 from monitor.state.stalls import stalls
-from monitor.state.standing import SessionState, standing
+from monitor.state.standing import SessionState, standing, standing_at
 from monitor.sync.session.following import LiveSession
 from monitor.text import duration, one_line, without_secrets
 from monitor.ui.render.excerpts import flowed
@@ -16,18 +16,19 @@ from monitor.ui.render.lines import Frame, Piece, at_most, column, fit, line, sp
 from monitor.ui.render.tools import summary
 
 _GLYPHS = {
-    SessionState.BLOCKED: ("!", "warning.bold"),
+    SessionState.WAITING: ("!", "warning.bold"),
+    SessionState.NEEDS_RESULT: ("!", "info.bold"),
     SessionState.AT_BUDGET: ("$", "error"),
     SessionState.FAILED: ("✗", "error"),
+    SessionState.UNREADABLE: ("?", "error.bold"),
+    SessionState.STALLED: STALLED,
     SessionState.WORKING: ("●", "success"),
     SessionState.NOT_STARTED: ("○", "muted"),
     SessionState.FINISHED: ("✓", "muted"),
-    SessionState.CUT_SHORT: ("■", "muted"),
+    SessionState.INTERRUPTED: ("■", "muted"),
 }
-_UNREADABLE, _UNCHECKED = ("?", "error.bold"), ("·", "muted")
-LEGEND = {phase.name.lower().replace("_", " "): glyph for phase, glyph in _GLYPHS.items()} | {
-    "stalled": STALLED,
-    "cannot be read": _UNREADABLE,
+_UNCHECKED = ("·", "muted")
+LEGEND = {state.replace("_", " "): glyph for state, glyph in _GLYPHS.items()} | {
     "not checked yet": _UNCHECKED,
 }
 _ROOMY, _WITH_AGENTS = 90, 116  # columns
@@ -37,7 +38,7 @@ def session_row(live: LiveSession, requests: list[Request], now: float, width: i
     session = live.session
     glyph, what = _state(live, requests, now, width)
     title = column(one_line(session.title or session.id), min(width * 3 // 10, 44))
-    agent = session.info and session.info.agent and session.info.agent.name
+    agent = session.agent and session.agent.name
     agent = column(one_line(agent or ""), 18) + "  " if width >= _WITH_AGENTS else ""
     left = line(glyph, " ", (title, "bold" if requests else ""), "  ", (agent, "muted"), what)
     count = f"{len(requests):,} {'wait' if requests[1:] else 'waits'}"
@@ -53,24 +54,27 @@ def session_row(live: LiveSession, requests: list[Request], now: float, width: i
 def _state(
     live: LiveSession, requests: list[Request], now: float, width: int
 ) -> tuple[Piece, Text]:
-    session, at_present = live.session, standing(live.session)
+    session, at_present = live.session, standing_at(live.session, now)
     if live.trouble:
-        return _UNREADABLE, line((one_line(f"cannot be read. {live.trouble}"), "error"))
+        return _GLYPHS[SessionState.UNREADABLE], line(
+            (one_line(f"cannot be read. {live.trouble}"), "error")
+        )
     if requests:
         what = summary(requests[0].call, Frame(width))
         if not requests[0].thread.is_primary:
             what = line((at_most(requests[0].asker, 16), "special"), ": ", what)
-        return _GLYPHS[SessionState.BLOCKED], what
+        return _GLYPHS[SessionState.WAITING], what
     if live.checked_at is None and not session.ended:
         listed_as = f" ({one_line(session.status)})" if session.status else ""
         return _UNCHECKED, line((f"not checked yet{listed_as}", "muted"))
-    for thread, stall in stalls(session, now).items():
+    is_stalled = at_present.state in (SessionState.STALLED, SessionState.WAITING)
+    for thread, stall in stalls(session, now).items() if is_stalled else ():
         who = "" if thread.is_primary else f"{at_most(session.threads.name(thread), 16)} "
         return STALLED, line(
             (who, "special"), (stall.short if width < _ROOMY else stall.words, "warning")
         )
-    glyph = _GLYPHS[at_present.phase]
-    if at_present.phase is SessionState.WORKING:
+    glyph = _GLYPHS[at_present.state]
+    if at_present.state is SessionState.WORKING:
         return glyph, line(at_present.words, "  ", _latest(session, width) if live.is_live else "")
     return glyph, line((at_present.words, glyph[1]))
 

@@ -32,6 +32,7 @@ _UNDER_WAY = (Stage.WAITING, Stage.AWAITS_RESULT, Stage.ALLOWED, Stage.RUNNING)
 _EDGES = {
     Activity.WAITING: "warning",
     Activity.AWAITS_RESULT: "info",
+    Activity.AWAITS_WORKER: "info",
     Activity.FAILED: "error",
     Activity.AT_BUDGET: "error",
 }

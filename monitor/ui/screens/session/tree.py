@@ -28,7 +28,11 @@ from monitor.ui.render.glyphs import STALLED, THREAD_GLYPHS
 from monitor.ui.render.lines import Piece, column, joined, line, spread
 from monitor.ui.widgets.choices import Choices
 
-_SHORT = {Activity.WAITING: "blocked", Activity.AWAITS_RESULT: "result due"}
+_SHORT = {
+    Activity.WAITING: "blocked",
+    Activity.AWAITS_RESULT: "result due",
+    Activity.AWAITS_WORKER: "worker due",
+}
 _STALL_CHECK = 0.5  # seconds: silence brings no change to notice it by
 
 

@@ -162,7 +162,13 @@ class Overview(Choosing, Home):
     def _bar(self, width: int, height: int) -> list[Text]:
         coverage, chosen = self._coverage, self.choices.chosen
         list_trouble = self.fleet.list_trouble
-        rows = [*troubles(self._inbox, list_trouble or (chosen.trouble if chosen else None), width)]
+        rows = [
+            *troubles(
+                self._inbox,
+                list_trouble or (chosen and (chosen.trouble or chosen.session.unreadable)),
+                width,
+            )
+        ]
         if not self._is_picking:
             is_sure = coverage.is_whole and not (coverage.unreadable or list_trouble)
             waiting = what_waits(self._inbox, is_sure=is_sure)
@@ -235,8 +241,8 @@ class Overview(Choosing, Home):
 
 
 def _matches(live: LiveSession, words: list[str]) -> bool:
-    session, agent = live.session, live.session.info and live.session.info.agent
-    phase = standing(session).phase.name if live.checked_at else None
-    parts = (session.title, agent and agent.name, session.status, phase, session.id)
+    session, agent = live.session, live.session.agent
+    state = standing(session).state if live.checked_at else None
+    parts = (session.title, agent and agent.name, session.status, state, session.id)
     text = " ".join(part for part in parts if part).casefold()
     return all(word in text for word in words)
