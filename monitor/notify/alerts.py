@@ -27,6 +27,7 @@ from monitor.text import counted, one_line
 _GATHERING = 0.5  # so that requests which come together are counted together
 _SILENCE_CHECK = 30.0  # silence brings no event to notice it by
 _LISTED = 25
+_FATAL = (Cause.TERMINAL_ERROR, Cause.RETRIES_EXHAUSTED, Cause.REFUSAL)  # the turn never ended
 _NEED_A_PERSON = ("request", "result", "stalled", "unreadable")
 
 Facts = dict[str, dict[object, str]]  # for each kind of alert: what is so, and the words for it
@@ -125,9 +126,8 @@ class Alerts:
     def _facts(self, live: LiveSession, since: float) -> Facts:
         session, name = live.session, live.session.threads.name
         now, stands = self._fleet.clock(), standing(session)
-        has_failed = stands.state is SessionState.FAILED
         ended = f"The session was {session.ended}" if session.ended else None
-        is_over = (ended or has_finished(session)) and not has_failed
+        is_over = (ended or has_finished(session)) and stands.cause not in _FATAL
         waiting = [request.call.id for request in self._inbox.requests_in(session)]
         # Where all is told, a request past the end of the list is told again once it is on it.
         listed = [] if self._burst_gap else [(call,) for call in waiting[:_LISTED]]
@@ -179,7 +179,7 @@ class Alerts:
 def _failures(session: Session, since: float) -> dict[object, str]:
     found: dict[object, str] = {}
     stands = standing(session)
-    stopped = stands.cause not in (None, Cause.WORKFLOW_RUN)
+    stopped = stands.cause in _FATAL
     if stopped and stands.since > since:
         # Known by its error, so that the termination which follows is not a second failure.
         error = what_stopped(session, session.primary)

@@ -145,7 +145,8 @@ def anyone_is_busy(session: Session) -> bool:
 
 
 def is_blocked(session: Session, thread: Thread) -> bool:
-    return activities(session).get(thread) in (Activity.WAITING, Activity.AWAITS_RESULT)
+    waits = activities(session).get(thread) in (Activity.WAITING, Activity.AWAITS_RESULT)
+    return waits or bool(worker_calls(session, thread))
 
 
 def worker_calls(session: Session, thread: Thread) -> list[Call]:

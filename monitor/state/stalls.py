@@ -9,7 +9,6 @@ from monitor.state.activity import (
     Activity,
     Stage,
     activities,
-    is_blocked,
     last_status,
     stage,
     threads_that,
@@ -77,7 +76,7 @@ def _silence(session: Session, thread: Thread, now: float) -> Stall | None:
 
 def _missing_worker(session: Session, thread: Thread, now: float) -> Stall | None:
     """A worker that runs a slow command looks the same, so it gets as long as any silence."""
-    if is_blocked(session, thread) or not worker_calls(session, thread):
+    if thread in session.approvals.waiting.by_thread or not worker_calls(session, thread):
         return None
     since = max(last_sign(session, thread), _last_answered(session, thread))
     if not since or now - since < SILENCE:

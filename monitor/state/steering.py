@@ -15,6 +15,8 @@ def waits_on_a_request(session: Session) -> bool:
 def why_no_message(session: Session) -> str | None:
     if waits_on_a_request(session):
         return "The session waits on a request, and takes no message until that is answered."
+    if worker_calls(session, session.primary) and not session.has_async_tools:
+        return "The coordinator waits for a self-hosted worker. Interrupt it to send a message."
     if session.is_at_budget:
         return "The session is at its budget, and takes no message until that is raised."
     return None
@@ -33,9 +35,7 @@ def why_no_interrupt(session: Session, thread: Thread) -> str | None:
         return "This thread has no id, so it cannot be interrupted alone. I interrupts all."
     if status(session, thread) == "terminated":
         return "This thread has ended."
-    if not (
-        is_working(session, thread) or is_blocked(session, thread) or worker_calls(session, thread)
-    ):
+    if not (is_working(session, thread) or is_blocked(session, thread)):
         return "This thread is idle, so an interrupt would have no effect."
     return None
 

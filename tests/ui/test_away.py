@@ -133,7 +133,7 @@ async def test_watching_rings_and_counts_for_every_session(service, operator, tm
         assert any(s.startswith(f"{terminal.SET_TITLE}({count}) ") for s in operator.app.sequences)
     await operator.presses("S")
     audit.primary.fails("no", "exhausted")
-    await hears(operator, "Audit: Engineering Lead failed")
+    await hears(operator, "Audit: The session failed: retries exhausted: no")
     late = service.session("Changelog")
     late.primary.asks("bash", command="ls")
     await operator.until(lambda: terminal.title("(3) session-monitor") in operator.app.sequences)

@@ -242,7 +242,7 @@ async def test_one_that_can_no_longer_be_read_rises_and_gives_the_whole_reason(s
     await operator.sees("1 unreadable", "Ask the owner")
     assert order(operator, "Broken", "Busy") == ["Broken", "Busy"]
     await operator.presses("?", "pagedown")
-    await operator.sees("? cannot be read".replace(" ", "\xa0"))
+    await operator.sees("? unreadable".replace(" ", "\xa0"))
 
 
 async def test_the_filter_finds_those_that_failed(service, operator):

@@ -49,6 +49,8 @@ async def survey(
         requests.extend(found)
         if session.approvals.waiting.unread:
             problems.append(f"{session_id} is blocked on a call that cannot be read yet.")
+        if session.unreadable:
+            problems.append(f"Could not check {session_id}. {session.unreadable}")
 
     async def check_those_due() -> None:
         while due:
