@@ -39,7 +39,6 @@ class Sender:
         log: DecisionLog,
         tasks: Tasks,
         pacing: Pacing,
-        *,
         reconsider: Callable[[], Awaitable[None]],
         concluded: Callable[[list[Answer]], None],
     ) -> None:

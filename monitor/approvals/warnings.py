@@ -48,8 +48,10 @@ def named_files(request: Request, files: Files) -> list[File]:
 
 
 def has_unread_scripts(request: Request) -> bool:
-    is_new = request.call.id not in _fetched(request.session)
-    return is_new and bool(_MAY_NAME_A_FILE.search(_command(request)))
+    fetched = _fetched(request.session)
+    if request.call.id not in fetched and not _MAY_NAME_A_FILE.search(_command(request)):
+        fetched[request.call.id] = []  # this is asked again whenever anything changes
+    return request.call.id not in fetched
 
 
 async def read_scripts(live: LiveSession, requests: Iterable[Request]) -> None:
