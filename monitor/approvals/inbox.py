@@ -131,7 +131,9 @@ class Inbox:
         """Every session has been checked, and nothing keeps new requests from being seen."""
         lives = (each.live for each in self._sessions.values() if each.live and each.is_attended)
         return self.knows_every_session() and all(
-            live.session.ended or (live.checked_at and not live.trouble) for live in lives
+            live.session.ended
+            or (live.checked_at and not (live.trouble or live.session.unreadable))
+            for live in lives
         )
 
     @property
