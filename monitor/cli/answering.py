@@ -6,7 +6,7 @@ from contextlib import aclosing
 from monitor.api.pace import Priority
 from monitor.approvals.answers import Answer, Failed, Recorded, Verdict
 from monitor.approvals.rulebook import Rulebook
-from monitor.cli.output import PROGRAM, Failure, say
+from monitor.cli.output import PROGRAM, CommandError, say
 from monitor.cli.wiring import client_for, decision_log
 from monitor.state.requests import Request
 from monitor.supervisor import Supervisor
@@ -25,7 +25,7 @@ async def answer(arguments: Namespace, verdict: Verdict, reason: str = "") -> No
         try:
             live = supervisor.fleet.get_or_add(arguments.session)
             if not (call := await live.find_call(arguments.call, Priority.APPROVALS)):
-                raise Failure(
+                raise CommandError(
                     f"Session {arguments.session} has no request {arguments.call}: "
                     f"`{PROGRAM} pending` lists those that wait."
                 )
@@ -39,7 +39,7 @@ async def _send(supervisor: Supervisor, request: Request, verdict: Verdict, reas
     inbox, said = supervisor.inbox, list[str]()
     supervisor.fleet.tell = lambda words, *, bad=False: said.append(words)
     if request.is_open and verdict == "allow" and (why := request.call.unshowable):
-        raise Failure(f"This call is {why}: it can be denied, but not allowed.")
+        raise CommandError(f"This call is {why}: it can be denied, but not allowed.")
     sent = inbox.answer([request], verdict, reason, by="command")
     await until(inbox.changes, lambda: not inbox.in_flight)
     ours = sent[0] if sent else Answer(request, verdict)
@@ -52,7 +52,9 @@ async def _send(supervisor: Supervisor, request: Request, verdict: Verdict, reas
     if ours.first_in_history == verdict:
         return f"{subject} was {_DONE[verdict]} already."
     if isinstance(ours.state, Failed):
-        raise Failure(ours.complaint or "")
+        raise CommandError(ours.complaint or "")
     if not request.session.approvals.asks(request.call):
-        raise Failure(f"{subject} does not ask for approval.")
-    raise Failure(f"{subject} is closed: {request.how_it_closed.replace(' elsewhere', '', 1)}.")
+        raise CommandError(f"{subject} does not ask for approval.")
+    raise CommandError(
+        f"{subject} is closed: {request.how_it_closed.replace(' elsewhere', '', 1)}."
+    )

@@ -5,7 +5,7 @@ from asyncio import CancelledError
 
 from monitor.api.client import Client
 from monitor.api.errors import ServiceError
-from monitor.cli.output import PROGRAM, Failure, say
+from monitor.cli.output import PROGRAM, CommandError, say
 from monitor.cli.picking import pick
 from monitor.protocol.resources import SessionInfo
 from monitor.sync.names import ResourceKind, candidates, resolve
@@ -29,10 +29,12 @@ async def create(client: Client, arguments: Namespace, message: str | None) -> s
             agent, environment, [*dict.fromkeys(vaults)], arguments.title, arguments.budget, message
         )
     except ServiceError as error:
-        raise Failure(f"{error} {_LOOK_FIRST}" if error.may_have_acted else str(error)) from None
+        raise CommandError(
+            f"{error} {_LOOK_FIRST}" if error.may_have_acted else str(error)
+        ) from None
     except CancelledError:
         say(_LOOK_FIRST)
         raise
     if not (info := SessionInfo.read(reply)):
-        raise Failure(f"The service's reply has no session id. {_LOOK_FIRST}")
+        raise CommandError(f"The service's reply has no session id. {_LOOK_FIRST}")
     return info.id

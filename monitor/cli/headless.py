@@ -6,7 +6,7 @@ from collections.abc import Awaitable
 from typing import TypeVar
 
 from monitor.approvals.deny_after import deny_overdue
-from monitor.cli.output import Failure, say
+from monitor.cli.output import CommandError, say
 from monitor.notify.unattended import Unattended
 from monitor.supervisor import Supervisor
 from monitor.sync.fleet.schedule import PollSchedule
@@ -32,7 +32,7 @@ async def supervise(
     try:
         await asyncio.wait([reaching, failing], return_when=asyncio.FIRST_COMPLETED)
         if fleet.failure:
-            raise Failure(fleet.failure)
+            raise CommandError(fleet.failure)
         return reaching.result()
     finally:
         reaching.cancel()

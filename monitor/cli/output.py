@@ -16,7 +16,7 @@ PROGRAM = "session-monitor"
 _WIDEST_PADDING = 48  # one long cell must not push every row's next column out of sight
 
 
-class Failure(Exception):
+class CommandError(Exception):
     """Ends the command. Its text is a sentence that names the cause and the next step."""
 
     def __init__(self, sentence: str, code: int = 1) -> None:
@@ -35,7 +35,7 @@ def say(words: str, end: str = "\n") -> None:
 def standard_output() -> Iterator[TextIO]:
     """A closed pipe raises BrokenPipeError, which ends the command quietly."""
     if not isinstance(sys.stdout, TextIOWrapper):
-        raise Failure("Standard output is closed: leave it open, or send it to /dev/null.")
+        raise CommandError("Standard output is closed: leave it open, or send it to /dev/null.")
     try:
         sys.stdout.reconfigure(encoding="utf-8")
         yield sys.stdout
@@ -44,7 +44,7 @@ def standard_output() -> Iterator[TextIO]:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python's flush at exit would fail too
         if isinstance(error, BrokenPipeError):
             raise
-        raise Failure(f"Cannot write the output: {error.strerror}.") from None
+        raise CommandError(f"Cannot write the output: {error.strerror}.") from None
 
 
 @asynccontextmanager

@@ -4,21 +4,21 @@ import asyncio
 import sys
 from collections.abc import Sequence
 
-from monitor.cli.output import Failure, say
+from monitor.cli.output import CommandError, say
 from monitor.sync.names import Candidate, NoMatch, one_of
 
 
 async def pick(known: Sequence[Candidate], noun: str) -> str:
     """Returns its id."""
     if not known:
-        raise Failure(f"This workspace has no {noun}: create one first, or check --workspace.")
+        raise CommandError(f"This workspace has no {noun}: create one first, or check --workspace.")
     numbered = {str(number): each for number, each in enumerate(known, 1)}
     for number, each in numbered.items():
         say(f"{number:>3}  {each}")
     while True:
         say(f"Which {noun}? Type its number or name: ", end="")
         if not (line := await _next_line()):
-            raise Failure(f"\nNo {noun} was chosen, so nothing was created.")
+            raise CommandError(f"\nNo {noun} was chosen, so nothing was created.")
         if typed := line.strip():
             try:
                 return (numbered.get(typed) or one_of(known, typed, noun)).id

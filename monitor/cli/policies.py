@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from monitor.approvals.deny_after import DENY_AFTER
-from monitor.cli.output import PROGRAM, Failure, json_line, say, show, table
+from monitor.cli.output import PROGRAM, CommandError, json_line, say, show, table
 from monitor.cli.supervising import rulebook_for
 from monitor.cli.wiring import decision_log
 from monitor.policy.document import quoted
@@ -31,8 +31,8 @@ def init(arguments: Namespace) -> None:
         PolicyFile(path).create()
     except OSError as error:
         if path.exists():
-            raise Failure(f"{path} is already there, and is left as it is: edit it.") from None
-        raise Failure(f"Cannot write {path}: {error.strerror}.") from None
+            raise CommandError(f"{path} is already there, and is left as it is: edit it.") from None
+        raise CommandError(f"Cannot write {path}: {error.strerror}.") from None
     say(f"Wrote {path}. It allows nothing until you take the # from a rule, or add one.")
 
 
@@ -111,7 +111,7 @@ def _saved_calls(paths: Sequence[Path]) -> Iterator[Answered]:
         saved = replay(paths)
     except Unreadable as error:
         hint = " To judge a line of bash, use --command." * (not paths[0].exists())
-        raise Failure(f"{error}{hint}") from None
+        raise CommandError(f"{error}{hint}") from None
     for problem in saved.problems:
         say(problem)
     together = saved.session.approvals
@@ -138,7 +138,7 @@ def _decisions(path: Path) -> Iterator[Decision]:
     except FileNotFoundError:
         return
     except OSError as error:
-        raise Failure(f"Cannot read {path}: {error.strerror}.") from None
+        raise CommandError(f"Cannot read {path}: {error.strerror}.") from None
 
 
 def _explain(policy: Policy, call: Call, decision: Ruling, agent: str | None) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 from monitor.api.errors import ServiceError
 from monitor.api.variables import setting
 from monitor.cli import tuning
-from monitor.cli.output import PROGRAM, Failure, say
+from monitor.cli.output import PROGRAM, CommandError, say
 from monitor.text import keep_secret, visible
 
 log = logging.getLogger("monitor")
@@ -30,14 +30,14 @@ def run(arguments: Namespace) -> int:
         _log_to(arguments.log_file)
         if arguments.screen and not (os.isatty(0) and os.isatty(1)):
             instead = _WITHOUT_A_TERMINAL.get(arguments.command, _WITHOUT_A_TERMINAL["attach"])
-            raise Failure(
+            raise CommandError(
                 "This needs a terminal, and its input or output is not one: run it without a pipe, "
                 f"or {instead}."
             )
         return asyncio.run(_until_told_to_stop(arguments))
-    except (Failure, ServiceError) as error:
+    except (CommandError, ServiceError) as error:
         say(str(error))
-        return error.code if isinstance(error, Failure) else 1
+        return error.code if isinstance(error, CommandError) else 1
     except (Exception, asyncio.CancelledError) as error:
         if isinstance(error, BrokenPipeError) and not arguments.screen:
             return 0  # the reader, such as head, has all that it wants
@@ -83,7 +83,7 @@ def _log_to(path: Path | None) -> None:
     try:
         handler = logging.FileHandler(path, encoding="utf-8") if path else logging.NullHandler()
     except OSError as error:
-        raise Failure(f"Cannot write the log to {path}: {error.strerror}.") from None
+        raise CommandError(f"Cannot write the log to {path}: {error.strerror}.") from None
     handler.setFormatter(_Harmless("%(asctime)s %(levelname)s %(name)s %(message)s"))
     logging.basicConfig(handlers=[handler], force=True)
     log.setLevel(logging.INFO)

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from monitor.api.client import Client
 from monitor.approvals.rulebook import Rulebook
-from monitor.cli.output import Failure
+from monitor.cli.output import CommandError
 from monitor.cli.wiring import decision_log
 from monitor.records.policy_file import PolicyError, PolicyFile, default_path
 from monitor.supervisor import Supervisor
@@ -22,7 +22,7 @@ def rulebook_for(arguments: Namespace) -> Rulebook:
                 file.read()  # raises: only the default file may be missing
         return Rulebook(arguments.rules, named or [PolicyFile(default_path())])
     except PolicyError as error:
-        raise Failure(str(error)) from None
+        raise CommandError(str(error)) from None
 
 
 def supervisor_for(

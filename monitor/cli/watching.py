@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from monitor.api.client import Client
-from monitor.cli.output import PROGRAM, Failure, say, show
+from monitor.cli.output import PROGRAM, CommandError, say, show
 from monitor.cli.supervising import supervisor_for
 from monitor.records.replay import Replay
 from monitor.supervisor import Supervisor
@@ -36,7 +36,7 @@ async def show_fleet(
         await _run(MonitorApp(supervisor, schedule, options))
     finally:
         unsent = await supervisor.stop()
-        with suppress(OSError, Failure):  # the terminal may have hung up
+        with suppress(OSError, CommandError):  # the terminal may have hung up
             for line in [*unsent, *_last_words(supervisor, arguments)]:
                 show(line)
 
@@ -52,7 +52,7 @@ async def _run(app: Screens) -> None:
     if app.crash:
         raise app.crash
     if why:
-        raise Failure(why)
+        raise CommandError(why)
 
 
 def _last_words(supervisor: Supervisor, arguments: Namespace) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from monitor.cli.commands import allow
-from monitor.cli.output import Failure
+from monitor.cli.output import CommandError
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -17,5 +17,5 @@ async def run(arguments: Namespace) -> None:
 
     if len(reason := arguments.reason.strip()) > MAX_REASON:
         too_long = f"A reason has at most {MAX_REASON:,} characters, and this has {len(reason):,}."
-        raise Failure(too_long, code=2)
+        raise CommandError(too_long, code=2)
     await answer(arguments, "deny", reason)

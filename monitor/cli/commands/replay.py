@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from monitor.cli import values
-from monitor.cli.output import Failure
+from monitor.cli.output import CommandError
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -18,5 +18,5 @@ async def run(arguments: Namespace) -> None:
     try:
         saved = Replay(arguments.files)
     except Unreadable as error:
-        raise Failure(str(error)) from None
+        raise CommandError(str(error)) from None
     await look_back(saved)

@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 from contextlib import aclosing, suppress
 
 from monitor.cli import options, values
-from monitor.cli.output import Failure, say, show
+from monitor.cli.output import CommandError, say, show
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -46,9 +46,11 @@ async def run(arguments: Namespace) -> int:
             is_settling = stands.state is SessionState.FINISHED
             words = "it has only just stopped, and may go on" if is_settling else stands.words
             now = live.trouble or (words if live.checked_at else "not read")
-            raise Failure(f"Not done after {arguments.timeout:g} s ({now}).", code=124) from None
+            raise CommandError(
+                f"Not done after {arguments.timeout:g} s ({now}).", code=124
+            ) from None
         if ending.state is SessionState.UNREADABLE:
-            raise Failure(f"{arguments.session}: {ending.words}")
+            raise CommandError(f"{arguments.session}: {ending.words}")
         say(f"{arguments.session}: {ending.words}")
         if message := await last_message(live):
             with suppress(BrokenPipeError):  # the exit code still counts
