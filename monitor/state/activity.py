@@ -11,6 +11,7 @@ from monitor.state.changes import Topic, derived
 from monitor.state.order import place_of
 from monitor.state.session import Session
 from monitor.state.threads import Thread
+from monitor.text import one_line
 
 
 class Activity(StrEnum):
@@ -213,7 +214,7 @@ def how_it_closed(session: Session, call: Call) -> str:
     answer = approvals.answer(call.id)
     if answer and answer.answer != "allow":
         reason = getattr(answer.body, "deny_message", None)
-        return f"denied elsewhere ({reason[:200]})" if reason else "denied elsewhere"
+        return f"denied elsewhere ({one_line(reason, 200)})" if reason else "denied elsewhere"
     if call.is_custom and approvals.result(call.id):
         return "its result was sent from elsewhere"
     if approvals.is_settled(call.id):
