@@ -8,6 +8,7 @@ from typing import Any
 from rich.text import Text
 from textual.screen import Screen
 
+from monitor.approvals.inbox import Inbox
 from monitor.state.order import Entry
 from monitor.state.session import Session
 from monitor.state.threads import Thread
@@ -18,6 +19,8 @@ from monitor.ui.theme.themed import Themed
 
 
 class Shell(Themed):
+    inbox: Inbox
+
     def __init__(self, now: Callable[[], float], steady: Callable[[], float]) -> None:
         """`now` is the time that events are dated by, and `steady` is for measuring pauses."""
         super().__init__()

@@ -4,6 +4,7 @@ A key runs the method `do_<action>` of the screen that lists it. The footer, the
 and docs/keys.md are all made from the declarations.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
@@ -42,6 +43,11 @@ class Key:
     def spelled(self) -> list[str]:
         names = self.names.split()
         return [_SPELLING.get(name, name.title() if len(name) > 1 else name) for name in names]
+
+
+def relabelled(keys: Iterable[Key], **labels: str) -> list[Key]:
+    """The labels are by action. An empty one takes the key out of the footer."""
+    return [replace(key, label=labels[key.action]) if key.action in labels else key for key in keys]
 
 
 def reading_on(key: Key) -> Key:

@@ -28,6 +28,11 @@ _STOP_WORDS = {
     "budget_reached": "paused at the budget",
     "refusal": "stopped: the model refused",
 }
+_FIXED_NOTES: dict[type[Body], tuple[str, str, str]] = {
+    bodies.Thinking: ("∴", "muted", "thought"),
+    bodies.Compacted: ("≡", "muted", "context compacted"),
+    bodies.Deleted: ("■", "warning", "the session was deleted"),
+}
 
 
 def render_entry(event: Event, context: RenderContext) -> Shown:
@@ -84,7 +89,7 @@ def _preview(preview: Preview, context: RenderContext) -> Shown:
 
 @singledispatch
 def _render(body: Body, event: Event, context: RenderContext) -> Shown:
-    return _note(context, "·", "muted", one_line(event.type))
+    return _note(context, *_FIXED_NOTES.get(type(body), ("·", "muted", one_line(event.type))))
 
 
 @_render.register
@@ -122,21 +127,6 @@ def _received(body: bodies.Received, event: Event, context: RenderContext) -> Sh
     name = (_name(context, body.peer, body.peer_name), "special.bold")
     heading = line(("advice from " if is_advice else "from ", "muted"), name)
     return _letter(context, "←", "special", heading, body.text)
-
-
-@_render.register
-def _thinking(body: bodies.Thinking, event: Event, context: RenderContext) -> Shown:
-    return _note(context, "∴", "muted", "thought")
-
-
-@_render.register
-def _compacted(body: bodies.Compacted, event: Event, context: RenderContext) -> Shown:
-    return _note(context, "≡", "muted", "context compacted")
-
-
-@_render.register
-def _deleted(body: bodies.Deleted, event: Event, context: RenderContext) -> Shown:
-    return _note(context, "■", "warning", "the session was deleted")
 
 
 @_render.register

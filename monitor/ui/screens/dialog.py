@@ -17,6 +17,7 @@ _ROOMY = 30  # rows, from which a dialog does not touch the header
 
 class Dialog(View):
     WIDEST: ClassVar[int] = 110
+    HEADING: ClassVar[str] = ""
 
     def __init__(self) -> None:
         super().__init__()
@@ -34,7 +35,7 @@ class Dialog(View):
 
     @property
     def heading(self) -> str:
-        return ""
+        return self.HEADING
 
     def on_mount(self) -> None:
         self.catch_up()

@@ -5,7 +5,8 @@ from functools import lru_cache
 from rich.text import Text
 
 from monitor.ui.input.keys import Key
-from monitor.ui.render.lines import Frame, fit, joined, line, wrap
+from monitor.ui.render.excerpts import abridged
+from monitor.ui.render.lines import Frame, joined, line
 from monitor.ui.screens.view import View
 from monitor.ui.widgets.canvas import Canvas
 
@@ -43,10 +44,7 @@ def _hints(offered: tuple[Key, ...], width: int, most_rows: int) -> list[Text]:
 
 
 def _rows(notice: Text, width: int, height: int) -> list[Text]:
-    rows, most = wrap(notice.copy(), Frame(width)), max(height // 6, 1)
-    if len(rows) > most:
-        rows[most - 1 :] = [fit(line(rows[most - 1], "…"), width)]
-    return rows
+    return abridged(notice.copy(), Frame(width), max(height // 6, 1))
 
 
 def _flowed(keys: list[Key], width: int) -> list[list[Key]]:

@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping
 
-from textual.app import ComposeResult
-
 from monitor.ui.input import keys
 from monitor.ui.render.glyphs import STALLED, THREAD_GLYPHS
 from monitor.ui.render.lines import Frame, Part, Piece, hung, joined, line, prose, ready, wrap
@@ -24,6 +22,7 @@ _GUARD = (
 
 
 class Help(Paging, Dialog):
+    HEADING = "Keys"
     KEYS = keys.HELP_PAGE
     WIDEST = 90
 
@@ -32,13 +31,6 @@ class Help(Paging, Dialog):
         self._legend = legend
         self._keys = {key: about.why_not(key) for key in about.KEYS} | {keys.SUSPEND: None}
         self.pager = Pager(self._write)
-
-    def contents(self) -> ComposeResult:
-        yield self.pager
-
-    @property
-    def heading(self) -> str:
-        return "Keys"
 
     def _write(self, frame: Frame) -> list[Part]:
         parts = []

@@ -30,7 +30,7 @@ class View(Screen[None], inherit_bindings=False):
 
     def why_not(self, key: Key) -> str | None:
         """Why the key does nothing now."""
-        return None
+        return self.app.inbox.why_no_queue if key.action == "queue" else None
 
     def offers(self, key: Key) -> bool:
         """Whether the footer shows it."""
@@ -71,9 +71,15 @@ class View(Screen[None], inherit_bindings=False):
             canvas.redraw()
 
     def on_mount(self) -> None:
-        if self.field:
-            self.set_focus(self.field)
+        self.type_in(self.field)
         self.catch_up()
+
+    def type_in(self, field: Field | None) -> None:
+        self.field = field
+        self.set_focus(field)
+
+    def do_queue(self) -> None:
+        self.app.show_queue()
 
     def do_detach(self) -> None:
         self.app.exit()

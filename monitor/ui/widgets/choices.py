@@ -38,8 +38,9 @@ class Choices(Canvas, Generic[T]):
         return self.items.index(self.chosen) if self.chosen in self.items else None
 
     @property
-    def in_sight(self) -> Sequence[T | Heading]:
-        return self.items[self._top : self._top + self.size.height]
+    def in_sight(self) -> list[T]:
+        shown = self.items[self._top : self._top + self.size.height]
+        return [item for item in shown if not isinstance(item, Heading)]
 
     def offer(self, items: Sequence[T | Heading]) -> None:
         """Change the items. If the chosen one is gone, the one in its place is chosen."""

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Callable
+from typing import Any
 
 from rich.text import Text
+from textual.app import ComposeResult
 
 from monitor.text import counted
 from monitor.ui.render.lines import Frame, Part, fit, line, underlaid
 from monitor.ui.widgets.canvas import Box, Canvas
+from monitor.ui.widgets.choices import Choices
 from monitor.ui.widgets.rows import Rows, Spot
 
 WriteParts = Callable[[Frame], list[Part]]
@@ -17,7 +20,7 @@ _NARROWEST = 12  # columns
 
 
 class Pager(Canvas):
-    def __init__(self, write: WriteParts = lambda _: [], least_rows: int = 1) -> None:
+    def __init__(self, write: WriteParts, least_rows: int = 1) -> None:
         super().__init__()
         self._write, self._least_rows = write, least_rows
         self._parts: list[Part] | None = None
@@ -28,8 +31,9 @@ class Pager(Canvas):
         self.unseen: Spot | None = Spot()  # the first row that has not been on screen
         self.was_drawn = False
 
-    def show(self, write: WriteParts) -> None:
-        self._write, self._parts = write, None
+    def restart(self) -> None:
+        """Write a new text, none of which has been seen."""
+        self._parts = None
         self.top = self.unseen = Spot()
         self.was_drawn = False
 
@@ -129,9 +133,12 @@ class Pager(Canvas):
 
 
 class Paging:
-    """The scrolling keys, for a screen that has a pager."""
+    """The scrolling keys, for a dialog that has a pager. By default it holds nothing else."""
 
     pager: Pager
+
+    def contents(self) -> ComposeResult:
+        yield self.pager
 
     def do_up(self) -> None:
         self.pager.scroll_by(-1)
@@ -153,3 +160,15 @@ class Paging:
 
     def do_read_on(self) -> None:
         self.pager.go_to_unseen()
+
+
+class PagingUnderList(Paging):
+    """The arrows choose from a list, and the other keys scroll the pager below it."""
+
+    choices: Choices[Any]
+
+    def do_up(self) -> None:
+        self.choices.move(-1)
+
+    def do_down(self) -> None:
+        self.choices.move(1)

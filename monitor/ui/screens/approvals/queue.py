@@ -20,7 +20,7 @@ from monitor.ui.screens.approvals.shown import ShownRequest, TaskAndWords
 from monitor.ui.screens.dialog import Dialog
 from monitor.ui.screens.help import Help
 from monitor.ui.widgets.choices import Choices, Heading
-from monitor.ui.widgets.pager import Paging
+from monitor.ui.widgets.pager import PagingUnderList
 
 _LINGERS = 3.0  # seconds, on a request that closed elsewhere
 # With what each is called once requests are marked.
@@ -37,7 +37,7 @@ class QueueNotes:
     drafts: Drafts = field(default_factory=dict)
 
 
-class Queue(Paging, Dialog):
+class Queue(PagingUnderList, Dialog):
     KEYS = keys.QUEUE
 
     def __init__(self, inbox: Inbox, notes: QueueNotes, first: list[Request]) -> None:
@@ -172,12 +172,6 @@ class Queue(Paging, Dialog):
         if action in ("allow", "rule") and (why := request.call.unshowable):
             return f"This call is {why}: it can be denied, but not allowed."
         return None
-
-    def do_up(self) -> None:
-        self.choices.move(-1)
-
-    def do_down(self) -> None:
-        self.choices.move(1)
 
     def do_allow(self) -> None:
         if not self._review("allow"):

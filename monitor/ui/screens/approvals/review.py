@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 
-from textual.app import ComposeResult
-
 from monitor.approvals.context import request_context
 from monitor.approvals.inbox import Inbox
 from monitor.state.requests import Request
@@ -27,9 +25,6 @@ class Review(Paging, ConfirmDialog):
         self._answerable = requests
         known = {request: request_context(request, inbox) for request in requests}
         self.pager = Pager(lambda frame: batch(known, self._answerable, inbox, frame))
-
-    def contents(self) -> ComposeResult:
-        yield self.pager
 
     @property
     def heading(self) -> str:

@@ -24,7 +24,7 @@ from monitor.ui.screens.approvals import keys
 from monitor.ui.screens.dialog import ConfirmDialog, divider
 from monitor.ui.widgets.canvas import Canvas
 from monitor.ui.widgets.choices import Choices
-from monitor.ui.widgets.pager import Pager, Paging
+from monitor.ui.widgets.pager import Pager, PagingUnderList
 
 Offer = tuple[Rule, ...]
 
@@ -34,7 +34,8 @@ def offers_for(request: Request, inbox: Inbox) -> list[Offer]:
     return offers(request.call, request.thread.agent_name, policy)
 
 
-class RuleMaker(Paging, ConfirmDialog):
+class RuleMaker(PagingUnderList, ConfirmDialog):
+    HEADING = "Stop asking"
     KEYS = keys.RULE
 
     def __init__(
@@ -48,7 +49,7 @@ class RuleMaker(Paging, ConfirmDialog):
         self.choices.items = offered
         self.choices.fix_rows(len(offered))
         self.pager = Pager(self._listing, least_rows=3)
-        self.choices.on_choice = lambda: self.pager.show(self._listing)
+        self.choices.on_choice = self.pager.restart
 
     def contents(self) -> ComposeResult:
         call = self._request.call
@@ -56,10 +57,6 @@ class RuleMaker(Paging, ConfirmDialog):
         yield self.choices
         yield Canvas(self._consequence)
         yield self.pager
-
-    @property
-    def heading(self) -> str:
-        return "Stop asking"
 
     def catch_up(self) -> None:
         if self._has_changed():
@@ -119,12 +116,6 @@ class RuleMaker(Paging, ConfirmDialog):
         if not self.choices.chosen:
             return "Choose a rule first, with ↓."
         return self._inbox.why_cannot_answer([self._request])
-
-    def do_up(self) -> None:
-        self.choices.move(-1)
-
-    def do_down(self) -> None:
-        self.choices.move(1)
 
     def do_make(self) -> None:
         rules = [replace(rule, source="this run") for rule in self.choices.chosen or ()]

@@ -26,7 +26,7 @@ class ShownRequest:
     def __init__(self, inbox: Inbox) -> None:
         self._inbox = inbox
         self.request: Request | None = None
-        self.pager = Pager(least_rows=2)
+        self.pager = Pager(self._write, least_rows=2)
         self.rows_above = 0
         self.context, self._policy, self._who = RequestContext(), Policy(), Text()
         self._input_parts = 0
@@ -47,7 +47,7 @@ class ShownRequest:
         if request != self.request or request.is_open:
             found = request_context(request, self._inbox)
         if (request, found) != (self.request, self.context):
-            self.pager.show(self._write)
+            self.pager.restart()
         elif policy is not self._policy:
             self.pager.rewrite()
         else:
@@ -62,8 +62,8 @@ class ShownRequest:
         return unseen is None or (self.pager.was_drawn and unseen.part >= self._input_parts)
 
     def _write(self, frame: Frame) -> list[Part]:
-        request = self.request
-        assert request
+        if not (request := self.request):
+            return []
         parts = request_input(request, self._policy, self.context, frame)
         self._input_parts = len(parts)
         return parts + [p for f in self.context.files for p in named_file(request, f, frame)]
@@ -97,9 +97,6 @@ class TaskAndWords(Paging, Dialog):
         super().__init__()
         self._request = request
         self.pager = Pager(lambda frame: task_and_words_in_full(request, frame))
-
-    def contents(self) -> ComposeResult:
-        yield self.pager
 
     @property
     def heading(self) -> str:

@@ -10,16 +10,13 @@ from monitor.ui.widgets.fields import Field
 
 
 class BudgetEditor(Editor):
+    HEADING = "Budget"
     WIDEST = 70
     SEND = "set the cap"
 
     def __init__(self, steering: Steering) -> None:
         super().__init__(Field(placeholder="5, $7.50 or 7,50", one_line=True))
         self._steering = steering
-
-    @property
-    def heading(self) -> str:
-        return "Budget"
 
     @property
     def why_cannot_send(self) -> str | None:

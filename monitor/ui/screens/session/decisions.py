@@ -32,6 +32,7 @@ _EFFECTS = {"allow": "success", "ask": "warning", "deny": "error"}
 
 
 class Decisions(Choosing, Dialog):
+    HEADING = "Decisions and rules"
     KEYS = keys.DECISIONS
     WIDEST = 140
 
@@ -40,12 +41,8 @@ class Decisions(Choosing, Dialog):
     ) -> None:
         """With no session, it has only the rules that hold for all."""
         super().__init__()
-        self._inbox, self._rulebook, self._session, self._study = (
-            inbox,
-            inbox.rulebook,
-            session,
-            study,
-        )
+        self._inbox, self._rulebook = inbox, inbox.rulebook
+        self._session, self._study = session, study
         self._session_id = session.id if session else None
         self.choices = Choices[Rule | Request](self._row, lambda: "No rules, and no decisions yet.")
         self._logged: dict[str, Decision] = {}  # by this user's other monitors, past or present
@@ -65,10 +62,6 @@ class Decisions(Choosing, Dialog):
         logged = (d for d in self._inbox.log.of_session(session_id) if d.taken is not False)
         self._logged = await asyncio.to_thread(lambda: {d.call: d for d in logged})
         self.app.changed()
-
-    @property
-    def heading(self) -> str:
-        return "Decisions and rules"
 
     def catch_up(self) -> None:
         rules = self._rulebook.policy(self._session_id).rules
@@ -96,18 +89,14 @@ class Decisions(Choosing, Dialog):
 
     def _author(self, request: Request) -> Answer | Decision | None:
         """Our own record of the answer that counts, from this run or another."""
-        logged, first = (
-            self._logged.get(request.call.id),
-            request.session.approvals.answer(request.call.id),
-        )
+        logged = self._logged.get(request.call.id)
+        first = request.session.approvals.answer(request.call.id)
         counts = logged and first and logged.result == first.answer
         return self._inbox.own_answer(request) or (logged if counts else None)
 
     def _verdict(self, request: Request) -> tuple[str, str]:
-        ours, first = (
-            self._inbox.own_answer(request),
-            request.session.approvals.answer(request.call.id),
-        )
+        ours = self._inbox.own_answer(request)
+        first = request.session.approvals.answer(request.call.id)
         if not (verdict := first.answer if first else ours and ours.verdict):
             return "result by you", "info"
         if author := self._author(request):

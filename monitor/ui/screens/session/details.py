@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from textual.app import ComposeResult
-
 from monitor.state.changes import Topic
 from monitor.state.session import Session
 from monitor.state.threads import Thread
@@ -19,6 +17,7 @@ _LABELS = 14
 
 
 class Details(Paging, Dialog):
+    HEADING = "Details"
     KEYS = keys.DETAILS
 
     def __init__(self, session: Session, thread: Thread, problems: Sequence[str]) -> None:
@@ -28,13 +27,6 @@ class Details(Paging, Dialog):
         self._has_changed = session.changes.watch(*Topic)
         self._chosen = 0
         self.pager = Pager(self._write)
-
-    def contents(self) -> ComposeResult:
-        yield self.pager
-
-    @property
-    def heading(self) -> str:
-        return "Details"
 
     @property
     def _ids(self) -> list[Fact]:
@@ -61,11 +53,8 @@ class Details(Paging, Dialog):
         return parts
 
     def why_not(self, key: Key) -> str | None:
-        return (
-            "There is no id here."
-            if key.action in ("copy", "next_id") and not self._chosen_id
-            else None
-        )
+        needs_an_id = key.action in ("copy", "next_id")
+        return "There is no id here." if needs_an_id and not self._chosen_id else None
 
     def do_next_id(self) -> None:
         self._chosen += 1

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import replace
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -15,7 +14,7 @@ from monitor.state.search import Search
 from monitor.state.session import Session
 from monitor.state.threads import Thread
 from monitor.text import one_line
-from monitor.ui.input.keys import Key
+from monitor.ui.input.keys import Key, relabelled
 from monitor.ui.render.calls import call_text
 from monitor.ui.render.context import RenderContext
 from monitor.ui.render.entries import render_entry
@@ -128,10 +127,7 @@ class WholeEntry(Paging, Dialog):
     def keys_now(self) -> Iterable[Key]:
         if self.field:
             return _SEARCHING
-        return [
-            replace(key, label="entry") if key.action == "raw" and self._shows_raw else key
-            for key in self.KEYS
-        ]
+        return relabelled(self.KEYS, raw="entry") if self._shows_raw else self.KEYS
 
     def do_raw(self) -> None:
         self._shows_raw ^= True
@@ -140,8 +136,8 @@ class WholeEntry(Paging, Dialog):
 
     def do_search(self) -> None:
         self._query.clear()
-        self._query.display, self.field = True, self._query
-        self.set_focus(self.field)
+        self._query.display = True
+        self.type_in(self._query)
 
     def do_next_match(self) -> None:
         self._step(1)
@@ -150,9 +146,9 @@ class WholeEntry(Paging, Dialog):
         self._step(-1)
 
     def do_close_search(self) -> None:
-        self._query.display, self.field, self._matches = False, None, None
+        self._query.display, self._matches = False, None
         self.pager.highlight(None)
-        self.set_focus(None)
+        self.type_in(None)
 
     def do_copy(self) -> None:
         self.app.copy(entry_text(self._session, self._thread, self._entry))

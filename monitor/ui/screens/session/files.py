@@ -1,36 +1,34 @@
 """The files that threads changed and the session's outputs, with the chosen one below."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from rich.text import Text
 from textual.app import ComposeResult
 
 from monitor.actions.outputs import Output
 from monitor.actions.results import OUTPUTS, Results
-from monitor.approvals.inbox import Inbox
 from monitor.state.files import File, files_of
 from monitor.sync.session.following import Study
 from monitor.text import counted, one_line
-from monitor.ui.input.keys import Key
+from monitor.ui.input.keys import Key, relabelled
 from monitor.ui.render.files import change, file_row, last_seen, output_row, path_text, previewed
 from monitor.ui.render.lines import Frame, Part, Piece, joined, line, prose, ready, wrap
 from monitor.ui.screens.dialog import Dialog, divider
 from monitor.ui.screens.session import keys
 from monitor.ui.widgets.canvas import Canvas
 from monitor.ui.widgets.choices import Choices, Heading
-from monitor.ui.widgets.pager import Pager, Paging
+from monitor.ui.widgets.pager import Pager, PagingUnderList
 
 _MOST_CHANGES = 200  # that are shown of one file
 
 
-class ChangedFiles(Paging, Dialog):
+class ChangedFiles(PagingUnderList, Dialog):
     KEYS = keys.FILES
     WIDEST = 140
 
-    def __init__(self, results: Results, inbox: Inbox, study: Study) -> None:
+    def __init__(self, results: Results, study: Study) -> None:
         super().__init__()
-        self._results, self._inbox, self._study = results, inbox, study
+        self._results, self._study = results, study
         self._session, self._files = results.session, files_of(results.session)
         self.choices = Choices[File | Output](self._row)
         self.choices.on_choice = self._show_chosen
@@ -96,7 +94,7 @@ class ChangedFiles(Paging, Dialog):
             case _:
                 as_of = chosen and (len(chosen.changes), chosen.whole)
         if (chosen, self._shows_content) != self._shown:
-            self.pager.show(self._write)
+            self.pager.restart()
         elif as_of != self._shown_as_of:
             self.pager.rewrite()
         self._shown, self._shown_as_of = (chosen, self._shows_content), as_of
@@ -154,14 +152,11 @@ class ChangedFiles(Paging, Dialog):
         return self.choices.chosen
 
     def keys_now(self) -> Iterable[Key]:
-        other = "changes" if self._shows_content else "content"
-        return [replace(k, label=other) if k.action == "other_view" else k for k in self.KEYS]
+        return relabelled(self.KEYS, other_view="changes" if self._shows_content else "content")
 
     def why_not(self, key: Key) -> str | None:
         chosen = self.choices.chosen
         match key.action:
-            case "queue":
-                return self._inbox.why_no_queue
             case "open" | "other_view" if not isinstance(chosen, File):
                 return "Choose a changed file."
             case "save" | "save_all" if not self._results.outputs:
@@ -170,13 +165,7 @@ class ChangedFiles(Paging, Dialog):
                 return "Choose an output to save. Other files cannot be fetched from the sandbox."
             case "copy" if chosen is None:
                 return "There is no file."
-        return None
-
-    def do_up(self) -> None:
-        self.choices.move(-1)
-
-    def do_down(self) -> None:
-        self.choices.move(1)
+        return super().why_not(key)
 
     def do_other_list(self) -> None:
         on_a_file = isinstance(self.choices.chosen, File)
@@ -202,6 +191,3 @@ class ChangedFiles(Paging, Dialog):
     def do_copy(self) -> None:
         if chosen := self.choices.chosen:
             self.app.copy(chosen.path if isinstance(chosen, File) else chosen.filename)
-
-    def do_queue(self) -> None:
-        self.app.show_queue()

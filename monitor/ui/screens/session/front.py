@@ -105,8 +105,6 @@ class Front(Home):
     def why_not(self, key: Key) -> str | None:
         steering = self._opened.steering
         match key.action:
-            case "queue":
-                return self._inbox.why_no_queue
             case "ending" if not self.ending.has_come:
                 return "The session has not finished."
             case "sessions" | "export_jsonl" | "export_markdown" if not self._live:
@@ -117,7 +115,7 @@ class Front(Home):
                 return steering.why_not(action, self.selected)
             case action if action in _STEERING:
                 return "This is a replay: nothing can be sent."
-        return None
+        return super().why_not(key)
 
     def perform(self, key: Key) -> None:
         if (steering := self._opened.steering) and (dialog := _STEERING.get(key.action)):
@@ -128,11 +126,8 @@ class Front(Home):
     def do_sessions(self) -> None:
         self.app.show_sessions()
 
-    def do_queue(self) -> None:
-        self.app.show_queue()
-
     def do_files(self) -> None:
-        self.app.open(ChangedFiles(self._opened.results, self._inbox, self._study))
+        self.app.open(ChangedFiles(self._opened.results, self._study))
 
     def do_ending(self) -> None:
         self.ending.is_hidden ^= True
@@ -143,7 +138,7 @@ class Front(Home):
         self.app.open(Details(self.session, self.selected, problems))
 
     def do_timeline(self) -> None:
-        self.app.open(Timeline(self.session, self._inbox, self._study, self.selected))
+        self.app.open(Timeline(self.session, self._study, self.selected))
 
     def do_decisions(self) -> None:
         self.app.open(Decisions(self._inbox, self.session, self._study))

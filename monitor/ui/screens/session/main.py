@@ -9,17 +9,12 @@ from textual import events
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 
-from monitor.state.activity import (
-    NEEDS_ATTENTION,
-    activities,
-    activity,
-    is_read,
-)
+from monitor.state.activity import NEEDS_ATTENTION, activities, activity, is_read
 from monitor.state.failures import what_stopped
 from monitor.state.order import Entry
 from monitor.state.search import next_trouble
 from monitor.state.threads import Thread
-from monitor.ui.input.keys import Guard, Key
+from monitor.ui.input.keys import Guard, Key, relabelled
 from monitor.ui.render.lines import at_most
 from monitor.ui.screens.session import keys
 from monitor.ui.screens.session.entry import WholeEntry, entry_text
@@ -118,19 +113,18 @@ class Main(Front):
 
     @property
     def subject(self) -> object:
-        return (
-            self.session
-        )  # leaving it for the list, where Enter attaches, is guarded like sending
+        """`S` leads to the list, where Enter attaches, so it is guarded like sending."""
+        return self.session
 
     def keys_now(self) -> Iterable[Key]:
         if self.field:
             return self.search.keys_now()
-        labels = {
-            "other_pane": "threads" if self.pane.has_the_keys else "events",
-            "bottom": "" if self.pane.is_following else "follow",
-            "open": "open" if self.pane.has_the_keys else "",
-        }
-        now = [replace(k, label=labels[k.action]) if k.action in labels else k for k in self.KEYS]
+        now = relabelled(
+            self.KEYS,
+            other_pane="threads" if self.pane.has_the_keys else "events",
+            bottom="" if self.pane.is_following else "follow",
+            open="open" if self.pane.has_the_keys else "",
+        )
         if self._inbox.is_for_many:  # the overview takes no text, and so is one key away
             back = replace(keys.SESSIONS, label="all sessions", guard=Guard.LEADS)
             return [back, *(key for key in now if key is not keys.SESSIONS)]
@@ -223,13 +217,11 @@ class Main(Front):
 
     def do_search(self) -> None:
         self._give_keys_to(self.pane)
-        self.field = self.search.open()
-        self.set_focus(self.field)
+        self.type_in(self.search.open())
 
     def do_close_search(self) -> None:
         self.search.close()
-        self.field = None
-        self.set_focus(None)
+        self.type_in(None)
 
     def do_wall(self) -> None:
         if self._live and self._live.children:

@@ -1,7 +1,5 @@
 """Confirmations that say what will stop: interrupting and archiving."""
 
-from textual.app import ComposeResult
-
 from monitor.actions.steering import Steering
 from monitor.state.activity import anyone_is_busy, is_blocked, is_working
 from monitor.state.changes import Topic
@@ -26,9 +24,6 @@ class Question(Paging, ConfirmDialog):
         self.thread, self.who = thread, self.session.threads.name(thread)
         self.pager = Pager(self._consequences)
         self._has_changed = self.session.changes.watch(Topic.STATUS, Topic.REQUESTS)
-
-    def contents(self) -> ComposeResult:
-        yield self.pager
 
     def affected(self) -> list[Thread]:
         return [self.thread]
@@ -91,9 +86,7 @@ class InterruptThread(Question):
 
 
 class InterruptAll(Question):
-    @property
-    def heading(self) -> str:
-        return "Interrupt all threads?"
+    HEADING = "Interrupt all threads?"
 
     def affected(self) -> list[Thread]:
         return [thread for thread in self.session.threads.all if not thread.run_id]

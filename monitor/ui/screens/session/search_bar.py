@@ -2,8 +2,7 @@
 
 import time
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterable
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -15,7 +14,7 @@ from monitor.state.session import Session
 from monitor.state.threads import Thread
 from monitor.sync.session.following import Study
 from monitor.text import counted
-from monitor.ui.input.keys import Key
+from monitor.ui.input.keys import Key, relabelled
 from monitor.ui.render.lines import Piece, at_most, fit, joined
 from monitor.ui.screens.session import keys
 from monitor.ui.screens.session.pane import Pane
@@ -64,10 +63,8 @@ class SearchBar(Vertical):
         self.display = False
         self._search = self._pane.pattern = self._threads.search = None
 
-    def keys_now(self) -> Iterator[Key]:
-        for key in keys.SEARCH:
-            is_other_way = key.action == "scope" and self._everywhere
-            yield replace(key, label="this thread") if is_other_way else key
+    def keys_now(self) -> Iterable[Key]:
+        return relabelled(keys.SEARCH, scope="this thread") if self._everywhere else keys.SEARCH
 
     @property
     def _scope(self) -> list[Thread]:

@@ -7,7 +7,6 @@ from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
 
-from monitor.approvals.inbox import Inbox
 from monitor.protocol.money import dollars
 from monitor.state.order import place_of
 from monitor.state.session import Session
@@ -15,7 +14,6 @@ from monitor.state.threads import Thread
 from monitor.state.timeline import Interval
 from monitor.sync.session.following import Study
 from monitor.text import counted, duration
-from monitor.ui.input.keys import Key
 from monitor.ui.render.figures import fine_duration, time_of_day
 from monitor.ui.render.lanes import Axis, lane, legend, ruler
 from monitor.ui.render.lines import at_most, column, fit, line
@@ -30,9 +28,9 @@ class Timeline(Choosing, Dialog):
     KEYS = keys.TIMELINE
     WIDEST = 400
 
-    def __init__(self, session: Session, inbox: Inbox, study: Study, selected: Thread) -> None:
+    def __init__(self, session: Session, study: Study, selected: Thread) -> None:
         super().__init__()
-        self._session, self._inbox, self._study = session, inbox, study
+        self._session, self._study = session, study
         self.choices = Choices[Thread](self._lane)
         self.choices.chosen = selected
         self._view: Interval | None = None  # None to fit the whole session
@@ -52,7 +50,7 @@ class Timeline(Choosing, Dialog):
 
     def catch_up(self) -> None:
         self.choices.offer(self._session.threads.all)
-        in_sight = [thread for thread in self.choices.in_sight if isinstance(thread, Thread)]
+        in_sight = self.choices.in_sight
         self._study(in_sight)
         if not self._uses.catch_up(in_sight, self.app.steady(), self.app.now()):
             self.app.changed()
@@ -105,9 +103,6 @@ class Timeline(Choosing, Dialog):
             line(("Cost most            ", "muted"), costs or "not known"),
         ]
         return [fit(row, width) for row in rows]
-
-    def why_not(self, key: Key) -> str | None:
-        return self._inbox.why_no_queue if key.action == "queue" else None
 
     def on_click(self, event: events.Click) -> None:
         offset = event.screen_offset - self.choices.content_region.offset
@@ -162,6 +157,3 @@ class Timeline(Choosing, Dialog):
         is_inside = index < len(entries) and entries[index].place[0] <= end * 1e9
         entry = entries[index if is_inside else max(index - 1, 0)] if entries else None
         self.app.show_session(self._session, thread, entry)
-
-    def do_queue(self) -> None:
-        self.app.show_queue()

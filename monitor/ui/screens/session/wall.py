@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import replace
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -11,7 +10,7 @@ from monitor.state.activity import activities
 from monitor.state.places import WAITS
 from monitor.state.threads import Thread
 from monitor.sync.session.children import Children
-from monitor.ui.input.keys import Key
+from monitor.ui.input.keys import Key, relabelled
 from monitor.ui.render.lines import Piece, joined, spread
 from monitor.ui.screens.session import keys
 from monitor.ui.screens.session.front import Front, Opened
@@ -57,9 +56,7 @@ class Wall(Front):
 
     def keys_now(self) -> Iterable[Key]:
         is_paged = self.tiles.pages[1] > 1
-        return [
-            replace(k, label="") if "page" in k.action and not is_paged else k for k in self.KEYS
-        ]
+        return self.KEYS if is_paged else relabelled(self.KEYS, page_down="")
 
     def why_not(self, key: Key) -> str | None:
         if key.action in ("open", "interrupt", "details") and not self.tiles.in_sight:
