@@ -10,8 +10,8 @@ from math import inf
 from monitor.api.errors import ServiceError
 from monitor.api.pace import Priority
 from monitor.approvals.inbox import Inbox
+from monitor.approvals.warnings import has_unread_scripts, request_warnings
 from monitor.notify.command import notify
-from monitor.policy.warnings import warnings
 from monitor.protocol.wire import Json
 from monitor.state.activity import Activity, last_status, threads_that
 from monitor.state.failures import error_text, what_stopped
@@ -27,6 +27,7 @@ from monitor.text import counted, one_line
 _GATHERING = 0.5  # so that requests which come together are counted together
 _SILENCE_CHECK = 30.0  # silence brings no event to notice it by
 _LISTED = 25
+_FOR_SCRIPTS = 5.0  # seconds that an alert waits for the warnings of the scripts that are named
 _FATAL = (Cause.TERMINAL_ERROR, Cause.RETRIES_EXHAUSTED, Cause.REFUSAL)  # the turn never ended
 _NEED_A_PERSON = ("request", "result", "stalled", "unreadable")
 
@@ -78,7 +79,7 @@ class Alerts:
                 self._reading = self._fleet.tasks.start(self._read_quiet_children(live))
         while self._changed:
             self._compare(self._changed.pop(), now)
-        ripe = [case for case, due in self._due.items() if due <= now]
+        ripe = [case for case, due in self._due.items() if due + self._delay(*case) <= now]
         alerts = []
         for live, kind in ripe:
             del self._due[live, kind]
@@ -87,6 +88,12 @@ class Alerts:
         for alert in alerts if self._command else ():
             self._fleet.tasks.start(self._run_command(self.description(alert)))
         return alerts
+
+    def _delay(self, live: LiveSession, kind: str) -> float:
+        listed = (
+            self._inbox.requests_in(live.session) if self._command and kind == "request" else []
+        )
+        return _FOR_SCRIPTS if any(map(has_unread_scripts, listed[:_LISTED])) else 0
 
     async def _read_quiet_children(self, live: LiveSession) -> None:
         """A child that is off screen is not read, and only reading it shows that it is silent."""
@@ -209,5 +216,5 @@ def _described(request: Request) -> Json:
         "thread": request.thread.id or None,
         "agent": request.asker,
         "tool": one_line(request.call.use.tool),
-        "flags": warnings(request.call),
+        "flags": request_warnings(request),
     }

@@ -1,8 +1,11 @@
 """A warning in a script is given wherever the request that names the script is."""
 
+import json
+
 import pytest
 
 from monitor.approvals.warnings import has_unread_scripts, request_warnings
+from monitor.notify.unattended import Unattended
 from tests.piped import records
 from tests.wiring import until
 
@@ -22,6 +25,15 @@ def call(request, session):
 async def test_pending_flags_it(session, call, wiring):
     [line] = await records("pending", session.id)
     assert line["flags"] == FLAGS
+
+
+@pytest.mark.parametrize("how", ["watch", "attach"])
+async def test_the_notification_flags_it(session, call, wiring, tmp_path, how):
+    (told := tmp_path / "told").touch()
+    await getattr(wiring, how)(session)
+    wiring.fleet.tasks.start(Unattended(wiring.fleet, wiring.inbox, ("tee", str(told))).run())
+    [request] = json.loads(await until(told.read_text))["requests"]
+    assert request["flags"] == FLAGS
 
 
 async def test_it_is_in_the_overviews_queue(session, call, operator):

@@ -100,7 +100,8 @@ def _calm(live: LiveSession, inbox: Inbox, elsewhere: int) -> str:
         return f"Waiting for a self-hosted worker: {session.threads.names(workers)}. i interrupts."
     if has_finished(session):
         return "It is your turn: the coordinator has stopped. Press m to reply."
-    return "Nothing waits for you here." if elsewhere else "Nothing waits for you."
+    is_local = elsewhere or not inbox.is_complete
+    return "Nothing waits for you here." if is_local else "Nothing waits for you."
 
 
 def _saved(replay: Replay) -> str:

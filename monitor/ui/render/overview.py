@@ -67,7 +67,7 @@ def totals(ranks: Counter[Rank], spent: int) -> Text:
     return joined([*facts, dollars(spent)], "  ")
 
 
-def what_waits(inbox: Inbox, *, is_sure: bool) -> Text:
+def what_waits(inbox: Inbox) -> Text:
     if requests := inbox.requests:
         sessions = counted(len({request.session for request in requests}), "session")
         return line(waiting_badge(len(requests), f" in {sessions}"), " ", PRESS_A)
@@ -77,7 +77,8 @@ def what_waits(inbox: Inbox, *, is_sure: bool) -> Text:
         return line((f"Sending {counted(sending, 'answer')}…", "muted"))
     if results := len(inbox.awaited_results):
         return line((f"? {counted(results, 'custom tool result')} due  ", "info.bold"), PRESS_A)
-    return line(("Nothing waits for you." if is_sure else "The queue may be incomplete.", "muted"))
+    words = "Nothing waits for you." if inbox.is_complete else "The queue may be incomplete."
+    return line((words, "muted"))
 
 
 def how_much_is_checked(coverage: Coverage, now: float) -> Text:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rich.cells import cell_len
 from rich.text import Text
 
-from monitor.policy.warnings import warnings
+from monitor.approvals.warnings import request_warnings
 from monitor.protocol import bodies
 from monitor.state.activity import Activity, Stage, activity, task_of
 from monitor.state.calls import Call
@@ -125,7 +125,8 @@ def _call(call: Call, context: RenderContext) -> Shown:
 def _footnote(context: RenderContext, last_sign: float) -> Text:
     session, thread, now = context.session, context.thread, context.now
     for call in session.approvals.waiting.by_thread.get(thread, ())[:1]:
-        about: list[Piece] = [(f"▲ {warning}", "error") for warning in warnings(call)[:1]]
+        warnings = request_warnings(Request(session, call))
+        about: list[Piece] = [(f"▲ {warning}", "error") for warning in warnings[:1]]
         if call.event.at and not about:
             about.append((duration(now - call.event.at), "muted"))
         return joined([*about, PRESS_A])

@@ -170,8 +170,7 @@ class Overview(Choosing, Home):
             )
         ]
         if not self._is_picking:
-            is_sure = coverage.is_whole and not (coverage.unreadable or list_trouble)
-            waiting = what_waits(self._inbox, is_sure=is_sure)
+            waiting = what_waits(self._inbox)
             rows.append(spread(waiting, how_much_is_checked(coverage, self.app.now()), width))
         return [row if self.is_active else Text() for row in rows]
 
