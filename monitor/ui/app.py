@@ -59,8 +59,8 @@ class Screens(Shell):
     home: Home  # the screen at the bottom
 
     def __init__(self, inbox: Inbox, now: Callable[[], float], steady: Callable[[], float]) -> None:
-        super().__init__(now, steady)
-        self.inbox, self.queue_notes = inbox, QueueNotes()
+        super().__init__(inbox, now, steady)
+        self.queue_notes = QueueNotes()
         self.painter = Painter(self)
         self.keyboard = Keyboard(self.guard, self, self.painter.paint)
         inbox.changes.listeners.append(self.changed)

@@ -19,12 +19,10 @@ from monitor.ui.theme.themed import Themed
 
 
 class Shell(Themed):
-    inbox: Inbox
-
-    def __init__(self, now: Callable[[], float], steady: Callable[[], float]) -> None:
+    def __init__(self, inbox: Inbox, now: Callable[[], float], steady: Callable[[], float]) -> None:
         """`now` is the time that events are dated by, and `steady` is for measuring pauses."""
         super().__init__()
-        self.now, self.steady = now, steady
+        self.inbox, self.now, self.steady = inbox, now, steady
         self.guard = KeyGuard()
         self.notices = Notices(steady)
         self.stale = asyncio.Event()

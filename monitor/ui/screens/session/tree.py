@@ -10,13 +10,7 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from monitor.protocol.money import dollars
-from monitor.state.activity import (
-    FINISHED,
-    NEEDS_ATTENTION,
-    Activity,
-    activities,
-    activity,
-)
+from monitor.state.activity import FINISHED, NEEDS_ATTENTION, Activity, activities, activity
 from monitor.state.changes import Topic
 from monitor.state.search import Search
 from monitor.state.session import Session
@@ -133,17 +127,8 @@ class ThreadTree(Choices[Thread | Group]):
             self.chosen = self.selected
 
     def facts(self) -> object:
-        threads = [item for item in self.in_sight if isinstance(item, Thread)]
-        rows = list(map(self._about, threads))
-        return (
-            self._group_rows,
-            self.in_sight,
-            self.chosen,
-            self.index,
-            self.has_the_keys,
-            rows,
-            len(self.items),
-        )
+        rows = [self._about(item) if isinstance(item, Thread) else item for item in self.in_sight]
+        return self._group_rows, rows, self.chosen, self.index, self.has_the_keys, len(self.items)
 
     def _about(self, thread: Thread) -> "_ThreadRow":
         session, waiting = self._session, self._session.approvals.waiting
