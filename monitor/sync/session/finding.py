@@ -44,10 +44,15 @@ async def find_requests(
     else:
         await _search(history, priority, will_read_all)
     await _look_for_announced(history)
+    if history.session.has_async_tools and not will_read_all:
+        # The result that closes a child's request may be in the child's history alone.
+        for thread in [*history.session.approvals.waiting.by_thread]:
+            if not thread.is_primary:
+                await history.read_child(thread, priority)
 
 
 async def seek_announced_calls(history: History) -> None:
-    """Repeat the last step of `find_requests` when a stream lists a call that it has not sent."""
+    """When a stream lists a call that it has not sent, look for that call a few times."""
     session, settings, sought = history.session, history.client.settings, set[str]()
     while True:
         await until(session.changes, lambda: session.approvals.waiting.unread.keys() - sought)  # noqa: B023

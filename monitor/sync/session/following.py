@@ -1,4 +1,4 @@
-"""One session, kept in step as closely as it deserves."""
+"""One session, kept up to date at one of three depths: polled, streamed or open."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -202,7 +202,10 @@ class LiveSession:
             if may_be_gone or session.info is None:
                 await history.read_session(priority)
             if session.ended != "deleted":
-                await self._read_requests(priority)
+                catch_up = self._stream.check if self._stream and self.is_live else history.catch_up
+                await find_requests(history, priority, catch_up if self.checked_at else None)
+                for child in self._quiet_children():
+                    await history.read_child(child, priority)
         except ServiceError as error:
             if error.status == 404 and session.info and not may_be_gone:
                 return await self.check(priority, may_be_gone=True)
@@ -214,16 +217,6 @@ class LiveSession:
         finally:
             self._trim()
             session.changes.announce()
-
-    async def _read_requests(self, priority: Priority) -> None:
-        session, history = self.session, self.history
-        catch_up = self._stream.check if self._stream and self.is_live else history.catch_up
-        await find_requests(history, priority, catch_up if self.checked_at else None)
-        # With async tools, the result that closes a request may be on the child alone.
-        asking = [*session.approvals.waiting.by_thread] if session.has_async_tools else []
-        for child in dict.fromkeys([*asking, *self._quiet_children()]):
-            if not child.is_primary:
-                await history.read_child(child, priority)
 
     async def find_call(self, call_id: str, priority: Priority) -> Call | None:
         """Check the session, and read back as far as that call, whatever has become of it."""
