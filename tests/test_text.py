@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor.text import one_line, visible
-from monitor.ui.render.lines import Frame, exact
+from monitor.ui.render.lines import TextFrame, exact
 
 
 @given(st.text(st.characters()))
@@ -16,7 +16,7 @@ def test_nothing_invisible_is_left_in_exact_text(text):
 
 @given(st.text("ab;$日 \n", max_size=120), st.integers(12, 40))
 def test_a_command_keeps_every_character_at_any_width(command, width):
-    rows = [row for part in exact(command, Frame(width), "$") for row in part.lines]
+    rows = [row for part in exact(command, TextFrame(width), "$") for row in part.lines]
     assert max(row.cell_len for row in rows) <= width
     if "‹" not in (shown := "".join(row.plain[2:] for row in rows)):  # no blanks were counted
         assert shown.replace("␣", " ") == command.replace("\n", "")

@@ -10,7 +10,7 @@ from pygments.lexer import RegexLexer
 from pygments.token import Token
 
 from monitor.ui.render import syntax
-from monitor.ui.render.lines import Frame, exact, prose
+from monitor.ui.render.lines import TextFrame, exact, prose
 from monitor.ui.render.markdown import markdown
 from monitor.ui.render.tools import TOOLS, as_json
 from monitor.ui.widgets.rows import Rows, Spot
@@ -31,7 +31,7 @@ MARKDOWN = {
     "empty links": varied("[]()" * 370),
     "open brackets": varied("![" * 700),
 }
-FRAME = Frame(70)
+FRAME = TextFrame(70)
 MOST_CALLS = 300_000  # for a screenful
 
 

@@ -2,12 +2,12 @@
 
 import pytest
 
-from monitor.ui.render.lines import Frame
+from monitor.ui.render.lines import TextFrame
 from monitor.ui.render.markdown import markdown
 
 
 def rows(source, width=30):
-    return [row.plain.rstrip() for part in markdown(source, Frame(width)) for row in part.lines]
+    return [row.plain.rstrip() for part in markdown(source, TextFrame(width)) for row in part.lines]
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,7 @@ def test_what_cannot_be_laid_out_is_shown_as_written(source):
 def test_a_long_fence_stays_code_across_sections_and_ends_where_it_ends():
     code = [f"# **{number}**" for number in range(600)]
     source = "\n".join(["```", *code, "```", "", "**after**"])
-    assert len(markdown(source, Frame(30))) > 3
+    assert len(markdown(source, TextFrame(30))) > 3
     assert rows(source) == [*(f"│ {row}" for row in code), "", "after"]
 
 

@@ -12,7 +12,7 @@ from monitor.sync.session.following import LiveSession
 from monitor.sync.session.link import Ended, Reconnecting
 from monitor.text import counted, duration, one_line
 from monitor.ui.render.excerpts import abridged, last_row
-from monitor.ui.render.lines import Frame, Piece, at_most, fit, joined, line, spread
+from monitor.ui.render.lines import Piece, TextFrame, at_most, fit, joined, line, spread
 from monitor.ui.render.tools import summary
 
 PRESS_A = line("press ", ("a", "accent.bold"))
@@ -40,7 +40,7 @@ def troubles(inbox: Inbox, own: str | None, width: int) -> list[Text]:
     return [
         row
         for why in each
-        for row in abridged(line((one_line(why, 600), "error")), Frame(width), 3)
+        for row in abridged(line((one_line(why, 600), "error")), TextFrame(width), 3)
     ]
 
 
@@ -74,7 +74,7 @@ def _waiting(
     oldest = requests[0]
     waited = duration(now - at) if (at := oldest.call.event.at) else ""
     who = (at_most(oldest.asker, width // 5), "special")
-    what = line(badge, " ", who, ": ", summary(oldest.call, Frame(width)))
+    what = line(badge, " ", who, ": ", summary(oldest.call, TextFrame(width)))
     return spread(what, joined([(waited, "muted"), *hints, PRESS_A], "  "), width)
 
 

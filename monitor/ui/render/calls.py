@@ -19,8 +19,8 @@ from monitor.ui.render.context import FOLDED_ROWS, RenderContext, Shown, folded,
 from monitor.ui.render.figures import fine_duration
 from monitor.ui.render.lines import (
     CHUNK,
-    Frame,
     Part,
+    TextFrame,
     at_most,
     fit,
     highlighted,
@@ -105,7 +105,7 @@ def run_entry(calls: Sequence[Call], context: RenderContext) -> Shown:
     return Shown(("▸", "info"), [ready(fit(heading, frame.width), fit(latest, frame.width))])
 
 
-def _end_of(output: str, frame: Frame) -> list[Part]:
+def _end_of(output: str, frame: TextFrame) -> list[Part]:
     """A failure says why at its end."""
     output = without_secrets(output).rstrip()
     end = "\n".join(output[-CHUNK // 2 :].split("\n")[-_FAILURE_ROWS:])
@@ -115,7 +115,7 @@ def _end_of(output: str, frame: Frame) -> list[Part]:
     return [ready(left_out(line_count(output), frame), *rows[1 - _FAILURE_ROWS :])]
 
 
-def _start_of(output: str, frame: Frame) -> list[Part]:
+def _start_of(output: str, frame: TextFrame) -> list[Part]:
     count, output, style = line_count(output), without_secrets(output), "muted"
     if count == 1:  # it may be a sentence, so it is wrapped
         start = output[: CHUNK // 2].rstrip("\n") + "…" * (len(output) > CHUNK // 2)

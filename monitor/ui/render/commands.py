@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 
 from monitor.policy.rows import Row
-from monitor.ui.render.lines import Frame, Part, exact
+from monitor.ui.render.lines import Part, TextFrame, exact
 from monitor.ui.render.syntax import colouring
 
 # The row's end stands for it, and means the same to bash.
 _SEPARATOR = re.compile(r"\n\Z|(?<=[;&|]) \Z|(?<=; do) \Z")
 
 
-def command_rows(rows: list[Row], frame: Frame) -> list[Part]:
+def command_rows(rows: list[Row], frame: TextFrame) -> list[Part]:
     parts = []
     for row, text in _paragraphs(rows):
         first, more, rest = text.partition("\n") if row.starts_command else ("", "\n", text)

@@ -7,7 +7,7 @@ from rich.text import Text
 from monitor.approvals.inbox import Inbox
 from monitor.state.session import Session
 from monitor.state.threads import Thread
-from monitor.ui.render.lines import Frame, Part, fit, line, ready
+from monitor.ui.render.lines import Part, TextFrame, fit, line, ready
 
 FOLDED_ROWS = 4
 
@@ -18,7 +18,7 @@ class RenderContext:
     inbox: Inbox
     now: float
     thread: Thread  # whose transcript the entry is in
-    frame: Frame
+    frame: TextFrame
     whole: bool = False  # nothing is folded
 
 
@@ -28,7 +28,7 @@ class Shown:
     parts: list[Part]
 
 
-def folded(parts: list[Part], frame: Frame, lines: int, rows: int = FOLDED_ROWS) -> list[Part]:
+def folded(parts: list[Part], frame: TextFrame, lines: int, rows: int = FOLDED_ROWS) -> list[Part]:
     """The first few rows, and how many lines the whole has."""
     shown: list[Text] = []
     for part in parts:
@@ -38,6 +38,6 @@ def folded(parts: list[Part], frame: Frame, lines: int, rows: int = FOLDED_ROWS)
     return parts
 
 
-def left_out(lines: int, frame: Frame, rows: int = FOLDED_ROWS) -> Text:
+def left_out(lines: int, frame: TextFrame, rows: int = FOLDED_ROWS) -> Text:
     size = f"{lines:,} lines" if lines > rows else "more"
     return fit(line((f"… {size} · Enter shows all", "muted")), frame.width)

@@ -10,7 +10,7 @@ from monitor.state.ending import Ending
 from monitor.state.standing import SessionState
 from monitor.text import counted, duration, one_line, without_secrets
 from monitor.ui.render.excerpts import abridged, flowed, last_row
-from monitor.ui.render.lines import CHUNK, Frame, Piece, fit, hung, joined, line, spread, wrap
+from monitor.ui.render.lines import CHUNK, Piece, TextFrame, fit, hung, joined, line, spread, wrap
 
 _LOOKS = {SessionState.FINISHED: ("✓", "success"), SessionState.FAILED: ("✗", "error")}
 _LOWEST = 20  # rows of a terminal, below which there is room only for the figures
@@ -31,7 +31,7 @@ def ending_card(ending: Ending, counts: Sequence[str], width: int, height: int) 
     figures: list[Piece] = [*counts, line(counted(ending.answers, "answer"), denied)]
     if height < _LOWEST:
         return [fit(line(" ", joined([title, *figures])), width)]
-    frame, most = Frame(max(width - 6, 4)), max(height // 12, 1)
+    frame, most = TextFrame(max(width - 6, 4)), max(height // 12, 1)
     rows = hung(_message(ending.last_words, frame, most), ("◆ ", "accent"))
     if ending.grade:
         rows += _grade(ending.grade, frame, max(most // 2, 1))
@@ -50,7 +50,7 @@ def _edge(left: Text, right: Text, width: int, style: str) -> Text:
     return fit(line(left, ("─" * (width - left.cell_len - right.cell_len), style), right), width)
 
 
-def _message(message: str | None, frame: Frame, most: int) -> list[Text]:
+def _message(message: str | None, frame: TextFrame, most: int) -> list[Text]:
     """All of it, or else its start and its end."""
     if not (message and (start := flowed(without_secrets(message)[:CHUNK]))):
         return [line(("The coordinator said nothing.", "muted"))]
@@ -59,7 +59,7 @@ def _message(message: str | None, frame: Frame, most: int) -> list[Text]:
     return [*(abridged(start, frame, most - 1) if most > 1 else ()), last_row(message, frame.width)]
 
 
-def _grade(grade: Evaluation, frame: Frame, most: int) -> list[Text]:
+def _grade(grade: Evaluation, frame: TextFrame, most: int) -> list[Text]:
     style = "success" if grade.result == "satisfied" else "warning"
     result = one_line(grade.result or "evaluated").replace("_", " ")
     words = line(

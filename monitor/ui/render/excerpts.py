@@ -4,11 +4,11 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from monitor.text import without_secrets
-from monitor.ui.render.lines import Frame, fit, joined, line, wrap
+from monitor.ui.render.lines import TextFrame, fit, joined, line, wrap
 from monitor.ui.render.markdown import markdown
 
 
-def abridged(text: Text, frame: Frame, most: int) -> list[Text]:
+def abridged(text: Text, frame: TextFrame, most: int) -> list[Text]:
     rows = wrap(text, frame)
     if len(rows) > most:
         rows[most - 1].rstrip()
@@ -18,7 +18,7 @@ def abridged(text: Text, frame: Frame, most: int) -> list[Text]:
 
 def flowed(message: str) -> Text:
     """Markdown, with its lines run together."""
-    parts = markdown(message, Frame(len(message) + 80))
+    parts = markdown(message, TextFrame(len(message) + 80))
     return joined([row for part in parts for row in part.lines if row.plain.strip(" ─")], "  ")
 
 

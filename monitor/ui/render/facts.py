@@ -16,7 +16,7 @@ _URL = re.compile(r"(\w+://)(?:[^/?#]*@)?([^/?#]*)([^?#]*)")
 
 
 @dataclass(frozen=True)
-class Fact:
+class Detail:
     label: str  # without one, the value is text that takes the whole width
     value: str
     is_id: bool = False
@@ -25,18 +25,18 @@ class Fact:
 @dataclass(frozen=True)
 class Section:
     title: str
-    facts: list[Fact]
+    facts: list[Detail]
 
 
 def sections(session: Session, thread: Thread, problems: Sequence[str]) -> list[Section]:
     info: Fetched | None = thread.info or (session.info if thread.is_primary else None)
     agent = _agent_of(session, thread)
-    found: dict[str, Iterable[Fact]] = {
-        "Skipped in the files": (Fact("", problem) for problem in problems[:500]),
+    found: dict[str, Iterable[Detail]] = {
+        "Skipped in the files": (Detail("", problem) for problem in problems[:500]),
         f"Thread · {session.threads.name(thread)}": _thread(session, thread, info),
         "Session": _session(session),
         "Cost by thread, which does not add up to the session's": _costs(session),
-        "System prompt": [Fact("", agent.system if agent and agent.system else "")],
+        "System prompt": [Detail("", agent.system if agent and agent.system else "")],
     }
     filled = {title: [fact for fact in facts if fact.value] for title, facts in found.items()}
     return [Section(title, facts) for title, facts in filled.items() if facts]
@@ -47,57 +47,57 @@ def _agent_of(session: Session, thread: Thread) -> Agent | None:
     return (session.agent or listed) if thread.is_primary else listed
 
 
-def _thread(session: Session, thread: Thread, info: Fetched | None) -> Iterator[Fact]:
-    yield Fact("Id", thread.id, is_id=True)
-    yield Fact("State", activity(session, thread))
+def _thread(session: Session, thread: Thread, info: Fetched | None) -> Iterator[Detail]:
+    yield Detail("Id", thread.id, is_id=True)
+    yield Detail("State", activity(session, thread))
     if agent := _agent_of(session, thread):
-        yield Fact("Agent", _agent(agent))
-        yield Fact("Agent id", agent.id or "", is_id=True)
+        yield Detail("Agent", _agent(agent))
+        yield Detail("Agent id", agent.id or "", is_id=True)
         yield from _listed("Tools", map(_tool, agent.tools))
         yield from _listed("MCP servers", (f"{s.name} · {_host(s.url)}" for s in agent.mcp_servers))
         yield from _listed(
             "Skills", (f"{s.skill_id} · {s.version or 'latest'}" for s in agent.skills)
         )
-    yield Fact("Workflow run", thread.run_id or "", is_id=True)
+    yield Detail("Workflow run", thread.run_id or "", is_id=True)
     if info:
         yield from _usage(info.usage, info)
 
 
-def _session(session: Session) -> Iterator[Fact]:
+def _session(session: Session) -> Iterator[Detail]:
     info = session.info
-    yield Fact("Id", session.id if info else "", is_id=True)
-    yield Fact("Title", session.title or "")
-    yield Fact("Budget", "" if session.budget is None else dollars(session.budget))
+    yield Detail("Id", session.id if info else "", is_id=True)
+    yield Detail("Title", session.title or "")
+    yield Detail("Budget", "" if session.budget is None else dollars(session.budget))
     yield from _usage(session.usage, info)
     if not info:
         return
     roster = session.agent.roster if session.agent else []
     yield from _listed("Roster", (_agent(agent) for agent in roster if agent.type != "advisor"))
     yield from _listed("Advisor", (a.model_id or "" for a in roster if a.type == "advisor"))
-    yield Fact("Environment", info.environment_id or "", is_id=True)
-    yield from (Fact("Vault", vault, is_id=True) for vault in info.vault_ids)
+    yield Detail("Environment", info.environment_id or "", is_id=True)
+    yield from (Detail("Vault", vault, is_id=True) for vault in info.vault_ids)
     yield from _listed("Resources", map(_resource, info.resources))
     for outcome in info.outcome_evaluations:
-        yield Fact("Outcome", _facts(outcome.result, outcome.description, outcome.explanation))
+        yield Detail("Outcome", _facts(outcome.result, outcome.description, outcome.explanation))
 
 
-def _costs(session: Session) -> Iterator[Fact]:
+def _costs(session: Session) -> Iterator[Detail]:
     paid = sorted(session.threads.all, key=lambda thread: -(thread.cents or 0))
     for thread in paid[:_DEAREST]:
         if thread.cents:
-            yield Fact(dollars(thread.cents), session.threads.name(thread))
+            yield Detail(dollars(thread.cents), session.threads.name(thread))
     if rest := sum(thread.cents or 0 for thread in paid[_DEAREST:]):
-        yield Fact(dollars(rest), f"{len(paid) - _DEAREST:,} others")
+        yield Detail(dollars(rest), f"{len(paid) - _DEAREST:,} others")
 
 
-def _usage(usage: Usage | None, info: Fetched | None) -> Iterator[Fact]:
+def _usage(usage: Usage | None, info: Fetched | None) -> Iterator[Detail]:
     if usage:
-        yield Fact("Tokens", f"{usage.input_tokens or 0:,} in · {usage.output_tokens or 0:,} out")
+        yield Detail("Tokens", f"{usage.input_tokens or 0:,} in · {usage.output_tokens or 0:,} out")
         read = usage.cache_read_input_tokens or 0
-        yield Fact("Cache", f"{read:,} read · {usage.cache_written:,} written")
-        yield Fact("Cost", "" if usage.cents is None else dollars(usage.cents))
+        yield Detail("Cache", f"{read:,} read · {usage.cache_written:,} written")
+        yield Detail("Cost", "" if usage.cents is None else dollars(usage.cents))
     active = (usage and usage.active_seconds) or (info and info.stats and info.stats.active_seconds)
-    yield Fact("Active", duration(active) if active else "")
+    yield Detail("Active", duration(active) if active else "")
 
 
 def _agent(agent: Agent) -> str:
@@ -130,9 +130,9 @@ def _host(url: str | None) -> str:
     return found[2] if (found := _URL.match(url or "")) else "no address"
 
 
-def _listed(label: str, values: Iterable[str]) -> Iterator[Fact]:
+def _listed(label: str, values: Iterable[str]) -> Iterator[Detail]:
     for index, value in enumerate(values):
-        yield Fact(" " if index else label, value)
+        yield Detail(" " if index else label, value)
 
 
 def _facts(*facts: str | None) -> str:

@@ -12,9 +12,9 @@ from monitor.state.threads import Threads
 from monitor.text import counted, one_line
 from monitor.ui.render.figures import time_of_day
 from monitor.ui.render.lines import (
-    Frame,
     Part,
     Piece,
+    TextFrame,
     column,
     exact,
     fit,
@@ -73,7 +73,7 @@ def _figures(amount: str, at: float | None, width: int) -> Text:
     return line((f" {amount:>10}  {when:>5}" if width > 50 else "", "muted"))
 
 
-def change(touch: Touch, call: Call, threads: Threads, frame: Frame) -> list[Part]:
+def change(touch: Touch, call: Call, threads: Threads, frame: TextFrame) -> list[Part]:
     tool, given = TOOLS[touch.tool], call.use.input
     pieces: list[Piece] = [
         line(
@@ -88,13 +88,13 @@ def change(touch: Touch, call: Call, threads: Threads, frame: Frame) -> list[Par
     return [ready(fit(line(when, joined(pieces)), frame.width)), *view]
 
 
-def last_seen(file: File, content: FileContent, frame: Frame) -> list[Part]:
+def last_seen(file: File, content: FileContent, frame: TextFrame) -> list[Part]:
     if content.text is None:
         return prose(f"Its content is not known: {content.why_unknown}.", frame, "muted")
     return _text(content.text, file.path, frame)
 
 
-def previewed(output: Output, preview: OutputPreview, frame: Frame) -> list[Part]:
+def previewed(output: Output, preview: OutputPreview, frame: TextFrame) -> list[Part]:
     if preview.text is None:
         return prose(preview.why_not, frame, "muted")
     rest = f"The preview ends after {PREVIEW_BYTES // 1024} KiB. Press s to save the whole file."
@@ -102,7 +102,7 @@ def previewed(output: Output, preview: OutputPreview, frame: Frame) -> list[Part
     return _text(preview.text, output.filename, frame) + prose(rest, frame, "warning") * is_cut
 
 
-def _text(text: str, name: str, frame: Frame) -> list[Part]:
+def _text(text: str, name: str, frame: TextFrame) -> list[Part]:
     if not text:
         return prose("It is empty.", frame, "muted")
     return exact(text.removesuffix("\n"), frame, "│", colour=colouring(name))

@@ -24,14 +24,14 @@ Highlighter = Callable[[Text], None]
 
 
 @dataclass(frozen=True)
-class Frame:
+class TextFrame:
     """The room that text has, and the search to highlight in it."""
 
     width: int
     pattern: re.Pattern[str] | None = None
 
-    def narrowed(self, by: int) -> "Frame":
-        return Frame(max(self.width - by, 2), self.pattern)
+    def narrowed(self, by: int) -> "TextFrame":
+        return TextFrame(max(self.width - by, 2), self.pattern)
 
 
 @dataclass
@@ -113,14 +113,14 @@ def joined(pieces: list[Piece], between: Piece = (" · ", "muted")) -> Text:
     return line(*[each for piece in pieces for each in (between, piece)][1:])
 
 
-def highlighted(text: Text, frame: Frame) -> Text:
+def highlighted(text: Text, frame: TextFrame) -> Text:
     for pattern, style in ((MARK, "mark"), (BLANK_MARK, "warning"), (frame.pattern, "match")):
         for found in pattern.finditer(text.plain) if pattern else ():
             text.stylize(style, *found.span())
     return text
 
 
-def wrap(text: Text, frame: Frame) -> list[Text]:
+def wrap(text: Text, frame: TextFrame) -> list[Text]:
     """Break between words."""
     text = highlighted(text, frame)
     if "\n" not in text.plain and text.cell_len <= frame.width:
@@ -160,7 +160,7 @@ def chunks(text: str) -> Iterator[tuple[str, bool]]:
     yield text[start:], mid_line
 
 
-def prose(text: str, frame: Frame, style: str = "") -> list[Part]:
+def prose(text: str, frame: TextFrame, style: str = "") -> list[Part]:
     def render(chunk: str) -> list[Text]:
         return wrap(line((visible(fold_blanks(chunk.removesuffix("\r"))), style)), frame)
 
@@ -168,7 +168,7 @@ def prose(text: str, frame: Frame, style: str = "") -> list[Part]:
 
 
 def exact(
-    text: str, frame: Frame, sign: str = " ", style: str = "", colour: Highlighter | None = None
+    text: str, frame: TextFrame, sign: str = " ", style: str = "", colour: Highlighter | None = None
 ) -> list[Part]:
     """Every character, with each line after its sign and each continued row after a ↪."""
 

@@ -15,7 +15,7 @@ from markdown_it.tree import SyntaxTreeNode as Node
 from rich.text import Text
 
 from monitor.text import fold_blanks, visible, without_secrets
-from monitor.ui.render.lines import Frame, Part, fit, highlighted, hung, joined, line, wrap
+from monitor.ui.render.lines import Part, TextFrame, fit, highlighted, hung, joined, line, wrap
 from monitor.ui.render.syntax import colouring
 
 _SHORTEST_SECTION, _LONGEST_SECTION = 300, 1500
@@ -27,12 +27,12 @@ _PARAGRAPH_BREAK = re.compile(r"\n\n(?=\S)")
 _EMPHASIS = {"strong": "bold", "em": "italic", "s": "strike"}
 
 
-def markdown(source: str, frame: Frame, style: str = "") -> list[Part]:
+def markdown(source: str, frame: TextFrame, style: str = "") -> list[Part]:
     return [_part(text, gap, frame, style) for text, gap in _sections(without_secrets(source))]
 
 
 @lru_cache(maxsize=512)
-def _part(source: str, gap: bool, frame: Frame, style: str) -> Part:
+def _part(source: str, gap: bool, frame: TextFrame, style: str) -> Part:
     return Part(source, partial(_section, source, gap, frame, style))
 
 
@@ -95,7 +95,7 @@ def _parsed(source: str) -> list[Node]:
     return Node(tokens).children
 
 
-def _section(source: str, gap: bool, frame: Frame, style: str) -> list[Text]:
+def _section(source: str, gap: bool, frame: TextFrame, style: str) -> list[Text]:
     clean = visible(source)
     try:
         lines = _blocks(_parsed(clean), frame, clean.split("\n"))
@@ -106,7 +106,7 @@ def _section(source: str, gap: bool, frame: Frame, style: str) -> list[Text]:
     return [*lines, Text()] if gap and lines else lines
 
 
-def _blocks(nodes: list[Node], frame: Frame, source: list[str]) -> list[Text]:
+def _blocks(nodes: list[Node], frame: TextFrame, source: list[str]) -> list[Text]:
     lines: list[Text] = []
     for node in nodes:
         if lines and node.map and not source[node.map[0] - 1].strip("> "):
@@ -115,7 +115,7 @@ def _blocks(nodes: list[Node], frame: Frame, source: list[str]) -> list[Text]:
     return lines
 
 
-def _block(node: Node, frame: Frame, source: list[str]) -> list[Text]:
+def _block(node: Node, frame: TextFrame, source: list[str]) -> list[Text]:
     match node.type:
         case "heading":
             return wrap(_inline(node, "accent.bold"), frame)
@@ -133,13 +133,13 @@ def _block(node: Node, frame: Frame, source: list[str]) -> list[Text]:
     return wrap(_inline(node), frame)
 
 
-def _item(item: Node, frame: Frame, source: list[str]) -> list[Text]:
+def _item(item: Node, frame: TextFrame, source: list[str]) -> list[Text]:
     bullet = f"{item.info}. " if item.info else "• "
     lines = _blocks(item.children, frame.narrowed(len(bullet)), source)
     return hung(lines or [Text()], (bullet, "muted"))
 
 
-def _code(node: Node, frame: Frame) -> list[Text]:
+def _code(node: Node, frame: TextFrame) -> list[Text]:
     code, language = Text(fold_blanks(node.content).removesuffix("\n")), node.info.strip()
     colour = colouring(language) if language else None
     if colour:
@@ -150,7 +150,7 @@ def _code(node: Node, frame: Frame) -> list[Text]:
     return hung(wrap(code, frame.narrowed(2)), bar, bar)
 
 
-def _table(node: Node, frame: Frame, source: list[str]) -> list[Text]:
+def _table(node: Node, frame: TextFrame, source: list[str]) -> list[Text]:
     rows = [
         [_inline(cell) for cell in row.children] for part in node.children for row in part.children
     ]

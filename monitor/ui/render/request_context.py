@@ -10,7 +10,7 @@ from monitor.state.activity import task_of, words_before
 from monitor.state.requests import Request
 from monitor.text import one_line, without_secrets
 from monitor.ui.render.figures import time_of_day
-from monitor.ui.render.lines import Frame, Part, exact, fit, hung, line, prose, ready, wrap
+from monitor.ui.render.lines import Part, TextFrame, exact, fit, hung, line, prose, ready, wrap
 from monitor.ui.render.syntax import colouring
 
 _LABEL = 6  # columns
@@ -25,7 +25,7 @@ def task_and_words(request: Request, width: int, rows: int, *, is_read: bool) ->
 
 @lru_cache(maxsize=2)  # it is drawn in every frame
 def _fitted(first: str, second: str, unknown: str, width: int, rows: int) -> list[Text]:
-    frame = Frame(max(width - _LABEL, 2))
+    frame = TextFrame(max(width - _LABEL, 2))
     texts = (one_line(text, 3 * _ENOUGH) or (unknown, "muted") for text in (first, second))
     task, said = (wrap(line(text), frame) for text in texts)
     for_said = min(len(said), max(rows - len(task), rows // 2))
@@ -41,7 +41,7 @@ def _ends(text: str | None) -> str:
     return text if len(text) <= 2 * _ENOUGH else f"{text[:_ENOUGH]} … {text[-_ENOUGH:]}"
 
 
-def _shortened(rows: list[Text], head: int, most: int, frame: Frame) -> list[Text]:
+def _shortened(rows: list[Text], head: int, most: int, frame: TextFrame) -> list[Text]:
     """A condition or a conclusion tends to come last, so the end is kept where there is room."""
     if len(rows) <= most:
         return rows
@@ -53,7 +53,7 @@ def _shortened(rows: list[Text], head: int, most: int, frame: Frame) -> list[Tex
     return rows[:head] + tail
 
 
-def task_and_words_in_full(request: Request, frame: Frame) -> list[Part]:
+def task_and_words_in_full(request: Request, frame: TextFrame) -> list[Part]:
     texts = {"Task": task_of(request.thread), "Said": words_before(request.thread, request.call)}
     parts = []
     for label, text in texts.items():
@@ -61,7 +61,7 @@ def task_and_words_in_full(request: Request, frame: Frame) -> list[Part]:
     return parts[:-1]
 
 
-def notes(request: Request, context: RequestContext, frame: Frame) -> list[Part]:
+def notes(request: Request, context: RequestContext, frame: TextFrame) -> list[Part]:
     """They stand above the input."""
     name = request.session.threads.name
     found = [
@@ -78,7 +78,7 @@ def notes(request: Request, context: RequestContext, frame: Frame) -> list[Part]
     return [note(sign, words, style or "warning", frame) for sign, words, style in found]
 
 
-def note(sign: str, words: str, style: str, frame: Frame) -> Part:
+def note(sign: str, words: str, style: str, frame: TextFrame) -> Part:
     rows = wrap(line((one_line(words, 600), style)), frame.narrowed(2))
     return ready(*hung(rows, (f"{sign} ", style)))
 
@@ -96,7 +96,7 @@ def _done(precedent: Precedent) -> str:
     return "allowed" if precedent.verdict == "allow" else "denied"
 
 
-def named_file(request: Request, file: NamedFile, frame: Frame) -> list[Part]:
+def named_file(request: Request, file: NamedFile, frame: TextFrame) -> list[Part]:
     who, when = request.session.threads.name(file.change.thread), time_of_day(file.change.at)
     words = f"{one_line(file.path, exact=True)}, as last seen: {who} changed it at {when}"
     parts = [ready(Text()), note("›", words, "info", frame)]

@@ -19,8 +19,8 @@ from monitor.state.requests import Request
 from monitor.state.session import Session
 from monitor.text import counted, duration, one_line
 from monitor.ui.render.lines import (
-    Frame,
     Part,
+    TextFrame,
     at_most,
     column,
     exact,
@@ -60,7 +60,7 @@ def request_row(
         "muted",
     )
     who = (column(request.asker, _name_width(width * 2 // 3 if among_many else width)), "special")
-    what = line(where, who, sign, summary(call, Frame(width)))
+    what = line(where, who, sign, summary(call, TextFrame(width)))
     age = duration(now - call.event.at) if call.event.at else ""
     if is_closed:
         what.stylize("closed")
@@ -100,7 +100,7 @@ def fate(request: Request, answer: Answer | None, *, is_open: bool) -> Text:
 
 
 def request_input(
-    request: Request, policy: Policy, context: RequestContext, frame: Frame
+    request: Request, policy: Policy, context: RequestContext, frame: TextFrame
 ) -> list[Part]:
     """All that must have been on screen before it is allowed."""
     call = request.call
@@ -111,12 +111,12 @@ def request_input(
     ]
 
 
-def _full_name(call: Call, frame: Frame) -> list[Part]:
+def _full_name(call: Call, frame: TextFrame) -> list[Part]:
     """Rows and headings shorten it, and for any tool but a built-in one it says what will run."""
     return [] if call.use.tool in TOOLS else exact(call.use.tool, frame, "›", "bold")
 
 
-def _remarks(request: Request, context: RequestContext, frame: Frame) -> list[Part]:
+def _remarks(request: Request, context: RequestContext, frame: TextFrame) -> list[Part]:
     if why := request.call.unshowable:
         words = f"This call is {one_line(why)}: it can be denied, but not allowed"
     else:
@@ -129,7 +129,7 @@ def batch(
     requests: Mapping[Request, RequestContext],
     live: Collection[Request],
     inbox: Inbox,
-    frame: Frame,
+    frame: TextFrame,
 ) -> list[Part]:
     """Every input whole, and a session's identical ones once. One that drops out keeps its rows."""
     by_session: defaultdict[Session, dict[object, list[Request]]] = defaultdict(dict)
@@ -159,7 +159,7 @@ def batch(
 
 
 def _group_row(
-    group: list[Request], live: Collection[Request], room: int, frame: Frame
+    group: list[Request], live: Collection[Request], room: int, frame: TextFrame
 ) -> tuple[Text, bool]:
     """And whether it holds the whole input."""
     call, left = group[0].call, [each for each in group if each in live]

@@ -12,7 +12,7 @@ from monitor.sync.session.following import LiveSession
 from monitor.text import duration, one_line, without_secrets
 from monitor.ui.render.excerpts import flowed
 from monitor.ui.render.glyphs import STALLED
-from monitor.ui.render.lines import Frame, Piece, at_most, column, fit, line, spread
+from monitor.ui.render.lines import Piece, TextFrame, at_most, column, fit, line, spread
 from monitor.ui.render.tools import summary
 
 _GLYPHS = {
@@ -60,7 +60,7 @@ def _state(
             (one_line(f"cannot be read. {live.trouble}"), "error")
         )
     if requests:
-        what = summary(requests[0].call, Frame(width))
+        what = summary(requests[0].call, TextFrame(width))
         if not requests[0].thread.is_primary:
             what = line((at_most(requests[0].asker, 16), "special"), ": ", what)
         return _GLYPHS[SessionState.WAITING], what
@@ -84,7 +84,7 @@ def _latest(session: Session, width: int) -> Text:
     last = session.primary.transcript.story.last
     call = session.approvals.calls.get(last.event.id) if last else None
     if call and stage(session, call) in (Stage.RUNNING, Stage.ALLOWED):
-        return summary(call, Frame(width))
+        return summary(call, TextFrame(width))
     said = last_words(session.primary, since=standing(session).since)
     return line((flowed(without_secrets(said or "")[: 2 * width]).plain, "muted"))
 

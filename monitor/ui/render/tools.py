@@ -24,7 +24,7 @@ from monitor.protocol.wire import Json, depth_of
 from monitor.state.calls import Call, use_of, why_unshowable
 from monitor.text import counted, one_line
 from monitor.ui.render.commands import command_rows
-from monitor.ui.render.lines import Frame, Part, exact, highlighted, line, prose
+from monitor.ui.render.lines import Part, TextFrame, exact, highlighted, line, prose
 from monitor.ui.render.syntax import colouring
 
 _DIFF_LINES = 600  # matching is quadratic, so a longer edit is shown as all of each side
@@ -45,20 +45,20 @@ class ToolView:
     subject: str  # the key that says what it acts on
     output: str = ""  # what a line of its output is, for a tool whose output is only counted
     shown: tuple[str, ...] = ()  # the keys that `view` shows, all of them strings
-    view: Callable[[Json, Frame], list[Part]] | None = None
+    view: Callable[[Json, TextFrame], list[Part]] | None = None
     note: Callable[[Json], str] | None = None
 
     def fits(self, input: Json) -> bool:
         return all(isinstance(input.get(key), str) for key in self.shown)
 
 
-def _content(input: Json, frame: Frame) -> list[Part]:
+def _content(input: Json, frame: TextFrame) -> list[Part]:
     content, colour = input["content"], colouring(str(input.get("file_path")))
     rows = exact(content.removesuffix("\n"), frame, "│", colour=colour)
     return rows if content.endswith("\n") else [*rows, *prose("no final newline", frame, "muted")]
 
 
-def _diff(input: Json, frame: Frame) -> list[Part]:
+def _diff(input: Json, frame: TextFrame) -> list[Part]:
     changes, parts = _changes(input["old_string"], input["new_string"]), []
     for index, (sign, text, count) in enumerate(changes):
         after, before = _CONTEXT * (index > 0), _CONTEXT * (index < len(changes) - 1)
@@ -167,7 +167,7 @@ def intent(use: ToolUse) -> str:
     return f"call {kind}{tool_name(use)}".replace("call custom:", "call the custom tool ", 1)
 
 
-def summary(call: Call, frame: Frame) -> Text:
+def summary(call: Call, frame: TextFrame) -> Text:
     """The tool and the gist of its input, for one row."""
     return highlighted(_summary(call.event).copy(), frame)
 
@@ -196,7 +196,7 @@ def _pair(key: str, value: Any) -> Text:
 
 
 def whole_input(
-    call: Call, frame: Frame, policy: Policy = _NO_RULES, agent: str | None = None
+    call: Call, frame: TextFrame, policy: Policy = _NO_RULES, agent: str | None = None
 ) -> list[Part]:
     if excess := call.event.excess:
         return prose(f"This call is {excess}, so it is not shown.", frame, "error")
@@ -215,7 +215,7 @@ def whole_input(
     return exact(use.input[tool.subject], frame, "›", "bold") + listed + own_view(call, frame)
 
 
-def own_view(call: Call, frame: Frame) -> list[Part]:
+def own_view(call: Call, frame: TextFrame) -> list[Part]:
     """Only the diff of an edit or the content of a write."""
     tool = TOOLS.get(call.use.tool)
     if call.event.excess or not (tool and tool.view and tool.fits(call.use.input)):
@@ -238,7 +238,7 @@ def as_one_row(call: Call) -> Text | None:
     return line(one_line(text, exact=True), (note, "muted"))
 
 
-def as_json(value: Any, size: int, frame: Frame) -> list[Part]:
+def as_json(value: Any, size: int, frame: TextFrame) -> list[Part]:
     if size < _INDENT_BYTES and size * depth_of(value) < _INDENT_WORK:
         text = json.dumps(value, ensure_ascii=False, indent=2)
         return exact(text, frame, colour=colouring("json"))

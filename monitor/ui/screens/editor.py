@@ -10,7 +10,7 @@ from textual.app import ComposeResult
 from monitor.ui.input import keys
 from monitor.ui.input.guard import Stroke
 from monitor.ui.input.keys import Guard, Key
-from monitor.ui.render.lines import Frame, line, wrap
+from monitor.ui.render.lines import TextFrame, line, wrap
 from monitor.ui.screens.dialog import Dialog
 from monitor.ui.widgets.canvas import Canvas
 from monitor.ui.widgets.fields import Field
@@ -38,7 +38,7 @@ class Editor(Dialog):
 
     def _draw_about(self, width: int, height: int) -> list[Text]:
         about = [line((why, "warning"))] if (why := self.why_cannot_send) else self.about(width)
-        rows = [row for text in about for row in wrap(text, Frame(width))]
+        rows = [row for text in about for row in wrap(text, TextFrame(width))]
         return [*rows[: max(height - 14, 2)], Text()]
 
     @property

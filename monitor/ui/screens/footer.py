@@ -6,7 +6,7 @@ from rich.text import Text
 
 from monitor.ui.input.keys import Key
 from monitor.ui.render.excerpts import abridged
-from monitor.ui.render.lines import Frame, joined, line
+from monitor.ui.render.lines import TextFrame, joined, line
 from monitor.ui.screens.view import View
 from monitor.ui.widgets.canvas import Canvas
 
@@ -44,7 +44,7 @@ def _hints(offered: tuple[Key, ...], width: int, most_rows: int) -> list[Text]:
 
 
 def _rows(notice: Text, width: int, height: int) -> list[Text]:
-    return abridged(notice.copy(), Frame(width), max(height // 6, 1))
+    return abridged(notice.copy(), TextFrame(width), max(height // 6, 1))
 
 
 def _flowed(keys: list[Key], width: int) -> list[list[Key]]:

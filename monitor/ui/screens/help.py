@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from monitor.ui.input import keys
 from monitor.ui.render.glyphs import STALLED, THREAD_GLYPHS
-from monitor.ui.render.lines import Frame, Part, Piece, hung, joined, line, prose, ready, wrap
+from monitor.ui.render.lines import Part, Piece, TextFrame, hung, joined, line, prose, ready, wrap
 from monitor.ui.screens.dialog import Dialog
 from monitor.ui.screens.view import View
 from monitor.ui.widgets.pager import Pager, Paging
@@ -32,7 +32,7 @@ class Help(Paging, Dialog):
         self._keys = {key: about.why_not(key) for key in about.KEYS} | {keys.SUSPEND: None}
         self.pager = Pager(self._write)
 
-    def _write(self, frame: Frame) -> list[Part]:
+    def _write(self, frame: TextFrame) -> list[Part]:
         parts = []
         for key, why in self._keys.items():
             words = line((f"{key.help}. Not now: {why}", "muted")) if why else line(key.help)

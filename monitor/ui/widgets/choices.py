@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 from rich.text import Text
 
-from monitor.ui.render.lines import Frame, fit, line, underlaid, wrap
+from monitor.ui.render.lines import TextFrame, fit, line, underlaid, wrap
 from monitor.ui.widgets.canvas import Canvas
 from monitor.ui.widgets.rows import rail
 
@@ -70,7 +70,7 @@ class Choices(Canvas, Generic[T]):
     def draw(self, width: int, height: int) -> list[Text]:
         count, index = len(self.items), self.index
         if not count:
-            return wrap(line((self._empty(), "muted")), Frame(width))
+            return wrap(line((self._empty(), "muted")), TextFrame(width))
         if index is not None:
             above = index - (index > 0 and isinstance(self.items[index - 1], Heading))
             self._top = max(min(self._top, above), index - height + 1)

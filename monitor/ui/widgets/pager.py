@@ -8,12 +8,12 @@ from rich.text import Text
 from textual.app import ComposeResult
 
 from monitor.text import counted
-from monitor.ui.render.lines import Frame, Part, fit, line, underlaid
+from monitor.ui.render.lines import Part, TextFrame, fit, line, underlaid
 from monitor.ui.widgets.canvas import Box, Canvas
 from monitor.ui.widgets.choices import Choices
 from monitor.ui.widgets.rows import Rows, Spot
 
-WriteParts = Callable[[Frame], list[Part]]
+WriteParts = Callable[[TextFrame], list[Part]]
 
 _COUNTED_CHARACTERS, _COUNTED_LINES = 24_000, 1500  # more is given by size, without rendering it
 _NARROWEST = 12  # columns
@@ -125,7 +125,7 @@ class Pager(Canvas):
             self.top = self.top._replace(line=0)
             self.unseen = self.unseen and Spot()
         if self._parts is None:
-            self._parts = self._write(Frame(width, self._pattern))
+            self._parts = self._write(TextFrame(width, self._pattern))
         return self._parts
 
     def turn_wheel(self, direction: int) -> None:

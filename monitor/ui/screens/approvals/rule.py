@@ -16,7 +16,7 @@ from monitor.state.changes import Topic
 from monitor.state.requests import Request
 from monitor.text import counted, one_line
 from monitor.ui.input.keys import SENDS, Key, reading_on
-from monitor.ui.render.lines import Frame, Part, column, exact, fit, line, prose, ready, spread
+from monitor.ui.render.lines import Part, TextFrame, column, exact, fit, line, prose, ready, spread
 from monitor.ui.render.request_context import notes
 from monitor.ui.render.requests import batch, request_row
 from monitor.ui.render.tools import summary
@@ -53,7 +53,7 @@ class RuleMaker(PagingUnderList, ConfirmDialog):
 
     def contents(self) -> ComposeResult:
         call = self._request.call
-        yield Canvas(lambda width, _: [fit(summary(call, Frame(width)), width), Text()])
+        yield Canvas(lambda width, _: [fit(summary(call, TextFrame(width)), width), Text()])
         yield self.choices
         yield Canvas(self._consequence)
         yield self.pager
@@ -79,7 +79,7 @@ class RuleMaker(PagingUnderList, ConfirmDialog):
         now = f"It allows {counted(len(self._here(offer)), 'waiting request')} now"
         return [line((caution, "warning")), divider(width, now)]
 
-    def _listing(self, frame: Frame) -> list[Part]:
+    def _listing(self, frame: TextFrame) -> list[Part]:
         """As things stood when the offer was chosen: requests that come later are its purpose."""
         said = notes(self._request, request_context(self._request, self._inbox), frame)
         if not (offer := self.choices.chosen):

@@ -10,7 +10,7 @@ from monitor.state.requests import Request
 from monitor.sync.session.writes import NEWEST_THREADS
 from monitor.text import one_line
 from monitor.ui.input.keys import PAGER
-from monitor.ui.render.lines import Frame, Part, fit, joined, line, wrap
+from monitor.ui.render.lines import Part, TextFrame, fit, joined, line, wrap
 from monitor.ui.render.request_context import named_file, task_and_words, task_and_words_in_full
 from monitor.ui.render.requests import fate, request_input, session_name, who_asks
 from monitor.ui.screens.dialog import Dialog, divider
@@ -61,7 +61,7 @@ class ShownRequest:
         unseen = self.pager.unseen
         return unseen is None or (self.pager.was_drawn and unseen.part >= self._input_parts)
 
-    def _write(self, frame: Frame) -> list[Part]:
+    def _write(self, frame: TextFrame) -> list[Part]:
         if not (request := self.request):
             return []
         parts = request_input(request, self._policy, self.context, frame)
@@ -82,7 +82,10 @@ class ShownRequest:
         inbox, live = self._inbox, self._inbox.live(request.session)
         is_read = not live or live.has_words(request.thread)
         if (why := inbox.obstacle(request.session)) and inbox.has(request):
-            return [divider(width), *wrap(line((one_line(why, 600), "error")), Frame(width))[:3]]
+            return [
+                divider(width),
+                *wrap(line((one_line(why, 600), "error")), TextFrame(width))[:3],
+            ]
         if height < _LEAST_HEIGHT:
             return []
         spare = height - _AROUND - self.rows_above - self.pager.rows_wanted(width, height)

@@ -21,7 +21,7 @@ from monitor.ui.input.keys import SENDS, Key
 from monitor.ui.render.bar import troubles
 from monitor.ui.render.calls import GLYPHS, denial_reason, output_of, progress
 from monitor.ui.render.figures import time_of_day
-from monitor.ui.render.lines import Frame, column, fit, line, spread
+from monitor.ui.render.lines import TextFrame, column, fit, line, spread
 from monitor.ui.render.tools import summary
 from monitor.ui.screens.dialog import Dialog, divider
 from monitor.ui.screens.session import keys
@@ -117,13 +117,13 @@ class Decisions(Choosing, Dialog):
         who = column(item.asker, max(width // 7, 8))
         left = line((f"{when} ", "muted"), (f"{verdict:<18} ", style), (who, "special"), " ")
         outcome = line((words, "muted"), " ", GLYPHS[stage])
-        return spread(line(left, summary(item.call, Frame(width))), outcome, width)
+        return spread(line(left, summary(item.call, TextFrame(width))), outcome, width)
 
     def _about(self, width: int, _: int) -> list[Text]:
         item, facts = self.choices.chosen, dict[str, str | Text | None]()
         if isinstance(item, Request):
             facts = {
-                "Call": summary(item.call, Frame(width)),
+                "Call": summary(item.call, TextFrame(width)),
                 "Rule": author.rule if (author := self._author(item)) else None,
                 "Reason": denial_reason(item.session, item.call),
                 "Result": output_of(item.session, item.call),

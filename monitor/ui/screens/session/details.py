@@ -7,8 +7,8 @@ from monitor.state.session import Session
 from monitor.state.threads import Thread
 from monitor.text import one_line, visible
 from monitor.ui.input.keys import Key
-from monitor.ui.render.facts import Fact, Section, sections
-from monitor.ui.render.lines import Frame, Part, column, hung, line, prose, ready, wrap
+from monitor.ui.render.facts import Detail, Section, sections
+from monitor.ui.render.lines import Part, TextFrame, column, hung, line, prose, ready, wrap
 from monitor.ui.screens.dialog import Dialog, divider
 from monitor.ui.screens.session import keys
 from monitor.ui.widgets.pager import Pager, Paging
@@ -29,11 +29,11 @@ class Details(Paging, Dialog):
         self.pager = Pager(self._write)
 
     @property
-    def _ids(self) -> list[Fact]:
+    def _ids(self) -> list[Detail]:
         return [fact for section in self._sections for fact in section.facts if fact.is_id]
 
     @property
-    def _chosen_id(self) -> Fact | None:
+    def _chosen_id(self) -> Detail | None:
         ids = self._ids
         return ids[self._chosen % len(ids)] if ids else None
 
@@ -42,7 +42,7 @@ class Details(Paging, Dialog):
             self._sections = sections(self._session, self._thread, self._problems)
             self.pager.rewrite()
 
-    def _write(self, frame: Frame) -> list[Part]:
+    def _write(self, frame: TextFrame) -> list[Part]:
         parts: list[Part] = []
         chosen = self._chosen_id
         for section in self._sections:
@@ -67,7 +67,7 @@ class Details(Paging, Dialog):
             self.app.copy(self._chosen_id.value)
 
 
-def _fact(fact: Fact, frame: Frame, *, is_chosen: bool) -> list[Part]:
+def _fact(fact: Detail, frame: TextFrame, *, is_chosen: bool) -> list[Part]:
     if not fact.label:
         return prose(fact.value, frame)
     label = (column(one_line(fact.label), _LABELS - 1) + " ", "muted")

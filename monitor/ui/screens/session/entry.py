@@ -19,7 +19,7 @@ from monitor.ui.render.calls import call_text
 from monitor.ui.render.context import RenderContext
 from monitor.ui.render.entries import render_entry
 from monitor.ui.render.figures import time_of_day
-from monitor.ui.render.lines import Frame, Part, line, prose, ready
+from monitor.ui.render.lines import Part, TextFrame, line, prose, ready
 from monitor.ui.render.tools import as_json
 from monitor.ui.screens.dialog import Dialog, divider
 from monitor.ui.screens.session import keys
@@ -76,13 +76,13 @@ class WholeEntry(Paging, Dialog):
         if self.field:
             self._search_for(self.field.text)
 
-    def _content(self, frame: Frame) -> list[Part]:
+    def _content(self, frame: TextFrame) -> list[Part]:
         context = RenderContext(
             self._session, self._inbox, self.app.now(), self._thread, frame, whole=True
         )
         return render_entry(self._entry.event, context).parts
 
-    def _raw(self, frame: Frame) -> list[Part]:
+    def _raw(self, frame: TextFrame) -> list[Part]:
         parts: list[Part] = []
         for event in self._events:
             title = divider(frame.width, line((f"Raw JSON · {one_line(event.type)}", "muted")))

@@ -12,7 +12,7 @@ from monitor.sync.session.following import Study
 from monitor.text import counted, one_line
 from monitor.ui.input.keys import Key, relabelled
 from monitor.ui.render.files import change, file_row, last_seen, output_row, path_text, previewed
-from monitor.ui.render.lines import Frame, Part, Piece, joined, line, prose, ready, wrap
+from monitor.ui.render.lines import Part, Piece, TextFrame, joined, line, prose, ready, wrap
 from monitor.ui.screens.dialog import Dialog, divider
 from monitor.ui.screens.session import keys
 from monitor.ui.widgets.canvas import Canvas
@@ -115,7 +115,7 @@ class ChangedFiles(PagingUnderList, Dialog):
         pieces: list[Piece] = [path_text(name, width - len(about) - 8), (about, "muted")]
         return [divider(width, joined(pieces))]
 
-    def _write(self, frame: Frame) -> list[Part]:
+    def _write(self, frame: TextFrame) -> list[Part]:
         match chosen := self.choices.chosen:
             case Output():
                 return previewed(chosen, self._results.preview, frame)
@@ -125,7 +125,7 @@ class ChangedFiles(PagingUnderList, Dialog):
                 return self._changes(chosen, frame)
         return prose("A file appears here once a write or an edit has succeeded.", frame, "muted")
 
-    def _changes(self, file: File, frame: Frame) -> list[Part]:
+    def _changes(self, file: File, frame: TextFrame) -> list[Part]:
         threads, parts = self._session.threads, []
         if len(file.authors) > 1:
             names = threads.names(sorted(file.authors, key=threads.name))
@@ -142,7 +142,7 @@ class ChangedFiles(PagingUnderList, Dialog):
         rows = [divider(width, line(("Changes made through bash cannot be seen", "muted")))]
         if why := self._results.trouble:
             words = line((f"The outputs could not be listed. {one_line(why)}", "error"))
-            rows += wrap(words, Frame(width))[:3]
+            rows += wrap(words, TextFrame(width))[:3]
         return rows
 
     # Keys

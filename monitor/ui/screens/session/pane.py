@@ -21,7 +21,7 @@ from monitor.ui.render.calls import progress, run_entry
 from monitor.ui.render.context import RenderContext, Shown
 from monitor.ui.render.entries import render_entry
 from monitor.ui.render.figures import time_of_day
-from monitor.ui.render.lines import Frame, fit, line, underlaid, wrap
+from monitor.ui.render.lines import TextFrame, fit, line, underlaid, wrap
 from monitor.ui.screens.session.folds import Folds
 from monitor.ui.widgets.canvas import Canvas
 from monitor.ui.widgets.rows import PlacedRow, Rows, Spot, rail
@@ -175,7 +175,7 @@ class Pane(Canvas):
         self._has_more_below = below is not None
         self._shown = [(entries[spot.item], spot) for spot, _ in window]
         if not window:
-            return wrap(line((f"\n {self._why_empty()}", "muted")), Frame(width))
+            return wrap(line((f"\n {self._why_empty()}", "muted")), TextFrame(width))
         first, last = window[0][0], window[-1][0]
         above = first.item + 0.5 * (first > Spot(first.item))
         edge = rail(height, above / len(entries), (last.item + 0.5) / len(entries) if below else 1)
@@ -255,7 +255,7 @@ class Pane(Canvas):
 
     def _item(self, span: range) -> Shown:
         entry = self.entries[span.start]
-        frame = Frame(max(self._width - self._gutter - 2, 4), self.pattern)
+        frame = TextFrame(max(self._width - self._gutter - 2, 4), self.pattern)
         whole = entry is self._unfolded and self.pattern is not None
         stamp = (frame, whole, len(span), entry.event, self._what_can_change(entry))
         cached = self._cache.pop(entry, None)

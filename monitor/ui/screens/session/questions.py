@@ -7,7 +7,7 @@ from monitor.state.requests import Request
 from monitor.state.threads import Thread
 from monitor.text import counted
 from monitor.ui.input.keys import Key
-from monitor.ui.render.lines import Frame, Part, line, prose, ready
+from monitor.ui.render.lines import Part, TextFrame, line, prose, ready
 from monitor.ui.render.requests import request_row
 from monitor.ui.screens.dialog import ConfirmDialog
 from monitor.ui.screens.session import keys
@@ -38,7 +38,7 @@ class Question(Paging, ConfirmDialog):
         if self._has_changed():
             self.pager.rewrite()
 
-    def _consequences(self, frame: Frame) -> list[Part]:
+    def _consequences(self, frame: TextFrame) -> list[Part]:
         session, by_thread = self.session, self.session.approvals.waiting.by_thread
         if why := self.steering.why_cannot_send:
             return prose(why, frame, "warning")

@@ -15,7 +15,7 @@ from monitor.state.stalls import last_sign
 from monitor.state.threads import Thread
 from monitor.sync.session.children import MAX_STREAMS
 from monitor.ui.render.context import RenderContext
-from monitor.ui.render.lines import Frame, line
+from monitor.ui.render.lines import TextFrame, line
 from monitor.ui.render.tiles import MARGINS, Tile, framed, tile
 from monitor.ui.widgets.canvas import Canvas
 
@@ -144,7 +144,7 @@ class Tiles(Canvas):
                 if began < self._rests_until or slot.region.y != row:
                     self.app.changed()
                     continue
-            frame = Frame(max(slot.region.width - MARGINS, 2))
+            frame = TextFrame(max(slot.region.width - MARGINS, 2))
             slot.tile = tile(
                 RenderContext(session, self._inbox, now, thread, frame),
                 slot.region.height,
