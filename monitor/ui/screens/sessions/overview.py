@@ -111,10 +111,8 @@ class Overview(Choosing, Home):
         else:
             title = "Sessions" + f" · {count:,} match" * bool(bookmark.filter)
         self.box.set_title(title)
-        self._schedule.look_at(
-            [live for live in choices.in_sight if isinstance(live, LiveSession)],
-            is_near_the_end=count - (choices.index or 0) <= choices.size.height + 1,
-        )
+        is_near_the_end = count - (choices.index or 0) <= choices.size.height + 1
+        self._schedule.look_at(choices.in_sight, is_near_the_end=is_near_the_end)
 
     def _arrange(self, *, may_move: bool) -> None:
         """No row moves while the operator is at the keys, and the chosen one never does."""
@@ -203,15 +201,12 @@ class Overview(Choosing, Home):
             return None if self.choices.chosen else "There is no session to open."
         if key.action == "clear_filter" and not (self.field or self.filter.text):
             return "There is no filter."
-        return self._inbox.why_no_queue if key.action == "queue" else None
+        return super().why_not(key)
 
     def do_attach(self) -> None:
         self._bookmark.chosen = chosen = self.choices.chosen
         assert chosen
         self.app.show_session(chosen.session)
-
-    def do_queue(self) -> None:
-        self.app.show_queue()
 
     def do_decisions(self) -> None:
         self.app.open(Decisions(self._inbox, None))
@@ -220,13 +215,13 @@ class Overview(Choosing, Home):
         self.app.open(Help(self, LEGEND))
 
     def do_filter(self) -> None:
-        self.field, self.filter.display = self.filter, True
-        self.set_focus(self.filter)
+        self.filter.display = True
+        self.type_in(self.filter)
 
     def do_clear_filter(self) -> None:
         self.filter.clear()
-        self.field, self.filter.display = None, False
-        self.set_focus(None)
+        self.filter.display = False
+        self.type_in(None)
 
     def do_reload(self) -> None:
         self._schedule = PollSchedule(self.fleet)
