@@ -58,6 +58,15 @@ async def test_pending_exits_0_with_nothing_waiting(session, wiring):
     assert await piped("pending") == (0, "", "Nothing waits.\n")
 
 
+async def test_pending_gives_no_all_clear_while_a_listed_call_is_missing(session, wiring):
+    stop = {"type": "requires_action", "event_ids": ["sevt_missing"]}
+    session.primary.emit({"type": "session.status_idle", "stop_reason": stop})
+    status, out, err = await piped("pending", session.id)
+    assert (status, out, "Nothing waits" in err) == (1, "", False)
+    assert session.id in err
+    assert "cannot be read" in err
+
+
 async def test_pending_exits_1_if_one_cannot_be_checked_and_lists_the_rest(service, wiring):
     good, bad = service.session(), service.session()
     call = good.primary.asks("bash", command="ls")
