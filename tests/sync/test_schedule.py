@@ -10,7 +10,7 @@ import pytest
 from monitor.api.pace import Priority
 from monitor.simulator import Answer
 from monitor.state.standing import SessionState, standing
-from monitor.sync.fleet import schedule as schedule_module
+from monitor.sync.fleet import streams
 from monitor.sync.fleet.schedule import PollSchedule
 from monitor.sync.fleet.scope import Scope
 from tests.wiring import BRISK, until
@@ -72,7 +72,7 @@ async def test_only_those_that_work_or_wait_are_streamed(service, wiring):
 
 
 async def test_beyond_the_room_for_streams_the_rest_are_polled(service, wiring, monkeypatch):
-    monkeypatch.setattr(schedule_module, "MAX_STREAMS", 2)
+    monkeypatch.setattr(streams, "MAX_STREAMS", 2)
     children = [service.session().spawn("reviewer") for _ in range(5)]
     await wiring.watch()
     calls = [child.asks("bash", command="ls").id for child in children]

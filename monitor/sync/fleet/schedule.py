@@ -19,11 +19,9 @@ from monitor.api.pace import Priority
 from monitor.protocol.resources import SessionInfo
 from monitor.sync.fleet.fleet import Fleet
 from monitor.sync.fleet.scope import EVERY_SESSION, Scope
+from monitor.sync.fleet.streams import WORKING, StreamSlots, is_listed_as_working
 from monitor.sync.session.following import Depth, LiveSession
 
-MAX_STREAMS = 100
-_FOR_THE_BLOCKED = 70  # of those streams, at most, for sessions that wait and do not work
-_WORKING = ("running", "rescheduling")
 _CHECKERS = 4  # for each of the two kinds of check that cannot wait
 _PATIENCE = 1.0  # seconds for which a slow session holds up a checker
 _YIELDING = 4  # times slower is a sweep, while the first checks need the budget
@@ -49,7 +47,7 @@ class PollSchedule:
         self._batches = partial(scope.batches, fleet.client)
         self._named = [fleet.get_or_add(id_) for id_ in scope.ids]
         self._is_listed = bool(scope.ids)
-        self._may_stream = False
+        self._streams: StreamSlots | None = None  # browsing opens no stream
         self._fits_one_page = False
         self._sweeping: asyncio.Task[None] | None = None
         self._rows: dict[LiveSession, int] = {}  # a digest of what each row last said
@@ -57,7 +55,6 @@ class PollSchedule:
         self._unchecked: dict[LiveSession, None] = {}
         self._tried_at: dict[LiveSession, float] = {}
         self._checking: set[LiveSession] = set()
-        self._worked_at: dict[LiveSession, float] = {}  # of those that are streamed
         self._in_sight: Sequence[LiveSession] = ()
         self._wants_more = True
         self._looked = asyncio.Event()
@@ -102,7 +99,7 @@ class PollSchedule:
                 await self._looked.wait()
 
     def start(self) -> None:
-        self._may_stream = True
+        self._streams = StreamSlots(self._pacing.lingering, streams_all=bool(self._named))
         supervise, pacing = self._fleet.tasks.supervise, self._pacing
         supervise(self._fetch_named if self._named else self._list_often)
         for _ in range(_CHECKERS):
@@ -126,7 +123,7 @@ class PollSchedule:
                 if newest.is_last:
                     self._miss(before.difference(listed))
                 else:
-                    async for batch in self._batches(_WORKING):
+                    async for batch in self._batches(WORKING):
                         self._take(batch.rows)
             except ServiceError:
                 self._fits_one_page = False  # so that a sweep comes soon, and says what is wrong
@@ -178,11 +175,11 @@ class PollSchedule:
         for live, row in zip(listed, rows, strict=True):
             if self._rows.get(live) != (digest := _digest(row)) and (info := SessionInfo.read(row)):
                 is_new, self._rows[live] = live not in self._rows, digest
-                was_working = _works(live)
+                was_working = is_listed_as_working(live)
                 live.session.update(info)
-                if is_new and not (self._is_listed or _works(live)):
+                if is_new and not (self._is_listed or is_listed_as_working(live)):
                     self._unchecked[live] = None
-                elif not (was_working and _works(live)):  # those are checked in turn
+                elif not (was_working and is_listed_as_working(live)):  # those are checked in turn
                     self._urgent.setdefault(live, False)
             self._choose_depth(live)
         return listed
@@ -199,29 +196,14 @@ class PollSchedule:
 
     def _forget(self, live: LiveSession) -> None:
         self._fleet.drop(live)
-        for table in (self._rows, self._urgent, self._unchecked, self._tried_at, self._worked_at):
+        for table in (self._rows, self._urgent, self._unchecked, self._tried_at):
             table.pop(live, None)
-
-    # Streams
+        if self._streams:
+            self._streams.forget(live)
 
     def _choose_depth(self, live: LiveSession) -> None:
-        if live.depth is Depth.OPEN or not self._may_stream:
-            return
-        now, session = time.monotonic(), live.session
-        is_streamed = live.depth is Depth.STREAMED
-        works = _works(live) or session.status in _WORKING
-        is_blocked = bool(session.approvals.waiting.requests)
-        room = MAX_STREAMS if works or self._named else _FOR_THE_BLOCKED * is_blocked
-        if not session.ended and len(self._worked_at) - (live in self._worked_at) < room:
-            self._worked_at[live] = now
-            live.set_depth(Depth.STREAMED)
-        elif (
-            not is_streamed
-            or session.ended
-            or (now - self._worked_at.setdefault(live, now) > self._pacing.lingering)
-        ):
-            self._worked_at.pop(live, None)
-            live.set_depth(Depth.POLLED)
+        if self._streams:
+            self._streams.choose_depth(live)
 
     # Checks
 
@@ -265,7 +247,11 @@ class PollSchedule:
         return next((live for live in due if live not in self._checking), None)
 
     def _next_working(self) -> LiveSession | None:
-        busy = (s for s in self._tried_at if s.depth is Depth.STREAMED or _works(s) or s.trouble)
+        busy = (
+            s
+            for s in self._tried_at
+            if s.depth is Depth.STREAMED or is_listed_as_working(s) or s.trouble
+        )
         return self._longest_ago([live for live in busy if self._is_due(live)])
 
     def _next_resting(self) -> LiveSession | None:
@@ -287,10 +273,6 @@ class PollSchedule:
     def _rotation(self) -> float:
         """From 20 checks a minute for a few sessions to 150 for thousands."""
         return max(self._pacing.rotation / (1 + len(self._tried_at) / 160), self._pacing.polling)
-
-
-def _works(live: LiveSession) -> bool:
-    return bool(live.session.info and live.session.info.status in _WORKING)
 
 
 def _digest(row: dict[str, Any]) -> int:
