@@ -154,3 +154,13 @@ async def test_a_childs_history_is_not_taken_for_read_when_its_reader_crashes(
     assert set(thread.transcript.by_id) == {event["id"] for event in child.events}
     assert all("ZeroDivisionError" in words for words in wiring.told)
     wiring.told.clear()
+
+
+async def test_with_async_tools_a_check_sees_a_result_that_only_the_child_has(service, wiring):
+    session = service.session(async_tools=True)
+    child = session.spawn("reviewer")
+    closed, waiting = (child.asks("bash", command=command) for command in ("ls", "pwd"))
+    child.emit({"type": "agent.tool_result", "tool_use_id": closed.id, "is_error": True})
+    live = LiveSession(wiring.client(), session.id, tasks.Tasks(wiring.tell), CHECKING, time.time)
+    await live.check(Priority.APPROVALS)
+    assert [each.id for each in live.session.approvals.waiting.requests] == [waiting.id]
