@@ -199,6 +199,8 @@ def stage(session: Session, call: Call) -> Stage:
         return Stage.AWAITS_RESULT
     if approvals.asks(call) and not answer:
         return Stage.ABANDONED
+    if call.event.unreadable and not answer:
+        return Stage.NO_RESULT  # nothing shows that it runs
     thread = approvals.thread_of(call)
     said = last_status(session, thread)
     waits_on_another = bool(said and said.stop_reason == "requires_action" and not session.ended)

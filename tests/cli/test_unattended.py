@@ -150,9 +150,12 @@ async def test_a_wrong_line_exits_2(service, wiring, line):
 
 ENDINGS = {
     "finished": (0, lambda session: session.primary.rests()),
-    "retries exhausted": (3, lambda session: session.primary.fails("Busy.", "exhausted")),
-    "the model refused": (3, lambda session: session.primary.rests("refusal")),
-    "It broke.": (3, lambda session: session.primary.fails("It broke.", "terminal")),
+    "retries exhausted: Busy.": (3, lambda session: session.primary.fails("Busy.", "exhausted")),
+    "the model refused: The model declined to go on.": (
+        3,
+        lambda session: session.primary.rests("refusal"),
+    ),
+    "fatal error: It broke.": (3, lambda session: session.primary.fails("It broke.", "terminal")),
     "archived": (3, lambda session: session.archive()),
     "at its budget": (4, lambda session: session.spends(500)),
 }

@@ -76,7 +76,7 @@ async def _search(history: History, priority: Priority, will_read_all: bool) -> 
         return
     if will_read_all:
         await history.know_threads(priority)
-    if session.info and session.info.agent and session.info.agent.may_run_workflows:
+    if session.agent and session.agent.may_run_workflows:
         await history.read_back(priority, types=WORKFLOW_TYPES)
     if not (session.threads.are_listed or session.has_open_run):
         return  # the newest events showed it at rest
