@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from monitor.simulator import Service, serve
 from tests.operator import Operator
+from tests.simulator import Service, serve
 from tests.wiring import Wiring
 
 RECORDINGS = Path(__file__).parents[2] / "shared" / "recordings"

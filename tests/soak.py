@@ -17,9 +17,9 @@ from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
 
-from monitor import simulator
 from monitor.cli import tuning
 from monitor.sync import tasks
+from tests import simulator
 from tests.wiring import BRISK, Wiring, until
 
 # In one session after another. A cut costs each child a stream and a reading, so a long run with

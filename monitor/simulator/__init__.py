@@ -3,30 +3,7 @@
 It shares no code with the monitor, so that a misreading of the API cannot cancel itself out.
 """
 
-from .http.server import serve
 from .service.agents import define_agent
-from .service.calls import Answer, Call, ToolResult
-from .service.drafts import Draft
-from .service.faults import Faults
-from .service.files import File
-from .service.requests import Received
-from .service.runs import Run
-from .service.service import Service
-from .service.sessions import Session
-from .service.threads import Thread
+from .service.calls import Answer, ToolResult
 
-__all__ = [
-    "Answer",
-    "Call",
-    "Draft",
-    "Faults",
-    "File",
-    "Received",
-    "Run",
-    "Service",
-    "Session",
-    "Thread",
-    "ToolResult",
-    "define_agent",
-    "serve",
-]
+__all__ = ["Answer", "ToolResult", "define_agent"]

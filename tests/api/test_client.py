@@ -4,7 +4,7 @@ import pytest
 
 from monitor.api.errors import ServiceError
 from monitor.api.pace import Priority, ReadBudget
-from monitor.simulator import Service, serve
+from tests.simulator import Service, serve
 
 
 async def test_read_only_is_enforced_below_the_screens(service, session, wiring):

@@ -11,7 +11,7 @@ from monitor.api.connect import connect
 from monitor.api.credentials import VARIABLES
 from monitor.api.errors import ServiceError
 from monitor.cli.wiring import client_for
-from monitor.simulator import Service, serve
+from tests.simulator import Service, serve
 
 ANT = """cd '{folder}'
 profile=$(cat active); for word; do [ "$last" = --profile ] && profile=$word; last=$word; done

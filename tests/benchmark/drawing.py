@@ -7,8 +7,8 @@ import tempfile
 import time
 from contextlib import asynccontextmanager
 
-from monitor.simulator import Service, serve
 from tests.benchmark.rig import loaded
+from tests.simulator import Service, serve
 
 SIZE = 10_000_000
 LINE = "checkout.py:88: the retry loop swallows the timeout\n"

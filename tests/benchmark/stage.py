@@ -8,8 +8,8 @@ import time
 from itertools import count, cycle
 
 from monitor.records.export import JsonLines
-from monitor.simulator import Service, serve
 from monitor.simulator.http.views import session_view, thread_view
+from tests.simulator import Service, serve
 
 SENTENCE = "The retry loop in `checkout.py` swallows the timeout, so **two carts** hold one item. "
 TEXT = (SENTENCE * 6)[:440]  # with its envelope, an event of about 600 bytes

@@ -88,9 +88,10 @@ async def test_the_sdk_reads_everything_in_a_job_that_is_allowed(playing):
             collect(api.events.stream(session.id, event_deltas=PREVIEWS), on_primary),
             collect(own, on_child),
         )
-        await eventually(lambda: child.watchers and session.primary.watchers)
+        await eventually(lambda: child.streams and session.primary.streams)
         await operator.answers_all("allow")
-        service.faults.cut_streams("close")
+        for stream in service.streams:
+            stream.sever("close")
         await streams
 
         for events in (on_primary, on_child):

@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager
 import httpx
 import pytest
 
-from monitor.simulator import Answer, Service, ToolResult, serve
+from tests.simulator import Answer, Service, ToolResult, serve
 
 HEADERS = {
     "x-api-key": "sk-made-up-key-for-tests",

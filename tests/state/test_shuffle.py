@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from monitor.protocol.events import parse_event
 from monitor.protocol.resources import ThreadInfo
-from monitor.simulator import Service
 from monitor.state.activity import status
 from monitor.state.order import Delivery
 from monitor.state.session import Session
+from tests.simulator import Service
 
 
 def on_first_call(need, act):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from monitor.simulator import Service
+from tests.simulator import Service
 
 
 def finished_child(session, name, output):

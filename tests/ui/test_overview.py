@@ -6,8 +6,8 @@ from math import inf
 
 import pytest
 
-from monitor.simulator import Answer, Service
 from monitor.ui.app import Options
+from tests.simulator import Answer, Service
 from tests.wiring import BRISK
 
 

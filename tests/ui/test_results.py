@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from monitor.simulator import Answer
 from monitor.simulator.demo import demo
 from tests.operator import Operator
 from tests.records.test_export import exported
@@ -214,7 +215,7 @@ async def test_the_demos_story_shows_all_of_it(tmp_path, monkeypatch):
         await operator.sees("3 waiting", "Reviewer #1", "Reviewer #2", "Researcher")
         while not show.finished.is_set():
             for call in list(session.open_requests):
-                call.answered_elsewhere("allow")
+                call.take_answer(Answer(call.id, "allow"))
             await asyncio.sleep(0.01)
         await operator.sees("✓ Finished", "Outcome satisfied", "5 files changed · 2 outputs")
         await operator.presses("F")

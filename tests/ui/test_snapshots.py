@@ -7,9 +7,9 @@ import socket
 
 import pytest
 
-from monitor.simulator import Service, serve
 from monitor.ui.app import MonitorApp, Options
 from tests.operator import Operator
+from tests.simulator import Service, serve
 from tests.wiring import Wiring
 
 NOON = 1_798_200_000.0

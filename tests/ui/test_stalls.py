@@ -2,9 +2,9 @@
 
 import pytest
 
-from monitor.simulator import Service
 from monitor.state.failures import what_stopped
 from monitor.state.stalls import stalls
+from tests.simulator import Service
 from tests.ui.test_watching import tree_row
 from tests.wiring import until
 

@@ -4,10 +4,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from ..service.agents import define_agent
-from ..service.dialects import listable_types
 from ..service.files import File
 from ..service.history import Search
-from ..service.requests import Received
 from ..service.service import Service
 from ..service.sessions import Session
 from ..service.streams import Stream
@@ -15,6 +13,7 @@ from ..service.threads import Thread
 from ..service.wire import Json, Refusal, encode
 from .inbox import receive, require_open
 from .paging import choices, only_parameters, page, rows_of, search
+from .requests import Request
 from .views import session_view, thread_view
 
 _STATUSES = ("running", "idle", "rescheduling", "terminated")
@@ -27,7 +26,7 @@ class Subscription:
     stream: Stream
 
 
-def dispatch(service: Service, request: Received, path: list[str]) -> bytes | Subscription | File:
+def dispatch(service: Service, request: Request, path: list[str]) -> bytes | Subscription | File:
     match request.method, path:
         case "GET", ["v1", "sessions"]:
             return _list_sessions(service, request)
@@ -50,7 +49,7 @@ def dispatch(service: Service, request: Received, path: list[str]) -> bytes | Su
 
 
 def _in_session(
-    service: Service, session: Session, request: Received, path: list[str]
+    service: Service, session: Session, request: Request, path: list[str]
 ) -> bytes | Subscription:
     match request.method, path:
         case "GET", []:
@@ -58,14 +57,12 @@ def _in_session(
         case "POST", []:
             return _update_session(session, _body(request))
         case "GET", ["events"]:
-            types = choices(request, "types[]", listable_types(session.dialect))
+            types = choices(request, "types[]", session.event_types)
             asked = replace(search(request, "types[]", order="asc"), types=types)
             return _list_events(service, session.primary, request, asked)
         case "POST", ["events"]:
             return encode({"data": receive(session, _body(request).get("events"))})
-        case "GET", ["events", "stream"] if session.dialect == "current":
-            return _subscribe(session.primary, request)
-        case "GET", ["stream"] if session.dialect == "earlier":
+        case "GET", ["events", "stream"]:
             return _subscribe(session.primary, request)
         case "GET", ["threads"]:
             return _list_threads(service, session, request)
@@ -77,7 +74,7 @@ def _in_session(
 
 
 def _in_thread(
-    service: Service, session: Session, thread: Thread, request: Received, path: list[str]
+    service: Service, session: Session, thread: Thread, request: Request, path: list[str]
 ) -> bytes | Subscription:
     match request.method, path:
         case "GET", []:
@@ -92,7 +89,7 @@ def _in_thread(
     raise Refusal("Not found", 404)
 
 
-def _list_sessions(service: Service, request: Received) -> bytes:
+def _list_sessions(service: Service, request: Request) -> bytes:
     asked = search(request, "statuses[]", "agent_id", "include_archived", order="desc")
     statuses = choices(request, "statuses[]", _STATUSES) or _STATUSES
     archived_too = "true" in choices(request, "include_archived", ("true", "false"))
@@ -112,13 +109,13 @@ def _list_sessions(service: Service, request: Received) -> bytes:
     return page(service, request, rows, usual=20, most=100)
 
 
-def _list_named(service: Service, request: Received, named: dict[str, Json]) -> bytes:
+def _list_named(service: Service, request: Request, named: dict[str, Json]) -> bytes:
     only_parameters(request, "limit", "page", "include_archived")
     rows = rows_of(list(named.values()), dict, descending=True)
     return page(service, request, rows, usual=20, most=100)
 
 
-def _list_files(service: Service, request: Received) -> bytes:
+def _list_files(service: Service, request: Request) -> bytes:
     only_parameters(request, "limit", "page", "scope_id")
 
     def row(file: File) -> Json | None:
@@ -141,7 +138,7 @@ def _exists(service: Service, file: File) -> bool:
     return not service.sessions[file.session_id].deleted
 
 
-def _list_threads(service: Service, session: Session, request: Received) -> bytes:
+def _list_threads(service: Service, session: Session, request: Request) -> bytes:
     only_parameters(request, "limit", "page", "statuses[]")
     statuses = choices(request, "statuses[]", _STATUSES) or _STATUSES
 
@@ -151,11 +148,11 @@ def _list_threads(service: Service, session: Session, request: Received) -> byte
     return page(service, request, rows_of(list(session.threads.values()), row, False))
 
 
-def _list_events(service: Service, thread: Thread, request: Received, asked: Search) -> bytes:
+def _list_events(service: Service, thread: Thread, request: Request, asked: Search) -> bytes:
     return page(service, request, partial(thread.feed.history.rows, asked))
 
 
-def _subscribe(thread: Thread, request: Received) -> Subscription:
+def _subscribe(thread: Thread, request: Request) -> Subscription:
     only_parameters(request, "event_deltas[]")
     return Subscription(thread, Stream(choices(request, "event_deltas[]", _PREVIEWS)))
 
@@ -220,15 +217,15 @@ def _archive(session: Session, thread: Thread) -> bytes:
     if thread.run_id and session.runs[thread.run_id].open:
         raise Refusal(f"Thread {thread.id} belongs to a workflow run that is still open.")
     if not thread.archived:
-        lagging = thread.status == "idle" and session.service.faults.strikes("lag_archive")
-        status = "running" if lagging else thread.status
-        if status != "idle":
-            raise Refusal(f"Thread {thread.id} is {status}; only an idle thread can be archived.")
+        if thread.status != "idle":
+            raise Refusal(
+                f"Thread {thread.id} is {thread.status}; only an idle thread can be archived."
+            )
         thread.archive()
     return encode(thread_view(session, thread))
 
 
-def _body(request: Received) -> Json:
+def _body(request: Request) -> Json:
     if not isinstance(request.body, dict):
         raise Refusal("The request body must be a JSON object.")
     return request.body

@@ -137,12 +137,12 @@ def _addressed_call(session: Session, event: Json, key: str) -> Call:
     if call is None:
         raise _mistake(session, f"{key}: no call {event.get(key)} in this session")
     named = event.get("session_thread_id")
-    may_omit = service.faults.reject_thread_id or service.has_rejected_thread_id
+    may_omit = service.rejects_thread_id or service.has_rejected_thread_id
     if named != call.thread.address and not (named is None and may_omit):
         service.mistakes.append(
             f"the answer to {call.id} has session_thread_id {named}, not {call.thread.address}"
         )
-    if named is not None and service.faults.reject_thread_id:
+    if named is not None and service.rejects_thread_id:
         service.has_rejected_thread_id = True
         raise Refusal("events.0.session_thread_id: Extra inputs are not permitted")
     if call.hidden:

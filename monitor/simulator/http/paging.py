@@ -5,11 +5,11 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TypeVar
 
-from ..service.history import Search
-from ..service.requests import Cursor, Received
+from ..service.history import Cursor, Search
 from ..service.service import Service
 from ..service.stamps import parse
 from ..service.wire import Json, Refusal, encode
+from .requests import Request
 
 T = TypeVar("T")
 Rows = Callable[[int | None], Iterable[tuple[int, bytes]]]
@@ -17,20 +17,20 @@ Rows = Callable[[int | None], Iterable[tuple[int, bytes]]]
 _BOUNDS = ("created_at[gt]", "created_at[gte]", "created_at[lt]", "created_at[lte]")
 
 
-def only_parameters(request: Received, *known: str) -> None:
+def only_parameters(request: Request, *known: str) -> None:
     # Older versions of the official SDK add `beta=true`.
     if unknown := sorted(set(request.query) - {"beta", *known}):
         raise Refusal(f"{unknown[0]}: unknown query parameter")
 
 
-def choices(request: Received, name: str, valid: Collection[str]) -> frozenset[str]:
+def choices(request: Request, name: str, valid: Collection[str]) -> frozenset[str]:
     chosen = frozenset(request.query.getall(name, ()))
     if unknown := sorted(chosen.difference(valid)):
         raise Refusal(f"{name}: invalid value {unknown[0]!r}")
     return chosen
 
 
-def search(request: Received, *others: str, order: str) -> Search:
+def search(request: Request, *others: str, order: str) -> Search:
     """The order and the span of time that a list was asked for."""
     only_parameters(request, "limit", "page", "order", *_BOUNDS, *others)
 
@@ -62,35 +62,35 @@ def rows_of(items: Sequence[T], view: Callable[[T], Json | None], descending: bo
 
 
 def page(
-    service: Service, request: Received, rows: Rows, *, usual: int = 1000, most: int = 1000
+    service: Service, request: Request, rows: Rows, *, usual: int = 1000, most: int = 1000
 ) -> bytes:
     size = min(_limit(request, usual, most), service.page_size or most)
+    cursor = requested_cursor(service, request)
+    found = list(islice(rows(cursor.position), size + 1))
+    items = [encoded for _, encoded in found[:size]]
+    if len(found) > size:
+        return _reply(items, issue_cursor(service, Cursor(cursor.listing, found[size][0])))
+    return _reply(items, None)
+
+
+def requested_cursor(service: Service, request: Request) -> Cursor:
     filters = sorted(item for item in request.query.items() if item[0] not in ("page", "limit"))
     listing = f"{request.path} {filters}"
     passed = request.query.get("page")
     cursor = Cursor(listing, None) if passed is None else service.cursors.get(passed)
     if cursor is None or cursor.listing != listing:
         raise Refusal("page: the cursor is invalid or has expired")
-
-    if service.faults.strikes("empty_pages"):
-        return _reply([], _issue(service, cursor))
-    found = list(islice(rows(cursor.position), size + 1))
-    items = [encoded for _, encoded in found[:size]]
-    if passed and service.faults.strikes("loop_cursor"):
-        return _reply(items, passed)
-    if len(found) > size:
-        return _reply(items, _issue(service, Cursor(listing, found[size][0])))
-    return _reply(items, None)
+    return cursor
 
 
-def _limit(request: Received, usual: int, most: int) -> int:
+def _limit(request: Request, usual: int, most: int) -> int:
     limit = request.query.get("limit", str(usual))
     if not (limit.isdecimal() and len(limit) < 10 and 1 <= int(limit) <= most):
         raise Refusal(f"limit: must be between 1 and {most}")
     return int(limit)
 
 
-def _issue(service: Service, cursor: Cursor) -> str:
+def issue_cursor(service: Service, cursor: Cursor) -> str:
     token = service.request_ids.new("page")
     service.cursors[token] = cursor
     return token

@@ -13,7 +13,7 @@ def session_view(session: Session) -> Json:
         "id": session.id,
         "title": session.title,
         "status": session.status,
-        "agent": session.primary.agent | _roster(session),
+        "agent": session.primary.agent | {"multiagent": session.roster.as_json()},
         "async_tools": {"type": "enabled" if session.async_tools else "disabled"},
         "budget": budget_limit(session.budget),
         "environment_id": session.environment,
@@ -27,7 +27,6 @@ def session_view(session: Session) -> Json:
 
 
 def thread_view(session: Session, thread: Thread) -> Json:
-    agent = {"agent": thread.agent} if session.dialect == "current" else {"agent_name": thread.name}
     return {
         "type": "session_thread",
         "id": thread.id,
@@ -36,15 +35,9 @@ def thread_view(session: Session, thread: Thread) -> Json:
         "workflow_run_id": thread.run_id,
         "status": thread.status,
         "updated_at": spell(thread.updated_at),
-        **agent,
+        "agent": thread.agent,
         **_lifetime(thread),
     }
-
-
-def _roster(session: Session) -> Json:
-    if session.dialect == "current":
-        return {"multiagent": session.roster.as_json()}
-    return {"callable_agents": list(session.roster.agents.values())}
 
 
 def _lifetime(of: Session | Thread) -> Json:

@@ -86,14 +86,6 @@ class Call:
             feed.publish(copy, live=not hidden)
         self.hidden = copies if hidden else []
 
-    def appears(self, live: bool = False) -> None:
-        """Let a call that was announced first be listed, and with `live` streamed too."""
-        for feed, record in self.hidden:
-            record.listed = True
-            if live:
-                feed.broadcast(record.encoded)
-        self.hidden.clear()
-
     def returns(self, text: str, is_error: bool = False) -> None:
         if self.custom:
             self.take_result(ToolResult(self.id, text, is_error))
@@ -101,11 +93,6 @@ class Call:
         self._post_result(text, is_error)
         if self.needs:
             self._move_on(None)
-
-    def answered_elsewhere(self, result: str, reason: str | None = None) -> None:
-        if self.needs != "answer":
-            raise ValueError(f"{self!r} is not waiting for an answer")
-        self.take_answer(Answer(self.id, result, self.thread.address, reason))
 
     def take_answer(self, answer: Answer) -> Json:
         self.answer = answer

@@ -1,17 +1,15 @@
 """Where a thread's events go: into its history, and out to the streams that are open now."""
 
-from .dialects import Dialect, event_in
 from .history import History, Record
 from .platform import Platform
 from .stamps import parse, spell
-from .streams import Stream, frame
+from .streams import Stream
 from .wire import Json, encode
 
 
 class Feed:
-    def __init__(self, platform: Platform, dialect: Dialect) -> None:
+    def __init__(self, platform: Platform) -> None:
         self.platform = platform
-        self._dialect = dialect
         self.history = History()
         self.streams: list[Stream] = []
 
@@ -21,9 +19,9 @@ class Feed:
 
     def compose(self, kind: str, /, **fields: object) -> Record:
         at = self.platform.clock.stamp()
-        event = {"id": self.platform.ids.new("sevt"), "type": kind, "processed_at": spell(at)}
-        spoken = event_in(self._dialect, event | fields)
-        return Record(spoken, encode(spoken), at, listed=True)
+        event: Json = {"id": self.platform.ids.new("sevt"), "type": kind, "processed_at": spell(at)}
+        event |= fields
+        return Record(event, encode(event), at, listed=True)
 
     def complete(self, raw: Json) -> Record:
         """Give a raw event the id and time that it does not mention. None leaves one out."""
@@ -45,6 +43,4 @@ class Feed:
 
     def broadcast(self, data: bytes) -> None:
         if self.streams:
-            framed = frame(data) * (2 if self.platform.faults.strikes("repeat_events") else 1)
-            for stream in self.streams:
-                stream.send(framed)
+            self.platform.broadcast(data, self.streams)

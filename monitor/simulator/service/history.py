@@ -31,6 +31,12 @@ class Search:
         return self.earliest <= at <= self.latest
 
 
+@dataclass(frozen=True)
+class Cursor:
+    listing: str
+    position: int | None
+
+
 class History:
     def __init__(self) -> None:
         self.events: list[Json] = []

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 
-from .faults import Faults
 from .files import File
-from .requests import Cursor
+from .history import Cursor
 from .stamps import Clock, Ids
-from .streams import Stream
+from .streams import Stream, frame
 
 
 class Platform:
@@ -16,7 +15,12 @@ class Platform:
         self.files: dict[str, File] = {}
         self.streams: set[Stream] = set()
         self.cursors: dict[str, Cursor] = {}
-        self.faults = Faults(self.clock, self.streams, self.cursors)
         self.moves_updated_at = True  # what moves it on the real service is unknown
         self.mistakes: list[str] = []
+        self.rejects_thread_id = False
         self.has_rejected_thread_id = False
+
+    def broadcast(self, data: bytes, streams: list[Stream]) -> None:
+        framed = frame(data)
+        for stream in streams:
+            stream.send(framed)

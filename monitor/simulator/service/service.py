@@ -1,31 +1,24 @@
-"""The service's state: its sessions, its settings, and a record of what clients sent."""
+"""The service's state: its sessions, its settings, and what a session can be created from."""
 
-import time
 from collections.abc import Callable
 
 from .agents import define_agent
-from .dialects import Dialect
 from .platform import Platform
-from .requests import Received
 from .sessions import Session
 from .stamps import Ids, spell
 from .wire import Json
 
 
 class Service(Platform):
-    def __init__(
-        self, key: str = "sk-made-up-key-for-tests", clock: Callable[[], float] = time.time
-    ) -> None:
+    def __init__(self, key: str, clock: Callable[[], float]) -> None:
         super().__init__(clock)
         self.key = key
         self.keys = {key}
-        self.workspaces: set[str] = set()  # if there are any, each request must name one
         self.page_size: int | None = None
         self.keepalive = 30.0
         self.on_create: Callable[[Session], object] | None = None
 
         self.sessions: dict[str, Session] = {}
-        self.received: list[Received] = []
         # Counted apart, so that a client's traffic does not change the ids in a script.
         self.request_ids = Ids()
 
@@ -58,12 +51,12 @@ class Service(Platform):
         agent: str | Json = "Engineering Lead",
         budget: int | None = None,
         async_tools: bool = False,
-        dialect: Dialect = "current",
+        session_type: type[Session] = Session,
     ) -> Session:
         """A new session, idle and with no events. `agent` is a name or a whole definition."""
         if isinstance(agent, str):
             known = (id for id, known in self.agents.items() if known["name"] == agent)
             agent = self.add_agent(agent, next(known, None))
-        session = Session(self, title, agent, budget, async_tools, dialect)
+        session = session_type(self, title, agent, budget, async_tools)
         self.sessions[session.id] = session
         return session

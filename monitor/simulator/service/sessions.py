@@ -5,18 +5,19 @@ from collections.abc import Callable, Sequence
 
 from .agents import Roster, define_agent, inline
 from .calls import Answer, ToolResult
-from .dialects import Dialect
 from .files import File
 from .history import Record
 from .outcomes import Outcome
 from .platform import Platform
 from .runs import Run
-from .standing import Standing, stop_fields
+from .standing import Standing
 from .threads import Thread
 from .wire import Json, blocks, budget_limit
 
 
 class Session(Standing):
+    thread_type = Thread
+
     def __init__(
         self,
         platform: Platform,
@@ -24,9 +25,8 @@ class Session(Standing):
         agent: Json,
         budget: int | None,
         async_tools: bool,
-        dialect: Dialect,
     ) -> None:
-        super().__init__(platform, budget, async_tools, dialect)
+        super().__init__(platform, budget, async_tools)
         self.id = platform.ids.new("sesn")
         self.title = title
         self.environment = "env_demo"
@@ -35,7 +35,7 @@ class Session(Standing):
         self.roster = Roster()
         self.outcome: Outcome | None = None
         self.created_at = platform.clock.now()
-        self.primary = Thread(self, agent)
+        self.primary = self.thread_type(self, agent)
         self.threads = self.primary.family
         self.runs: dict[str, Run] = {}
 
@@ -65,11 +65,6 @@ class Session(Standing):
         advisor.works()
         return advisor
 
-    def consult(self, advice: str | None) -> Thread:
-        advisor = self.advisor()
-        advisor.advises(advice)
-        return advisor
-
     def workflow(
         self, name: str, phases: Sequence[str] = (), description: str | None = None
     ) -> Run:
@@ -87,7 +82,7 @@ class Session(Standing):
     def _create(self, agent: Json, run_id: str | None = None) -> Thread:
         if run_id is None and not self.primary.waiting:
             self.primary.works()
-        child = Thread(self, agent, self.primary, run_id)
+        child = self.thread_type(self, agent, self.primary, run_id)
         about = {"session_thread_id": child.id, "agent_name": child.name, "workflow_run_id": run_id}
         self.feed.post("session.thread_created", **about)
         return child
@@ -153,11 +148,6 @@ class Session(Standing):
         self.outcome = Outcome(self.feed, self.service.ids.new("outc"), description)
         self.outcome.announce(rubric)
 
-    def evaluates(self, result: str, explanation: str) -> None:
-        """A verdict at once, from a grader whose thread is never shown."""
-        self._outcome().begin_grading()
-        self._outcome().end_grading(result, explanation)
-
     def starts_grading(self) -> Thread:
         """The grader's thread is announced, and then says nothing of its status."""
         self._grader = self._create(inline(define_agent("grader", tools=[])))
@@ -186,39 +176,14 @@ class Session(Standing):
         """An upload, which is listed beside the outputs and cannot be downloaded."""
         return self.delivers(filename, content, downloadable=False)
 
-    def ends_turn(self) -> None:
-        """Say `end_turn` although the threads of a workflow run still work or wait."""
-        self.primary.rests()
-        self._go_idle(stop_fields("end_turn", []))
-
     def renames(self, title: str) -> None:
         self.title = title
         self.feed.post("session.updated", title=title)
-
-    def list_late(self) -> None:
-        for record in self.unlisted:
-            record.listed = True
-        self.unlisted.clear()
 
     def terminate(self, silently: bool = False) -> None:
         self._halt("terminated")
         if not silently:
             self.feed.post("session.status_terminated")
-
-    def archive(self) -> None:
-        self.archived_at = self.service.clock.now()
-        self._halt("terminated" if self.status == "terminated" else "idle")
-
-    def delete(self, silently: bool = False) -> None:
-        self.deleted = True
-        self._halt("terminated")
-        if silently:
-            return
-        farewell = self.feed.compose("session.deleted").encoded
-        for thread in self.threads.values():
-            thread.feed.broadcast(farewell)
-            for stream in thread.feed.streams:
-                stream.sever("close")
 
     def _halt(self, status: str) -> None:
         self.status = status

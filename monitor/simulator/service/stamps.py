@@ -23,24 +23,18 @@ class Ids:
 
 
 class Clock:
-    """Microseconds since the epoch. Stamps strictly increase, unless one is skewed."""
+    """Microseconds since the epoch. Stamps strictly increase."""
 
     def __init__(self, seconds: Callable[[], float]) -> None:
         self._seconds = seconds
         self._latest = 0
-        self.skew: float | None = None
 
     def now(self) -> int:
         return max(round(self._seconds() * SECOND), self._latest)
 
     def stamp(self) -> int:
-        if self.skew is None:
-            at = max(self.now(), self._latest + 1)
-        else:
-            at = (self._latest or self.now()) + round(self.skew * SECOND)
-            self.skew = None
-        self._latest = max(self._latest, at)
-        return at
+        self._latest = max(self.now(), self._latest + 1)
+        return self._latest
 
 
 def spell(at: int) -> str:

@@ -3,21 +3,20 @@
 from abc import ABC, abstractmethod
 
 from .calls import Call
-from .dialects import Dialect
+from .event_types import EVENT_TYPES
 from .feeds import Feed
-from .history import Record
 from .platform import Platform
 from .usage import Usage
 from .wire import Json
 
 
 class Standing(ABC):
-    def __init__(
-        self, platform: Platform, budget: int | None, async_tools: bool, dialect: Dialect
-    ) -> None:
-        self.service, self.dialect = platform, dialect
+    event_types = EVENT_TYPES
+
+    def __init__(self, platform: Platform, budget: int | None, async_tools: bool) -> None:
+        self.service = platform
         self.budget, self.async_tools = budget, async_tools
-        self.feed = Feed(platform, dialect)  # the session's events are the primary thread's
+        self.feed = self.new_feed()  # the session's events are the primary thread's
         self.usage = Usage(platform.clock)
         self.status = "idle"
         self.archived_at: int | None = None
@@ -25,7 +24,6 @@ class Standing(ABC):
         self.working: set[str] = set()
         self.calls: dict[str, Call] = {}
         self.waiting: dict[str, Call] = {}
-        self.unlisted: list[Record] = []
         self._last_stop: Json | None = None
 
     @property
@@ -39,6 +37,9 @@ class Standing(ABC):
     @property
     def ended(self) -> bool:
         return self.status == "terminated" or self.archived_at is not None or self.deleted
+
+    def new_feed(self) -> Feed:
+        return Feed(self.service)
 
     def wake(self) -> None:
         if self.status == "idle" and not self.ended:

@@ -6,9 +6,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from .agents import ADVISOR_NAME
-from .calls import BUILT_IN, CUSTOM, MCP, Call, Need, compose_call
+from .calls import Call, Need, compose_call
 from .drafts import Draft, Thought
-from .feeds import Feed
 from .history import Record
 from .standing import Standing, stop_fields
 from .usage import Usage
@@ -18,6 +17,8 @@ WORKING = ("running", "rescheduling")
 
 
 class Thread:
+    call_type = Call
+
     def __init__(
         self,
         session: Standing,
@@ -38,7 +39,7 @@ class Thread:
         self.created_at = self.updated_at = platform.clock.now()
         self.archived_at: int | None = None
         self.usage = Usage(platform.clock)
-        self.feed = Feed(platform, session.dialect) if primary else session.feed
+        self.feed = session.new_feed() if primary else session.feed
         self.streams = self.feed.streams
         self.waiting: dict[str, Call] = {}
         self.open_drafts: list[Draft] = []
@@ -56,11 +57,6 @@ class Thread:
     def archived(self) -> bool:
         return self.archived_at is not None
 
-    @property
-    def watchers(self) -> int:
-        """Streams that would deliver an event now. One that was cut or silenced would not."""
-        return sum(stream.cut is None for stream in self.feed.streams)
-
     # Words
 
     def says(self, text: str) -> None:
@@ -71,9 +67,6 @@ class Thread:
     def drafts(self) -> Draft:
         self.works()
         return Draft(self)
-
-    def thinks(self) -> None:
-        self.starts_thinking().finish()
 
     def starts_thinking(self) -> Thought:
         self.works()
@@ -104,22 +97,6 @@ class Thread:
         self.rests()
         self.terminates()
         self.primary.hears(self, [{"type": "redacted"}] if text is None else blocks(text))
-
-    def compacts(self) -> None:
-        self.feed.post("agent.thread_context_compacted")
-
-    def emit(self, event: Json, *, live: bool = True, listed: bool = True) -> Json:
-        """Publish any event on this thread alone. It changes no status and closes no call."""
-        record = self.feed.complete(event)
-        if not listed:
-            record.listed = False
-            self.session.unlisted.append(record)
-        self._adopt(record.event)
-        return self.feed.publish(record, live=live).event
-
-    def emit_bytes(self, data: bytes) -> None:
-        """Stream a frame whose data need not be JSON."""
-        self.feed.broadcast(data)
 
     # Calls
 
@@ -167,26 +144,14 @@ class Thread:
         self.rests("requires_action")
         return call
 
-    def calls_worker(self, tool: str, /, **input_keys: object) -> Call:
-        """An allowed built-in call, which blocks the thread until a self-hosted worker runs it."""
-        self.works()
-        call = self._make(compose_call(self.feed, tool, input_keys), needs="worker")
-        self.rests("requires_action")
-        return call
-
     def _make(self, record: Record, *, hidden: bool = False, needs: Need | None = None) -> Call:
-        call = self.session.calls[record.event["id"]] = Call(self, self.session.feed, record.event)
+        call = self.call_type(self, self.session.feed, record.event)
+        self.session.calls[call.id] = call
         call.needs = needs or call.needs
         if call.needs:
             self.waiting[call.id] = self.session.waiting[call.id] = call
         call.publish(record, hidden=hidden)
         return call
-
-    def _adopt(self, event: Json) -> None:
-        """Make a raw call answerable. It blocks no thread: the script tells its story."""
-        if event.get("type") in (BUILT_IN, MCP, CUSTOM) and isinstance(event.get("id"), str):
-            owner = self.family.get(str(event.get("session_thread_id")), self)
-            self.session.calls.setdefault(event["id"], Call(owner, self.session.feed, event))
 
     # Status
 

@@ -4,12 +4,13 @@ import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass
 from email.utils import formatdate
-from typing import Literal, Protocol
+from typing import Literal
 
-from .requests import Cursor, Received, Traffic
-from .stamps import Clock
-from .streams import Cut, Stream
+from monitor.simulator.http.requests import Request
+from monitor.simulator.service.streams import Cut
+from monitor.simulator.service.threads import Thread
 
+Traffic = Literal["stream", "read", "post", "any"]
 Counted = Literal[
     "lose_reply",
     "lose_request",
@@ -21,6 +22,18 @@ Counted = Literal[
 ]
 
 
+@dataclass
+class Received(Request):
+    at: float
+    status: int | None = None  # None until there is a reply, and for good if it is lost
+
+    @property
+    def traffic(self) -> Traffic:
+        if self.method == "POST":
+            return "post"
+        return "stream" if self.path.endswith("/stream") else "read"
+
+
 @dataclass(frozen=True)
 class Target:
     traffic: Traffic
@@ -28,14 +41,14 @@ class Target:
     query: str | None = None  # a parameter that it must have
 
     def matches(self, request: Received) -> bool:
-        is_asked_so = self.query is None or self.query in request.query
+        has_parameter = self.query is None or self.query in request.query
         return (
-            self.traffic in ("any", request.traffic) and self.path in request.path and is_asked_so
+            self.traffic in ("any", request.traffic) and self.path in request.path and has_parameter
         )
 
 
 @dataclass
-class Rebuff:
+class ErrorReply:
     target: Target
     times: float
     status: int
@@ -44,23 +57,18 @@ class Rebuff:
     headers: dict[str, str]
 
 
-class Streamed(Protocol):
-    streams: list[Stream]
-
-
 class Faults:
-    def __init__(self, clock: Clock, streams: set[Stream], cursors: dict[str, Cursor]) -> None:
-        self._clock, self._streams, self._cursors = clock, streams, cursors
+    def __init__(self, service) -> None:
+        self._service = service
         self._offline = False
         self._remaining: dict[Counted, float] = {}
-        self._rebuffs: list[Rebuff] = []
+        self._errors: list[ErrorReply] = []
         self._holds: list[tuple[Target, asyncio.Event]] = []
         self._delays: list[tuple[Target, asyncio.Event]] = []
-        self.reject_thread_id = False
         self.terse_errors = False  # a refusal says only its status, such as "not found"
 
-    def cut_streams(self, how: Cut, thread: Streamed | None = None) -> None:
-        for stream in thread.streams if thread else self._streams:
+    def cut_streams(self, how: Cut, thread: Thread | None = None) -> None:
+        for stream in thread.streams if thread else self._service.streams:
             stream.sever(how)
 
     def refuse(
@@ -83,7 +91,7 @@ class Faults:
         if retry_at is not None:
             sent["retry-after"] = formatdate(retry_at, usegmt=True)
         message = message or f"The service answered {status}."
-        self._rebuffs.append(Rebuff(Target(on, path, query), times, status, message, html, sent))
+        self._errors.append(ErrorReply(Target(on, path, query), times, status, message, html, sent))
 
     def hold(self, on: Traffic, path: str = "", query: str | None = None) -> asyncio.Event:
         """Matching requests wait until the event is set. One whose client leaves is dropped."""
@@ -107,6 +115,14 @@ class Faults:
         if offline:
             self.cut_streams("reset")
 
+    @property
+    def reject_thread_id(self) -> bool:
+        return self._service.rejects_thread_id
+
+    @reject_thread_id.setter
+    def reject_thread_id(self, rejects: bool) -> None:
+        self._service.rejects_thread_id = rejects
+
     def lose_reply(self, times: float = 1) -> None:
         self._arm("lose_reply", times)
 
@@ -129,38 +145,38 @@ class Faults:
         self._arm("break_download", times)
 
     def expire_cursors(self) -> None:
-        self._cursors.clear()
+        self._service.cursors.clear()
 
     def skew(self, seconds: float) -> None:
         """Stamp the next event this far from the one before."""
-        self._clock.skew = seconds
+        self._service.clock.skew = seconds
 
     def clear(self) -> None:
         for _, release in self._holds + self._delays:
             release.set()
         self._holds.clear()
         self._delays.clear()
-        self._rebuffs.clear()
+        self._errors.clear()
         self._remaining.clear()
         self._offline = self.reject_thread_id = self.terse_errors = False
-        self._clock.skew = None
+        self._service.clock.skew = None
 
     # What the server asks
 
-    def strikes(self, fault: Counted) -> bool:
+    def occurs(self, fault: Counted) -> bool:
         """Whether this fault happens now, which uses up one of its times."""
         if self._remaining.get(fault, 0) < 1:
             return False
         self._remaining[fault] -= 1
         return True
 
-    def rebuff(self, request: Received) -> Rebuff | None:
-        for rebuff in self._rebuffs:
-            if rebuff.target.matches(request):
-                rebuff.times -= 1
-                if rebuff.times < 1:
-                    self._rebuffs.remove(rebuff)
-                return rebuff
+    def error_for(self, request: Received) -> ErrorReply | None:
+        for error in self._errors:
+            if error.target.matches(request):
+                error.times -= 1
+                if error.times < 1:
+                    self._errors.remove(error)
+                return error
         return None
 
     async def released(self, request: Received) -> None:
