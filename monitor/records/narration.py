@@ -32,9 +32,8 @@ class Narrator:
 
     def name(self, thread_id: str | None) -> str:
         thread = self._threads.get(thread_id)
-        return self._quoted(
-            self._threads.label(thread) if thread else thread_id or "another thread"
-        )
+        label = self._threads.label(thread) if thread else thread_id or "another thread"
+        return self._quoted(label)
 
     def _tell(self, event: Event) -> tuple[str, str | None] | None:
         body, quoted = event.body, self._quoted
@@ -85,9 +84,8 @@ class Narrator:
         notable = {"ask": "Asks", "deny": "Denied by policy"}.get(event.permission or "")
         command = use.input.get("command") if use.input.keys() == {"command"} else None
         text = command if isinstance(command, str) else _as_json(event, use.input)
-        return f"{self._strong(notable) if notable else 'Call'} {subject}", visible(
-            text, exact=True
-        )
+        verb = self._strong(notable) if notable else "Call"
+        return f"{verb} {subject}", visible(text, exact=True)
 
     def _answer(self, event: Event, answer: bodies.Confirmation) -> str:
         is_allowed = answer.result == "allow"

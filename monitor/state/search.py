@@ -22,16 +22,16 @@ class _Found:
         self.transcript = transcript
         self.searched = 0  # of its arrivals
         self.lane = Lane(transcript.order)
-        self._strays: dict[str, Entry] = {}  # by the id of a call that has not been read
+        self._unmatched: dict[str, Entry] = {}  # by the id of a call that has not been read
 
     def add(self, entry: Entry) -> None:
         if call_id := entry.event.call_id:
-            entry = self.transcript.by_id.get(call_id) or self._strays.setdefault(call_id, entry)
+            entry = self.transcript.by_id.get(call_id) or self._unmatched.setdefault(call_id, entry)
         self.lane.add(entry)
 
-    def adopt_stray(self, call: Entry) -> None:
-        if self._strays and (stray := self._strays.pop(call.event.id, None)):
-            self.lane.discard(stray)
+    def replace_unmatched(self, call: Entry) -> None:
+        if self._unmatched and (result := self._unmatched.pop(call.event.id, None)):
+            self.lane.discard(result)
             self.lane.add(call)
 
 
@@ -53,7 +53,7 @@ class Search:
         found, size = self._in(thread), 0
         for entry in thread.transcript.arrivals[found.searched : found.searched + _SLICE]:
             found.searched += 1
-            found.adopt_stray(entry)
+            found.replace_unmatched(entry)
             if self._is_in(entry.event):
                 found.add(entry)
             if (size := size + entry.event.size) > _SLICE_BYTES:

@@ -55,8 +55,8 @@ def calls_made(work):
 
 
 @pytest.fixture(autouse=True)
-def a_ration_of_its_own(monkeypatch):
-    monkeypatch.setattr(syntax, "_ration", syntax._Ration())
+def a_time_limit_of_its_own(monkeypatch):
+    monkeypatch.setattr(syntax, "_time_limit", syntax._TimeLimit())
 
 
 @pytest.mark.parametrize("kind", MARKDOWN)

@@ -54,7 +54,7 @@ class Keyboard:
 
     async def take(self, view: KeyTarget, event: events.Key | events.Paste, at: float) -> None:
         stroke = self._guard.press(at)
-        self._spoil_pending()
+        self._cancel_pending()
         view.notice_key(stroke)
         key = view.key_for(_name(event)) if isinstance(event, events.Key) else None
         if key is None:
@@ -102,7 +102,7 @@ class Keyboard:
             view.perform(key)
         self._paint()
 
-    def _spoil_pending(self) -> None:
+    def _cancel_pending(self) -> None:
         if self._pending:
             (view, key, _), self._pending = self._pending, None
             if key.guard is Guard.SUBMITS:

@@ -26,22 +26,16 @@ def session_bar(source: LiveSession | Replay, inbox: Inbox, now: float, width: i
     elsewhere = inbox.count - inbox.count_in(session)
     hints: list[Piece] = [(f"! {elsewhere:,} elsewhere", "warning.bold")] * bool(elsewhere)
     if not (waiting := _waiting(session, inbox, now, hints, width)):
-        calm = (
-            _calm(source, inbox, elsewhere) if isinstance(source, LiveSession) else _saved(source)
-        )
-        waiting = spread(
-            line((calm, "muted")), joined([*hints, PRESS_A], "  ") if hints else Text(), width
-        )
+        words = _replay_words(source) if isinstance(source, Replay) else _live_words(source, inbox)
+        right = joined([*hints, PRESS_A], "  ") if hints else Text()
+        waiting = spread(line((words, "muted")), right, width)
     return [*troubles(inbox, trouble, width), fit(waiting, width)]
 
 
 def troubles(inbox: Inbox, own: str | None, width: int) -> list[Text]:
-    each = filter(None, (inbox.held_up or own, inbox.rulebook.trouble))
-    return [
-        row
-        for why in each
-        for row in abridged(line((one_line(why, 600), "error")), TextFrame(width), 3)
-    ]
+    reasons = filter(None, (inbox.held_up or own, inbox.rulebook.trouble))
+    texts = (line((one_line(why, 600), "error")) for why in reasons)
+    return [row for text in texts for row in abridged(text, TextFrame(width), 3)]
 
 
 def waiting_badge(count: int, where: str = "") -> tuple[str, str]:
@@ -78,7 +72,7 @@ def _waiting(
     return spread(what, joined([(waited, "muted"), *hints, PRESS_A], "  "), width)
 
 
-def _calm(live: LiveSession, inbox: Inbox, elsewhere: int) -> str:
+def _live_words(live: LiveSession, inbox: Inbox) -> str:
     session = live.session
     if sending := len(inbox.in_flight):
         return f"Sending {counted(sending, 'answer')}…"
@@ -100,11 +94,11 @@ def _calm(live: LiveSession, inbox: Inbox, elsewhere: int) -> str:
         return f"Waiting for a self-hosted worker: {session.threads.names(workers)}. i interrupts."
     if has_finished(session):
         return "It is your turn: the coordinator has stopped. Press m to reply."
-    is_local = elsewhere or not inbox.is_complete
+    is_local = inbox.count or not inbox.is_complete
     return "Nothing waits for you here." if is_local else "Nothing waits for you."
 
 
-def _saved(replay: Replay) -> str:
+def _replay_words(replay: Replay) -> str:
     if replay.progress is not None:
         return f"Reading… {replay.progress:.0%}. What was waiting is known only at the end."
     if replay.session.unreadable:

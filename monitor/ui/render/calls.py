@@ -87,11 +87,10 @@ def call_entry(call: Call, context: RenderContext) -> Shown:
         parts += folded(view, frame, sum(line_count(part.source) for part in view), rows=6)
         only_counted = now is Stage.RAN  # "File updated" would add nothing
     only_counted |= now is Stage.DENIED  # its result only repeats the reason
-    if output and (context.whole or (is_own and not only_counted)):
-        if context.whole:
-            parts += [ready(Text()), *prose(output.rstrip("\n"), frame)]
-        else:
-            parts += _end_of(output, frame) if now is Stage.FAILED else _start_of(output, frame)
+    if output and context.whole:
+        parts += [ready(Text()), *prose(output.rstrip("\n"), frame)]
+    elif output and is_own and not only_counted:
+        parts += _end_of(output, frame) if now is Stage.FAILED else _start_of(output, frame)
     return Shown(GLYPHS[now], parts)
 
 
@@ -120,10 +119,8 @@ def _start_of(output: str, frame: TextFrame) -> list[Part]:
     if count == 1:  # it may be a sentence, so it is wrapped
         start = output[: CHUNK // 2].rstrip("\n") + "…" * (len(output) > CHUNK // 2)
         return folded(prose(start, frame, style), frame, count)
-    heads = (
-        head[: 2 * frame.width]
-        for head in output.split("\n", FOLDED_ROWS + 2)[: min(count, FOLDED_ROWS + 2)]
-    )
+    first = output.split("\n", FOLDED_ROWS + 2)[: min(count, FOLDED_ROWS + 2)]
+    heads = (each[: 2 * frame.width] for each in first)
     rows = (highlighted(line((visible(head.removesuffix("\r")), style)), frame) for head in heads)
     return folded([ready(*(fit(row, frame.width) for row in rows))], frame, count)
 

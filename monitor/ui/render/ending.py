@@ -9,6 +9,7 @@ from monitor.protocol.money import dollars
 from monitor.state.ending import Ending
 from monitor.state.standing import SessionState
 from monitor.text import counted, duration, one_line, without_secrets
+from monitor.ui.render.entries import grade_words
 from monitor.ui.render.excerpts import abridged, flowed, last_row
 from monitor.ui.render.lines import CHUNK, Piece, TextFrame, fit, hung, joined, line, spread, wrap
 
@@ -22,11 +23,10 @@ def ending_card(ending: Ending, counts: Sequence[str], width: int, height: int) 
     """`height` is the terminal's."""
     glyph, style = _LOOKS.get(ending.standing.state, ("■", "warning"))
     words = one_line(ending.standing.words)
-    spent = [
-        *([] if ending.cents is None else [dollars(ending.cents)]),
-        *([] if ending.seconds is None else [duration(ending.seconds)]),
-    ]
-    title = joined([(f"{glyph} {words[:1].upper()}{words[1:]}", f"{style}.bold"), *spent])
+    cost = "" if ending.cents is None else dollars(ending.cents)
+    time = "" if ending.seconds is None else duration(ending.seconds)
+    state = f"{glyph} {words[:1].upper()}{words[1:]}", f"{style}.bold"
+    title = joined([state, *filter(None, (cost, time))])
     denied = (f" ({ending.denials:,} denied)" if ending.denials else "", "muted")
     figures: list[Piece] = [*counts, line(counted(ending.answers, "answer"), denied)]
     if height < _LOWEST:
@@ -37,10 +37,9 @@ def ending_card(ending: Ending, counts: Sequence[str], width: int, height: int) 
         rows += _grade(ending.grade, frame, max(most // 2, 1))
     rows.append(line(("≡ ", "muted"), joined(figures)))
     hints = line(" ", joined([_SEE_FILES, _HIDE], "  "), " ")
+    top = line(("╭", style), " ", fit(title, width - 5), " ")
     return [
-        _edge(
-            line(("╭", style), " ", fit(title, width - 5), " "), line(("╮", style)), width, style
-        ),
+        _edge(top, line(("╮", style)), width, style),
         *(spread(line(("│ ", style), row), line(("│", style)), width) for row in rows),
         _edge(line(("╰", style)), line(hints, ("─╯", style)), width, style),
     ]
@@ -60,9 +59,7 @@ def _message(message: str | None, frame: TextFrame, most: int) -> list[Text]:
 
 
 def _grade(grade: Evaluation, frame: TextFrame, most: int) -> list[Text]:
-    style = "success" if grade.result == "satisfied" else "warning"
-    result = one_line(grade.result or "evaluated").replace("_", " ")
-    words = line(
-        (f"Outcome {result}", f"{style}.bold"), "  ", one_line(grade.explanation or "", 900)
-    )
+    result, style = grade_words(grade)
+    why = one_line(grade.explanation or "", 900)
+    words = line((f"Outcome {result}", f"{style}.bold"), "  ", why)
     return hung(abridged(words, frame, most), ("◎ ", style))

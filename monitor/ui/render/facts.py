@@ -11,7 +11,7 @@ from monitor.state.session import Session
 from monitor.state.threads import Thread
 from monitor.text import duration
 
-_DEAREST = 25
+_MOST_COSTS = 25
 _URL = re.compile(r"(\w+://)(?:[^/?#]*@)?([^/?#]*)([^?#]*)")
 
 
@@ -22,44 +22,33 @@ class Detail:
     is_id: bool = False
 
 
-@dataclass(frozen=True)
-class Section:
-    title: str
-    facts: list[Detail]
-
-
-def sections(session: Session, thread: Thread, problems: Sequence[str]) -> list[Section]:
-    info: Fetched | None = thread.info or (session.info if thread.is_primary else None)
-    agent = _agent_of(session, thread)
+def sections(session: Session, thread: Thread, problems: Sequence[str]) -> dict[str, list[Detail]]:
+    """By title. Empty ones are left out."""
+    listed = thread.info.agent if thread.info else None
+    agent = (session.agent or listed) if thread.is_primary else listed
     found: dict[str, Iterable[Detail]] = {
         "Skipped in the files": (Detail("", problem) for problem in problems[:500]),
-        f"Thread · {session.threads.name(thread)}": _thread(session, thread, info),
+        f"Thread · {session.threads.name(thread)}": _thread(session, thread, agent),
         "Session": _session(session),
         "Cost by thread, which does not add up to the session's": _costs(session),
         "System prompt": [Detail("", agent.system if agent and agent.system else "")],
     }
     filled = {title: [fact for fact in facts if fact.value] for title, facts in found.items()}
-    return [Section(title, facts) for title, facts in filled.items() if facts]
+    return {title: facts for title, facts in filled.items() if facts}
 
 
-def _agent_of(session: Session, thread: Thread) -> Agent | None:
-    listed = thread.info.agent if thread.info else None
-    return (session.agent or listed) if thread.is_primary else listed
-
-
-def _thread(session: Session, thread: Thread, info: Fetched | None) -> Iterator[Detail]:
+def _thread(session: Session, thread: Thread, agent: Agent | None) -> Iterator[Detail]:
     yield Detail("Id", thread.id, is_id=True)
     yield Detail("State", activity(session, thread))
-    if agent := _agent_of(session, thread):
+    if agent:
         yield Detail("Agent", _agent(agent))
         yield Detail("Agent id", agent.id or "", is_id=True)
         yield from _listed("Tools", map(_tool, agent.tools))
         yield from _listed("MCP servers", (f"{s.name} · {_host(s.url)}" for s in agent.mcp_servers))
-        yield from _listed(
-            "Skills", (f"{s.skill_id} · {s.version or 'latest'}" for s in agent.skills)
-        )
+        skills = (f"{skill.skill_id} · {skill.version or 'latest'}" for skill in agent.skills)
+        yield from _listed("Skills", skills)
     yield Detail("Workflow run", thread.run_id or "", is_id=True)
-    if info:
+    if info := thread.info or (session.info if thread.is_primary else None):
         yield from _usage(info.usage, info)
 
 
@@ -83,11 +72,11 @@ def _session(session: Session) -> Iterator[Detail]:
 
 def _costs(session: Session) -> Iterator[Detail]:
     paid = sorted(session.threads.all, key=lambda thread: -(thread.cents or 0))
-    for thread in paid[:_DEAREST]:
+    for thread in paid[:_MOST_COSTS]:
         if thread.cents:
             yield Detail(dollars(thread.cents), session.threads.name(thread))
-    if rest := sum(thread.cents or 0 for thread in paid[_DEAREST:]):
-        yield Detail(dollars(rest), f"{len(paid) - _DEAREST:,} others")
+    if rest := sum(thread.cents or 0 for thread in paid[_MOST_COSTS:]):
+        yield Detail(dollars(rest), f"{len(paid) - _MOST_COSTS:,} others")
 
 
 def _usage(usage: Usage | None, info: Fetched | None) -> Iterator[Detail]:

@@ -75,14 +75,12 @@ def _figures(amount: str, at: float | None, width: int) -> Text:
 
 def change(touch: Touch, call: Call, threads: Threads, frame: TextFrame) -> list[Part]:
     tool, given = TOOLS[touch.tool], call.use.input
-    pieces: list[Piece] = [
-        line(
-            (threads.name(touch.thread), "special.bold"),
-            " wrote" if touch.tool == "write" else " edited",
-        ),
-        *([(tool.note(given), "muted")] if tool.note and tool.fits(given) else []),
-        *([("every occurrence", "muted")] if given.get("replace_all") else []),
-    ]
+    verb = " wrote" if touch.tool == "write" else " edited"
+    pieces: list[Piece] = [line((threads.name(touch.thread), "special.bold"), verb)]
+    if tool.note and tool.fits(given):
+        pieces.append((tool.note(given), "muted"))
+    if given.get("replace_all"):
+        pieces.append(("every occurrence", "muted"))
     when = (f"{time_of_day(touch.at)}  " if touch.at else "", "muted")
     view = own_view(call, frame) or prose("Its input is not as this tool's is.", frame, "muted")
     return [ready(fit(line(when, joined(pieces)), frame.width)), *view]

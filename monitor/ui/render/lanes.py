@@ -43,11 +43,9 @@ def lane(uses: TimeUse, axis: Axis, now: float, cursor: int | None) -> Text:
         start, end = axis.cell(column)
         if uses.has_error(start, end):
             return _ERROR
-        return (
-            _HANDOFF
-            if uses.has_handoff(start, end)
-            else _CELLS[uses.main_use(start, min(end, now))]
-        )
+        if uses.has_handoff(start, end):
+            return _HANDOFF
+        return _CELLS[uses.main_use(start, min(end, now))]
 
     stretches = groupby(map(cell, range(axis.columns)))
     text = line(*((glyph * len(list(same)), style) for (glyph, style), same in stretches))

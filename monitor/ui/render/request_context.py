@@ -101,7 +101,6 @@ def named_file(request: Request, file: NamedFile, frame: TextFrame) -> list[Part
     words = f"{one_line(file.path, exact=True)}, as last seen: {who} changed it at {when}"
     parts = [ready(Text()), note("›", words, "info", frame)]
     if (text := file.content.text) is None:
-        return parts + prose(
-            f"Its content is not known: {file.content.why_unknown}.", frame, "muted"
-        )
+        why = f"Its content is not known: {file.content.why_unknown}."
+        return parts + prose(why, frame, "muted")
     return parts + exact(text.removesuffix("\n"), frame, "┊", colour=colouring(file.path))

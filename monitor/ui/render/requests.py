@@ -14,7 +14,6 @@ from monitor.approvals.warnings import request_warnings
 from monitor.policy.policy import Ask, Policy
 from monitor.policy.rules import canonical
 from monitor.policy.warnings import warnings
-from monitor.state.calls import Call
 from monitor.state.requests import Request
 from monitor.state.session import Session
 from monitor.text import counted, duration, one_line
@@ -55,12 +54,9 @@ def request_row(
 ) -> Text:
     call = request.call
     sign = (" ▲ ", "error.bold") if request_warnings(request) or call.unshowable else "   "
-    where = (
-        column(session_name(request), _name_width(width)) + "  " if among_many else "",
-        "muted",
-    )
+    where = column(session_name(request), _name_width(width)) + "  " if among_many else ""
     who = (column(request.asker, _name_width(width * 2 // 3 if among_many else width)), "special")
-    what = line(where, who, sign, summary(call, TextFrame(width)))
+    what = line((where, "muted"), who, sign, summary(call, TextFrame(width)))
     age = duration(now - call.event.at) if call.event.at else ""
     if is_closed:
         what.stylize("closed")
@@ -86,7 +82,7 @@ def who_asks(request: Request, policy: Policy) -> Text:
     return joined([head, *((one_line(why), "muted") for why in reasons if why)])
 
 
-def fate(request: Request, answer: Answer | None, *, is_open: bool) -> Text:
+def request_status(request: Request, answer: Answer | None, *, is_open: bool) -> Text:
     """What has become of the request, if anything has."""
     if not is_open:
         return line((f" Closed: {one_line(request.how_it_closed)} ", "warning.badge"))
@@ -94,8 +90,8 @@ def fate(request: Request, answer: Answer | None, *, is_open: bool) -> Text:
         return line((answer.state.why, "warning"))
     if answer and isinstance(answer.state, Failed):
         typed = f" You typed: “{one_line(answer.text, 40)}”." if answer.text else ""
-        fate = "Perhaps not sent." if answer.may_have_arrived else "Not sent."
-        return line((f"{fate}{typed} {one_line(answer.state.why)}", "error"))
+        result = "Perhaps not sent." if answer.may_have_arrived else "Not sent."
+        return line((f"{result}{typed} {one_line(answer.state.why)}", "error"))
     return Text()
 
 
@@ -103,17 +99,11 @@ def request_input(
     request: Request, policy: Policy, context: RequestContext, frame: TextFrame
 ) -> list[Part]:
     """All that must have been on screen before it is allowed."""
-    call = request.call
-    return [
-        *_remarks(request, context, frame),
-        *_full_name(call, frame),
-        *whole_input(call, frame, policy, request.thread.agent_name),
-    ]
-
-
-def _full_name(call: Call, frame: TextFrame) -> list[Part]:
-    """Rows and headings shorten it, and for any tool but a built-in one it says what will run."""
-    return [] if call.use.tool in TOOLS else exact(call.use.tool, frame, "›", "bold")
+    call, tool = request.call, request.call.use.tool
+    # Rows and headings shorten the name, and for any tool but a built-in one it says what will run.
+    name = [] if tool in TOOLS else exact(tool, frame, "›", "bold")
+    given = whole_input(call, frame, policy, request.thread.agent_name)
+    return _remarks(request, context, frame) + name + given
 
 
 def _remarks(request: Request, context: RequestContext, frame: TextFrame) -> list[Part]:
@@ -143,9 +133,8 @@ def batch(
     parts: list[Part] = []
     for session, groups in by_session.items():
         if inbox.is_for_many:
-            parts.append(
-                ready(fit(line((one_line(session.title or session.id), "bold")), frame.width))
-            )
+            title = line((one_line(session.title or session.id), "bold"))
+            parts.append(ready(fit(title, frame.width)))
         policy = inbox.rulebook.policy(session.id)
         for group in groups.values():
             row, is_whole = _group_row(group, live, names, frame)
@@ -165,13 +154,8 @@ def _group_row(
     call, left = group[0].call, [each for each in group if each in live]
     names = list(dict.fromkeys(each.asker for each in left or group))
     who = names[0] if len(names) == 1 else counted(len(names), "thread")
-    head = line(
-        (f"{len(left or group)}×".rjust(3) + " " if len(group) > 1 else "    ", "accent.bold"),
-        (column(who, room), "special"),
-        " ",
-        (tool_name(call.use), "bold"),
-        "  ",
-    )
+    count = (f"{len(left or group):>2}× " if len(group) > 1 else "    ", "accent.bold")
+    head = line(count, (column(who, room), "special"), " ", (tool_name(call.use), "bold"), "  ")
     one_row = as_one_row(call)
     whole = highlighted(line(head, one_row or ""), frame)
     fits = one_row is not None and whole.cell_len <= frame.width and is_named_in_full(call.use)

@@ -31,7 +31,7 @@ _UNCHECKED = ("·", "muted")
 LEGEND = {state.replace("_", " "): glyph for state, glyph in _GLYPHS.items()} | {
     "not checked yet": _UNCHECKED,
 }
-_ROOMY, _WITH_AGENTS = 90, 116  # columns
+_WIDE, _WITH_AGENTS = 90, 116  # columns
 
 
 def session_row(live: LiveSession, requests: list[Request], now: float, width: int) -> Text:
@@ -44,9 +44,9 @@ def session_row(live: LiveSession, requests: list[Request], now: float, width: i
     count = f"{len(requests):,} {'wait' if requests[1:] else 'waits'}"
     since = (requests[0].call.event.at if requests else None) or standing(session).since
     right = line(
-        (count if len(requests) > (width < _ROOMY) else "", "warning.bold"),
+        (count if len(requests) > (width < _WIDE) else "", "warning.bold"),
         (f"{duration(now - since) if since and live.checked_at else '':>7}  ", "muted"),
-        _cost(session, 10 if width < _ROOMY else 14),
+        _cost(session, 10 if width < _WIDE else 14),
     )
     return spread(left, right, width)
 
@@ -56,9 +56,8 @@ def _state(
 ) -> tuple[Piece, Text]:
     session, at_present = live.session, standing_at(live.session, now)
     if live.trouble:
-        return _GLYPHS[SessionState.UNREADABLE], line(
-            (one_line(f"cannot be read. {live.trouble}"), "error")
-        )
+        why = one_line(f"cannot be read. {live.trouble}")
+        return _GLYPHS[SessionState.UNREADABLE], line((why, "error"))
     if requests:
         what = summary(requests[0].call, TextFrame(width))
         if not requests[0].thread.is_primary:
@@ -70,9 +69,8 @@ def _state(
     is_stalled = at_present.state in (SessionState.STALLED, SessionState.WAITING)
     for thread, stall in stalls(session, now).items() if is_stalled else ():
         who = "" if thread.is_primary else f"{at_most(session.threads.name(thread), 16)} "
-        return STALLED, line(
-            (who, "special"), (stall.short if width < _ROOMY else stall.words, "warning")
-        )
+        words = stall.short if width < _WIDE else stall.words
+        return STALLED, line((who, "special"), (words, "warning"))
     glyph = _GLYPHS[at_present.state]
     if at_present.state is SessionState.WORKING:
         return glyph, line(at_present.words, "  ", _latest(session, width) if live.is_live else "")

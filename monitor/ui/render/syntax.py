@@ -1,13 +1,12 @@
 """Colours code. A lexer only ever adds styles, so it cannot change what the text says.
 
 A lexer can backtrack for very long, or be slow to load. Neither can be told from the text, so
-lexers are rationed by processor time, and what they do not get to stays plain.
+lexers are limited by processor time, and what they do not get to stays plain.
 """
 
 import signal
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cache, partial
 
 from pygments.lexer import Lexer
@@ -35,7 +34,7 @@ _SHELL_STYLES = _STYLES | {Token.Operator: "warning.bold", Token.Punctuation: "w
 _BY_SUFFIX = {"yml": "yaml", "h": "c", "txt": "text", "md": "text"}
 
 
-class _Ration:
+class _TimeLimit:
     def __init__(self) -> None:
         self._left, self._counted_at = _AT_A_STRETCH, time.monotonic()
 
@@ -45,14 +44,11 @@ class _Ration:
         self._left = min(self._left + (self._counted_at - before) * _SHARE, _AT_A_STRETCH)
         return self._left <= 0
 
-    @contextmanager
-    def spending(self) -> Iterator[None]:
-        began = time.thread_time()
-        yield
-        self._left -= time.thread_time() - began
+    def spend(self, seconds: float) -> None:
+        self._left -= seconds
 
 
-_ration = _Ration()
+_time_limit = _TimeLimit()
 
 
 def colouring(language: str) -> Highlighter | None:
@@ -73,11 +69,11 @@ def _lexer(language: str) -> Lexer:
 
 
 def _colour(language: str, text: Text) -> None:
-    if _ration.is_spent:
+    if _time_limit.is_spent:
         return
-    with _ration.spending():
-        lexer = _lexer(language)
-        tokens = _tokens(lexer, text.plain + "\n")
+    began, lexer = time.thread_time(), _lexer(language)
+    tokens = _tokens(lexer, text.plain + "\n")
+    _time_limit.spend(time.thread_time() - began)
     for start, token, length in tokens:
         if style := _style(token, is_shell=lexer.name == "Bash"):
             text.stylize(style, start, start + length)

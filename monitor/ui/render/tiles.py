@@ -76,11 +76,8 @@ def framed(tile: Tile, width: int, *, is_chosen: bool) -> list[Text]:
         return fit(whole, width)
 
     glyph, colour = THREAD_GLYPHS[tile.doing]
-    doing = line(
-        " ",
-        (at_most(tile.doing, max(width // 2 - 3, width - cell_len(tile.name) - 10, 1)), colour),
-        " ",
-    )
+    room = max(width // 2 - 3, width - cell_len(tile.name) - 10, 1)
+    doing = line(" ", (at_most(tile.doing, room), colour), " ")
     name = at_most(tile.name, max(width - doing.cell_len - 8, 1))
     title = line((f" {glyph}", colour), " ", (name, "accent.bold" if is_chosen else "bold"), " ")
     note = line(" ", fit(tile.footnote, width - 6), " ") if tile.footnote else Text()

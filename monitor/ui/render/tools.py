@@ -83,11 +83,10 @@ def _changes(old: str, new: str) -> list[tuple[str, str, int]]:
         changes += [("-", removed), ("+", added)]
     else:
         for change, a, b, c, d in _Matcher(removed, added).get_opcodes():
-            is_same = change == "equal"
-            changes += [
-                (" " if is_same else "-", removed[a:b]),
-                ("+", [] if is_same else added[c:d]),
-            ]
+            if change == "equal":
+                changes.append((" ", removed[a:b]))
+            else:
+                changes += [("-", removed[a:b]), ("+", added[c:d])]
     changes.append((" ", before[len(before) - tail :]))
     return [(sign, "\n".join(lines), len(lines)) for sign, lines in changes if lines]
 

@@ -78,11 +78,10 @@ class Choices(Canvas, Generic[T]):
         edge = rail(height, top / count, (top + height) / count)
         lines = []
         for y, item in enumerate(self.items[top : top + height]):
-            row = (
-                line((item.words, "muted.bold"))
-                if isinstance(item, Heading)
-                else self._row(item, width - 2)
-            )
+            if isinstance(item, Heading):
+                row = line((item.words, "muted.bold"))
+            else:
+                row = self._row(item, width - 2)
             row = fit(row, width - 2, pad=True)
             if top + y == index:
                 style = "selected" if self.has_the_keys else "resting"

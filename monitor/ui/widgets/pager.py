@@ -60,14 +60,8 @@ class Pager(Canvas):
     def page(self, direction: int) -> None:
         self.scroll_by(direction * max(self.size.height - 2, 1))
 
-    def go_to_top(self) -> None:
-        self.top = Spot()
-
     def go_to_end(self) -> None:
         self.top = self._rows(self._width).end
-
-    def go_to_unseen(self) -> None:
-        self.top = self.unseen or self.top
 
     def go_to(self, text: str) -> None:
         parts = enumerate(self._written(self._width))
@@ -153,13 +147,13 @@ class Paging:
         self.pager.page(1)
 
     def do_top(self) -> None:
-        self.pager.go_to_top()
+        self.pager.top = Spot()
 
     def do_bottom(self) -> None:
         self.pager.go_to_end()
 
     def do_read_on(self) -> None:
-        self.pager.go_to_unseen()
+        self.pager.top = self.pager.unseen or self.pager.top
 
 
 class PagingUnderList(Paging):

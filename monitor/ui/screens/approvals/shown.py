@@ -12,7 +12,7 @@ from monitor.text import one_line
 from monitor.ui.input.keys import PAGER
 from monitor.ui.render.lines import Part, TextFrame, fit, joined, line, wrap
 from monitor.ui.render.request_context import named_file, task_and_words, task_and_words_in_full
-from monitor.ui.render.requests import fate, request_input, session_name, who_asks
+from monitor.ui.render.requests import request_input, request_status, session_name, who_asks
 from monitor.ui.screens.dialog import Dialog, divider
 from monitor.ui.widgets.canvas import Canvas
 from monitor.ui.widgets.pager import Pager, Paging
@@ -73,7 +73,7 @@ class ShownRequest:
             return []
         inbox, is_open = self._inbox, self._inbox.has(request)
         where = [line((session_name(request), "bold"))] * inbox.is_for_many
-        state = fate(request, inbox.last_answer(request), is_open=is_open)
+        state = request_status(request, inbox.last_answer(request), is_open=is_open)
         return [divider(width, joined([*filter(None, [state, *where])])), fit(self._who, width)]
 
     def _foot(self, width: int, height: int) -> list[Text]:

@@ -7,7 +7,7 @@ from monitor.state.session import Session
 from monitor.state.threads import Thread
 from monitor.text import one_line, visible
 from monitor.ui.input.keys import Key
-from monitor.ui.render.facts import Detail, Section, sections
+from monitor.ui.render.facts import Detail, sections
 from monitor.ui.render.lines import Part, TextFrame, column, hung, line, prose, ready, wrap
 from monitor.ui.screens.dialog import Dialog, divider
 from monitor.ui.screens.session import keys
@@ -23,14 +23,14 @@ class Details(Paging, Dialog):
     def __init__(self, session: Session, thread: Thread, problems: Sequence[str]) -> None:
         super().__init__()
         self._session, self._thread, self._problems = session, thread, problems
-        self._sections: list[Section] = []
+        self._sections: dict[str, list[Detail]] = {}
         self._has_changed = session.changes.watch(*Topic)
         self._chosen = 0
         self.pager = Pager(self._write)
 
     @property
     def _ids(self) -> list[Detail]:
-        return [fact for section in self._sections for fact in section.facts if fact.is_id]
+        return [fact for facts in self._sections.values() for fact in facts if fact.is_id]
 
     @property
     def _chosen_id(self) -> Detail | None:
@@ -45,10 +45,10 @@ class Details(Paging, Dialog):
     def _write(self, frame: TextFrame) -> list[Part]:
         parts: list[Part] = []
         chosen = self._chosen_id
-        for section in self._sections:
-            title = divider(frame.width, line((one_line(section.title), "bold")))
+        for heading, facts in self._sections.items():
+            title = divider(frame.width, line((one_line(heading), "bold")))
             parts.append(ready(line(), title) if parts else ready(title))
-            for fact in section.facts:
+            for fact in facts:
                 parts += _fact(fact, frame, is_chosen=fact is chosen)
         return parts
 
