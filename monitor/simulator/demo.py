@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from .http.server import serve
 from .service.service import Service
 from .service.sessions import Session
-from .story import errands, neighbours
-from .story.actors import Coordinator, Stage
+from .story import neighbours, side_jobs
 from .story.job import Job
+from .story.scripted import Coordinator, ScriptContext
 from .story.team import POLICY, checkout_session
 
 _KEY = "sk-made-up-key-for-the-demo"
@@ -24,7 +24,7 @@ class Demo:
     key: str
     session_id: str
     service: Service
-    finished: asyncio.Event  # set when the job and any errands are over, or a script has failed
+    finished: asyncio.Event  # set when the job and any side jobs are over, or a script has failed
     policy: str = POLICY  # as TOML
 
 
@@ -36,19 +36,19 @@ async def demo(
 
     With `many`, more sessions work and ask beside the main job.
     """
-    show = _Show(speed, clock, many)
-    async with serve(show.service) as url:
-        playing = asyncio.create_task(show.play())
+    playback = _Playback(speed, clock, many)
+    async with serve(playback.service) as url:
+        playing = asyncio.create_task(playback.play())
         try:
             await asyncio.sleep(0)  # the job's first events exist before any client looks
-            yield Demo(url, _KEY, show.session.id, show.service, show.finished)
+            yield Demo(url, _KEY, playback.session.id, playback.service, playback.finished)
         finally:
             playing.cancel()
             with suppress(asyncio.CancelledError):
                 await playing
 
 
-class _Show:
+class _Playback:
     def __init__(self, speed: float, clock: Callable[[], float], many: bool) -> None:
         self._speed = speed
         self._minutes_ago = 0
@@ -58,15 +58,15 @@ class _Show:
         self._notes = self._begun(310, neighbours.finished)
         self._triage = self._begun(95, neighbours.at_its_budget)
         self._upgrade = self._begun(12, neighbours.waiting)
-        self._errands = [(e, self._begun(1, e.begin)) for e in errands.UNDER_WAY if many]
+        self._side_jobs = [(e, self._begun(1, e.begin)) for e in side_jobs.UNDER_WAY if many]
         self.session = self._begun(0, checkout_session)
 
     async def play(self) -> None:
         try:
             async with asyncio.TaskGroup() as tasks:
-                errands_run = self._attend_to_neighbours(tasks)
-                await Job(Stage(self.session, self._speed, tasks)).run()
-                await asyncio.gather(*errands_run)
+                side_job_tasks = self._start_other_sessions(tasks)
+                await Job(ScriptContext(self.session, self._speed, tasks)).run()
+                await asyncio.gather(*side_job_tasks)
                 self.finished.set()
                 await asyncio.Future()  # messages get replies for as long as the demo is open
         except ExceptionGroup as failure:
@@ -78,10 +78,10 @@ class _Show:
         self._minutes_ago = minutes_ago
         return script(self.service)
 
-    def _attend_to_neighbours(self, tasks: asyncio.TaskGroup) -> list[asyncio.Task[None]]:
+    def _start_other_sessions(self, tasks: asyncio.TaskGroup) -> list[asyncio.Task[None]]:
         def lead(session: Session) -> Coordinator:
             news = "This session is scripted, so that is all that I can do about it."
-            return Coordinator(Stage(session, self._speed, tasks), news)
+            return Coordinator(ScriptContext(session, self._speed, tasks), news)
 
         lead(self._notes)
         [request] = self._upgrade.open_requests
@@ -89,9 +89,11 @@ class _Show:
         tasks.create_task(neighbours.finish_triage(lead(self._triage)))
         self.service.on_create = lead
 
-        async def come_late() -> None:
+        async def start_later() -> None:
             await asyncio.sleep(20 / self._speed)
-            await errands.LATECOMER.run(lead(errands.LATECOMER.begin(self.service)))
+            await side_jobs.STARTED_LATER.run(lead(side_jobs.STARTED_LATER.begin(self.service)))
 
-        under_way = [tasks.create_task(each.run(lead(session))) for each, session in self._errands]
-        return [*under_way, tasks.create_task(come_late())] if under_way else []
+        under_way = [
+            tasks.create_task(each.run(lead(session))) for each, session in self._side_jobs
+        ]
+        return [*under_way, tasks.create_task(start_later())] if under_way else []

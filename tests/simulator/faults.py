@@ -69,7 +69,7 @@ class Faults:
 
     def cut_streams(self, how: Cut, thread: Thread | None = None) -> None:
         for stream in thread.streams if thread else self._service.streams:
-            stream.sever(how)
+            stream.cut_off(how)
 
     def refuse(
         self,

@@ -39,8 +39,8 @@ class FaultyExchange(server.Exchange):
             return self._error(error)
         return await self._reply_to(received)
 
-    def _admit(self, request):
-        super()._admit(request)
+    def _check_headers(self, request):
+        super()._check_headers(request)
         headers = request.headers
         if headers.get("anthropic-version") not in VERSIONS:
             raise Refusal(f"anthropic-version: must be one of {', '.join(VERSIONS)}")

@@ -4,8 +4,8 @@ import time
 
 from monitor.simulator.service import calls, service, sessions, threads
 from monitor.simulator.service.calls import BUILT_IN, CUSTOM, MCP, Answer, compose_call
+from monitor.simulator.service.session_base import stop_fields
 from monitor.simulator.service.stamps import SECOND, Clock
-from monitor.simulator.service.standing import stop_fields
 from monitor.simulator.service.wire import Json
 from tests.simulator.earlier_dialect import EarlierFeed
 from tests.simulator.faults import Faults, Received
@@ -105,11 +105,11 @@ class Session(sessions.Session):
         self._halt("terminated")
         if silently:
             return
-        farewell = self.feed.compose("session.deleted").encoded
+        deleted = self.feed.compose("session.deleted").encoded
         for thread in self.threads.values():
-            thread.feed.broadcast(farewell)
+            thread.feed.broadcast(deleted)
             for stream in thread.feed.streams:
-                stream.sever("close")
+                stream.cut_off("close")
 
 
 class EarlierSession(Session):

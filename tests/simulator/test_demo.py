@@ -91,7 +91,7 @@ async def test_the_sdk_reads_everything_in_a_job_that_is_allowed(playing):
         await eventually(lambda: child.streams and session.primary.streams)
         await operator.answers_all("allow")
         for stream in service.streams:
-            stream.sever("close")
+            stream.cut_off("close")
         await streams
 
         for events in (on_primary, on_child):

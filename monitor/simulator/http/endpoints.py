@@ -11,7 +11,7 @@ from ..service.sessions import Session
 from ..service.streams import Stream
 from ..service.threads import Thread
 from ..service.wire import Json, Refusal, encode
-from .inbox import receive, require_open
+from .client_events import receive, require_open
 from .paging import choices, only_parameters, page, rows_of, search
 from .requests import Request
 from .views import session_view, thread_view

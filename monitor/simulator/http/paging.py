@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from ..service.history import Cursor, Search
 from ..service.service import Service
-from ..service.stamps import parse
+from ..service.stamps import parse_time
 from ..service.wire import Json, Refusal, encode
 from .requests import Request
 
@@ -37,7 +37,7 @@ def search(request: Request, *others: str, order: str) -> Search:
     def bound(name: str, otherwise: float) -> float:
         if name not in request.query:
             return otherwise
-        at = parse(request.query[name])
+        at = parse_time(request.query[name])
         if at is None:
             raise Refusal(f"{name}: must be an RFC 3339 timestamp")
         return at

@@ -38,7 +38,7 @@ class Exchange:
 
     async def _reply_to(self, request: Request) -> web.StreamResponse:
         try:
-            self._admit(request)
+            self._check_headers(request)
             reply = self._dispatch(request, list(self._request.rel_url.parts[1:]))
         except Refusal as refusal:
             return await self._send(refusal.status, self._error_body(refusal))
@@ -57,7 +57,7 @@ class Exchange:
             return web.Response(body=reply.content, headers={"request-id": self._id})
         return self._json(status, reply)
 
-    def _admit(self, request: Request) -> None:
+    def _check_headers(self, request: Request) -> None:
         headers = request.headers
         scheme, _, token = headers.get("authorization", "").partition(" ")
         credential = headers.get("x-api-key") or (token if scheme == "Bearer" else None)

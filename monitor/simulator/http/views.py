@@ -1,7 +1,7 @@
 """Sessions and threads as the API shows them."""
 
 from ..service.sessions import Session
-from ..service.stamps import SECOND, spell
+from ..service.stamps import SECOND, format_time
 from ..service.threads import Thread
 from ..service.wire import Json, budget_limit
 
@@ -21,7 +21,7 @@ def session_view(session: Session) -> Json:
         "resources": session.resources,
         "outcome_evaluations": [session.outcome.as_json()] if session.outcome else [],
         "metadata": {},
-        "updated_at": spell(changed),
+        "updated_at": format_time(changed),
         **_lifetime(session),
     }
 
@@ -34,7 +34,7 @@ def thread_view(session: Session, thread: Thread) -> Json:
         "parent_thread_id": None if thread is session.primary else session.primary.id,
         "workflow_run_id": thread.run_id,
         "status": thread.status,
-        "updated_at": spell(thread.updated_at),
+        "updated_at": format_time(thread.updated_at),
         "agent": thread.agent,
         **_lifetime(thread),
     }
@@ -43,8 +43,8 @@ def thread_view(session: Session, thread: Thread) -> Json:
 def _lifetime(of: Session | Thread) -> Json:
     age = (of.archived_at or of.usage.clock.now()) - of.created_at
     return {
-        "created_at": spell(of.created_at),
-        "archived_at": None if of.archived_at is None else spell(of.archived_at),
+        "created_at": format_time(of.created_at),
+        "archived_at": None if of.archived_at is None else format_time(of.archived_at),
         "usage": of.usage.as_json(),
         "stats": {
             "active_seconds": of.usage.active_seconds,

@@ -58,7 +58,7 @@ class Roster:
     advisor_model: str = "claude-opus-5-6"
     workflows: bool = False
 
-    def hire(self, name: str, model: str | None) -> Json:
+    def agent_named(self, name: str, model: str | None) -> Json:
         """The agent of this name, who joins the roster if need be."""
         if name not in self.agents:
             self.agents[name] = define_agent(name, model=model or DEFAULT_MODEL)

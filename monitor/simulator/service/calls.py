@@ -37,7 +37,7 @@ class Caller(Protocol):
     feed: Feed
 
     def forget(self, call_id: str) -> None: ...
-    def carry_on(self) -> None: ...
+    def resume(self) -> None: ...
 
 
 class Call:
@@ -129,7 +129,7 @@ class Call:
 
     def _move_on(self, need: Need | None) -> None:
         self._need(need)
-        self.thread.carry_on()
+        self.thread.resume()
 
     def _echo(self, kind: str, fields: Json) -> Json:
         """A child's answer is told on both threads, under two ids."""

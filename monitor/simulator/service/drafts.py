@@ -13,7 +13,7 @@ class Writer(Protocol):
     open_drafts: list["Draft"]
 
     def count(self, used: Json) -> None: ...
-    def heed_budget(self) -> None: ...
+    def stop_if_at_budget(self) -> None: ...
 
 
 class Draft:
@@ -25,7 +25,7 @@ class Draft:
         self.thread = thread
         self.id = thread.feed.platform.ids.new("sevt")
         self._deltas: list[str] = []
-        self._audience = [s for s in thread.feed.streams if self.kind in s.previews]
+        self._preview_streams = [s for s in thread.feed.streams if self.kind in s.previews]
         self._span = thread.feed.post("span.model_request_start")
         thread.open_drafts.append(self)
         self._preview({"type": "event_start", "event": {"type": self.kind, "id": self.id}})
@@ -46,7 +46,7 @@ class Draft:
         text = "".join(self._deltas) if text is None else text
         self.thread.feed.post(self.kind, id=self.id, **self._fields(text))
         self._end(text, is_error=False)
-        self.thread.heed_budget()
+        self.thread.stop_if_at_budget()
 
     def cut_short(self) -> None:
         if not self.over:
@@ -56,7 +56,7 @@ class Draft:
         return {"content": blocks(text)}
 
     def _preview(self, event: Json) -> None:
-        for stream in self._audience:
+        for stream in self._preview_streams:
             stream.send(frame(encode(event)))
 
     def _end(self, text: str, *, is_error: bool) -> None:

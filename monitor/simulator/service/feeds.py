@@ -2,7 +2,7 @@
 
 from .history import History, Record
 from .platform import Platform
-from .stamps import parse, spell
+from .stamps import format_time, parse_time
 from .streams import Stream
 from .wire import Json, encode
 
@@ -19,7 +19,11 @@ class Feed:
 
     def compose(self, kind: str, /, **fields: object) -> Record:
         at = self.platform.clock.stamp()
-        event: Json = {"id": self.platform.ids.new("sevt"), "type": kind, "processed_at": spell(at)}
+        event: Json = {
+            "id": self.platform.ids.new("sevt"),
+            "type": kind,
+            "processed_at": format_time(at),
+        }
         event |= fields
         return Record(event, encode(event), at, listed=True)
 
@@ -29,11 +33,11 @@ class Feed:
         if "id" not in event:
             event["id"] = self.platform.ids.new("sevt")
         if "processed_at" not in event:
-            event["processed_at"] = spell(self.platform.clock.stamp())
+            event["processed_at"] = format_time(self.platform.clock.stamp())
         for key in ("id", "processed_at"):
             if event[key] is None:
                 del event[key]
-        return Record(event, encode(event), parse(event.get("processed_at")), listed=True)
+        return Record(event, encode(event), parse_time(event.get("processed_at")), listed=True)
 
     def publish(self, record: Record, *, live: bool = True) -> Record:
         self.history.append(record)

@@ -3,7 +3,7 @@
 import mimetypes
 from dataclasses import dataclass
 
-from .stamps import spell
+from .stamps import format_time
 from .wire import Json
 
 
@@ -23,7 +23,7 @@ class File:
             "filename": self.filename,
             "mime_type": mimetypes.guess_type(self.filename)[0] or "application/octet-stream",
             "size_bytes": len(self.content),
-            "created_at": spell(self.created_at),
+            "created_at": format_time(self.created_at),
             "downloadable": self.downloadable,
             "scope": {"type": "session", "id": self.session_id},
         }

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from .agents import define_agent
 from .platform import Platform
 from .sessions import Session
-from .stamps import Ids, spell
+from .stamps import Ids, format_time
 from .wire import Json
 
 
@@ -41,7 +41,7 @@ class Service(Platform):
         return self._add(self.vaults, fields | {"id": id or self.request_ids.new("vlt")})
 
     def _add(self, to: dict[str, Json], resource: Json) -> Json:
-        now = spell(self.clock.now())
+        now = format_time(self.clock.now())
         to[resource["id"]] = resource | {"created_at": now, "updated_at": now, "metadata": {}}
         return resource
 

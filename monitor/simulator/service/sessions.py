@@ -10,12 +10,12 @@ from .history import Record
 from .outcomes import Outcome
 from .platform import Platform
 from .runs import Run
-from .standing import Standing
+from .session_base import SessionBase
 from .threads import Thread
 from .wire import Json, blocks, budget_limit
 
 
-class Session(Standing):
+class Session(SessionBase):
     thread_type = Thread
 
     def __init__(
@@ -55,7 +55,7 @@ class Session(Standing):
     # Threads
 
     def spawn(self, name: str, task: str = "Do your part.", model: str | None = None) -> Thread:
-        child = self._create(self.roster.hire(name, model))
+        child = self._create(self.roster.agent_named(name, model))
         self.primary.tells(child, task)
         child.works()
         return child
@@ -125,7 +125,7 @@ class Session(Standing):
         )
         if self.at_budget:
             for each in self.threads.values():
-                each.heed_budget()
+                each.stop_if_at_budget()
             self.settle()
 
     def set_budget(self, cents: int | None) -> None:

@@ -37,17 +37,17 @@ class Clock:
         return self._latest
 
 
-def spell(at: int) -> str:
+def format_time(at: int) -> str:
     seconds, micros = divmod(at, SECOND)
-    return f"{_spell_seconds(seconds)}.{micros:06}Z"
+    return f"{_format_seconds(seconds)}.{micros:06}Z"
 
 
 @lru_cache(maxsize=64)
-def _spell_seconds(seconds: int) -> str:
+def _format_seconds(seconds: int) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds))
 
 
-def parse(timestamp: object) -> int | None:
+def parse_time(timestamp: object) -> int | None:
     try:
         return (datetime.fromisoformat(str(timestamp)) - _EPOCH) // timedelta(microseconds=1)
     except (TypeError, ValueError):  # TypeError: it names no zone

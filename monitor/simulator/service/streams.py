@@ -15,8 +15,8 @@ class Stream:
         self.previews = previews
         self.cut: Cut | None = None
         self._frames = [b": connected\n\n"]
-        self._stirred = asyncio.Event()
-        self._stirred.set()
+        self._ready = asyncio.Event()
+        self._ready.set()
 
     @property
     def ended(self) -> bool:
@@ -25,21 +25,21 @@ class Stream:
     def send(self, data: bytes) -> None:
         if self.cut is None:
             self._frames.append(data)
-            self._stirred.set()
+            self._ready.set()
 
-    def sever(self, how: Cut) -> None:
+    def cut_off(self, how: Cut) -> None:
         """Frames that were sent before this still arrive."""
         if not self.ended:
             self.cut = how
-            self._stirred.set()
+            self._ready.set()
 
     async def batch(self, keepalive: float) -> bytes:
         """Everything that is waiting, or a keepalive if nothing comes in time."""
         try:
             async with asyncio.timeout(keepalive):
-                await self._stirred.wait()
+                await self._ready.wait()
         except TimeoutError:
             self.send(b":keepalive\n\n")
-        self._stirred.clear()
+        self._ready.clear()
         frames, self._frames = self._frames, []
         return b"".join(frames)

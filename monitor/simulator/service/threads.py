@@ -9,7 +9,7 @@ from .agents import ADVISOR_NAME
 from .calls import Call, Need, compose_call
 from .drafts import Draft, Thought
 from .history import Record
-from .standing import Standing, stop_fields
+from .session_base import SessionBase, stop_fields
 from .usage import Usage
 from .wire import Json, blocks, present
 
@@ -21,7 +21,7 @@ class Thread:
 
     def __init__(
         self,
-        session: Standing,
+        session: SessionBase,
         agent: Json,
         primary: Thread | None = None,
         run_id: str | None = None,
@@ -220,7 +220,7 @@ class Thread:
         self.waiting.pop(call_id, None)
         self.session.waiting.pop(call_id, None)
 
-    def carry_on(self) -> None:
+    def resume(self) -> None:
         """One of this thread's calls got what it needed."""
         if self.status != "idle":
             self.session.settle()
@@ -231,7 +231,7 @@ class Thread:
         else:
             self.works()
 
-    def heed_budget(self) -> None:
+    def stop_if_at_budget(self) -> None:
         """Stop at the budget, but never in the middle of a model request."""
         if self.session.at_budget and self.status in WORKING and not self.open_drafts:
             self.rests("requires_action" if self.waiting else "budget_reached")

@@ -5,14 +5,14 @@ from functools import partial
 
 from ..service.calls import Call
 from . import parts, shop
-from .actors import Actor, Coordinator, Stage, denial_reason
+from .scripted import Coordinator, ScriptContext, ScriptedThread, denial_reason
 
 
 class Job:
-    def __init__(self, stage: Stage) -> None:
-        self._stage = stage
-        self._session = stage.session
-        self._lead = Coordinator(stage, "The team is still looking for the cause.")
+    def __init__(self, context: ScriptContext) -> None:
+        self._context = context
+        self._session = context.session
+        self._lead = Coordinator(context, "The team is still looking for the cause.")
         self._fixed = False
         self._written = asyncio.Event()
         self._session.user_says(
@@ -31,7 +31,7 @@ class Job:
 
     async def _investigate(self) -> list[str]:
         lead = self._lead
-        await self._stage.pause(0.8)
+        await self._context.pause(0.8)
         async with lead.turn():
             await lead.attempt(
                 lead.say(
@@ -47,7 +47,7 @@ class Job:
                 ("Researcher", "Look for earlier reports and known fixes.", parts.research),
             ]
             team = [
-                self._stage.cast(self._session.spawn(name, task), part)
+                self._context.start_child(self._session.spawn(name, task), part)
                 for name, task, part in assignments
             ]
         return [report for report in await asyncio.gather(*team) if report]
@@ -61,7 +61,7 @@ class Job:
             await lead.attempt(
                 lead.say(f"## Findings\n\n{found}\n\nI'll ask the advisor where the fix belongs.")
             )
-            advice = self._stage.cast(self._session.advisor(), parts.advise)
+            advice = self._context.start_child(self._session.advisor(), parts.advise)
             await lead.attempt(lead.use("read", shop.RESERVE, file_path=shop.RESERVE_PATH))
         await advice
 
@@ -73,19 +73,21 @@ class Job:
                 lead.say("The fix belongs in the database: one **conditional decrement**.")
             )
             task = "Cover the race in reserve() with a test, then make the decrement atomic."
-            writing = self._stage.cast(self._session.spawn("Test Writer", task), self._write)
+            writing = self._context.start_child(
+                self._session.spawn("Test Writer", task), self._write
+            )
         writing.add_done_callback(lambda _: self._written.set())
         await self._written.wait()
         await self._sweep()
         return await writing
 
-    async def _write(self, writer: Actor) -> str:
+    async def _write(self, writer: ScriptedThread) -> str:
         self._fixed = await parts.write_fix(writer)
         self._written.set()
         return await parts.run_ci(writer, self._fixed)
 
     async def _sweep(self) -> None:
-        lead, stage = self._lead, self._stage
+        lead, context = self._lead, self._context
         async with lead.turn():
             await lead.attempt(
                 lead.say("The same mistake may be elsewhere. I'll audit the other packages.")
@@ -98,14 +100,14 @@ class Job:
         run.starts_phase("Audit")
         audits = []
         for package in shop.AUDITS:
-            await stage.pause(0.15)
+            await context.pause(0.15)
             auditor = run.spawn("Auditor", f"Audit {package}/ for read-then-write races.")
-            audits.append(stage.cast(auditor, partial(parts.audit, package=package)))
+            audits.append(context.start_child(auditor, partial(parts.audit, package=package)))
         await asyncio.gather(*audits)
         run.ends_phase("Audit")
-        await stage.pause(1)
+        await context.pause(1)
         run.starts_phase("Cross-check")
-        await stage.cast(run.spawn("Checker", "Compare the audits."), parts.cross_check)
+        await context.start_child(run.spawn("Checker", "Compare the audits."), parts.cross_check)
         run.ends_phase("Cross-check")
         run.ends("completed")
 
@@ -115,7 +117,7 @@ class Job:
             await lead.attempt(self._commit())
             await lead.attempt(self._write_up(ci))
             self._session.starts_grading()
-            await self._stage.pause(3)
+            await self._context.pause(3)
             if self._fixed:
                 self._session.ends_grading("satisfied", "The race is fixed and has a test.")
             else:
@@ -155,11 +157,11 @@ class Job:
             "The tests were right: `reserve()` could sell the last item twice.",
             f"- **Fix:** {fix}\n- **CI:** {ci or 'Not run'}\n- **Audit:** No other package has it",
         ]
-        if self._stage.denied:
-            lines = dict.fromkeys(_denial(call) for call in self._stage.denied)
+        if self._context.denied:
+            lines = dict.fromkeys(_denial(call) for call in self._context.denied)
             sections += ["### Denied, and so not done", "\n".join(lines)]
-        if self._stage.stopped:
-            names = ", ".join(thread.name for thread in self._stage.stopped)
+        if self._context.stopped:
+            names = ", ".join(thread.name for thread in self._context.stopped)
             sections.append(f"Stopped before finishing: {names}.")
         return "\n\n".join(sections)
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from ..service.calls import Call
 from ..service.service import Service
 from ..service.sessions import Session
-from .actors import Coordinator, Stopped
+from .scripted import Coordinator, Stopped
 
 
 def terminated(service: Service) -> Session:

@@ -1,10 +1,10 @@
 """What each child does. A part returns its report, which depends on what it was allowed."""
 
 from . import shop
-from .actors import Actor
+from .scripted import ScriptedThread
 
 
-async def review_code(reviewer: Actor) -> str:
+async def review_code(reviewer: ScriptedThread) -> str:
     await reviewer.say("I'll reproduce the failure before reading anything.")
     reproduced = await reviewer.ask(
         "bash",
@@ -25,7 +25,7 @@ async def review_code(reviewer: Actor) -> str:
     return f"`reserve()` has a read-then-write race that can oversell. {evidence}"
 
 
-async def review_tests(reviewer: Actor) -> str:
+async def review_tests(reviewer: ScriptedThread) -> str:
     await reviewer.say("Flaky tests often begin with one commit, so I'll see what changed lately.")
     command = f"cd {shop.ROOT} && git log --oneline -3 | head"
     dated = await reviewer.ask("bash", shop.GIT_LOG, command=command)
@@ -43,7 +43,7 @@ async def review_tests(reviewer: Actor) -> str:
     return f"A shared fixture and two sleeps are worth fixing, but are not the cause.{since}"
 
 
-async def research(researcher: Actor) -> str:
+async def research(researcher: ScriptedThread) -> str:
     await researcher.think(1.5)
     await researcher.say("First, whether anyone has reported this outside CI.")
     searched = await researcher.ask(
@@ -66,7 +66,7 @@ async def research(researcher: Actor) -> str:
     return f"A conditional update needs no extra lock. {reports}"
 
 
-async def advise(advisor: Actor) -> str:
+async def advise(advisor: ScriptedThread) -> str:
     await advisor.think(8)
     return (
         "Fix it in the database, with one conditional decrement. An `asyncio.Lock` would pass "
@@ -74,7 +74,7 @@ async def advise(advisor: Actor) -> str:
     )
 
 
-async def write_fix(writer: Actor) -> bool:
+async def write_fix(writer: ScriptedThread) -> bool:
     await writer.use("read", shop.RESERVE, file_path=shop.RESERVE_PATH)
     await writer.say("The test comes first: twenty buyers and **one** mug.")
     await writer.use("write", "Wrote 10 lines.", file_path=shop.TEST_PATH, content=shop.RACE_TEST)
@@ -101,7 +101,7 @@ async def write_fix(writer: Actor) -> bool:
     return fixed
 
 
-async def run_ci(writer: Actor, fixed: bool) -> str:
+async def run_ci(writer: ScriptedThread, fixed: bool) -> str:
     await writer.say("A flaky test needs many runs, so I'll ask CI for two hundred.")
     verdict = await writer.call_program(
         "run_ci",
@@ -114,7 +114,7 @@ async def run_ci(writer: Actor, fixed: bool) -> str:
     return verdict.text[:300]
 
 
-async def audit(auditor: Actor, package: str) -> str:
+async def audit(auditor: ScriptedThread, package: str) -> str:
     command, output = shop.AUDITS[package]
     await auditor.ask("bash", output, seconds=2, command=command)
     await auditor.use(
@@ -124,7 +124,7 @@ async def audit(auditor: Actor, package: str) -> str:
     return package
 
 
-async def cross_check(checker: Actor) -> str:
+async def cross_check(checker: ScriptedThread) -> str:
     await checker.ask("bash", "All checks passed!", command="ruff check .")
     await checker.say("The audits agree: only `checkout` had the pattern.")
     return "clean"

@@ -3,7 +3,7 @@
 from ..service.agents import define_agent, permission, toolset
 from ..service.service import Service
 from ..service.sessions import Session
-from ..service.stamps import spell
+from ..service.stamps import format_time
 from ..service.wire import Json
 
 POLICY = """\
@@ -75,7 +75,7 @@ def checkout_session(service: Service) -> Session:
     session.roster.agents = {agent["name"]: agent for agent in (REVIEWER, RESEARCHER, TEST_WRITER)}
     session.roster.workflows = True
     session.vault_ids = ["vlt_01ShopEngineering"]
-    session.resources = _resources(spell(session.created_at))
+    session.resources = _resources(format_time(session.created_at))
     session.is_given("ci-failures.log")
     return session
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from ..service.service import Service
 from ..service.sessions import Session
-from .actors import Coordinator, Stopped
+from .scripted import Coordinator, Stopped
 
 
 @dataclass(frozen=True)
-class Errand:
+class SideJob:
     title: str
     agent: str
     budget: int | None
@@ -32,14 +32,14 @@ class Errand:
                 await lead.think(3)
                 if self.fails:
                     lead.thread.fails(self.ending, "exhausted")
-                elif lead.stage.denied:
+                elif lead.context.denied:
                     await lead.say("I stopped short, because a step that I needed was denied.")
                 else:
                     await lead.say(self.ending)
 
 
 UNDER_WAY = [
-    Errand(
+    SideJob(
         "Release 4.2",
         "Release Manager",
         300,
@@ -50,7 +50,7 @@ UNDER_WAY = [
         ],
         "**4.2** is released.",
     ),
-    Errand(
+    SideJob(
         "Clean up the staging database",
         "Data Engineer",
         None,
@@ -60,14 +60,14 @@ UNDER_WAY = [
         ],
         "Staging has 41 GB free again.",
     ),
-    Errand(
+    SideJob(
         "Count the open TODOs",
         "Maintainer",
         100,
         [(6, "One search will do.", "grep -rn TODO /workspace/shop | wc -l", "17")],
         "There are **17**, most of them in `checkout/`.",
     ),
-    Errand(
+    SideJob(
         "Audit the dependencies",
         "Security Auditor",
         200,
@@ -77,7 +77,7 @@ UNDER_WAY = [
     ),
 ]
 
-LATECOMER = Errand(
+STARTED_LATER = SideJob(
     "Find out why search is slow",
     "On-call Assistant",
     200,

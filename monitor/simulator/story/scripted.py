@@ -1,4 +1,4 @@
-"""Threads that work at a human pace. After every wait an actor checks that it may go on."""
+"""Threads that work at a human pace. After every wait a thread checks that it may go on."""
 
 import asyncio
 import re
@@ -15,12 +15,12 @@ _THREE_WORDS = re.compile(r"(?:\s*\S+){1,3}")
 
 
 class Stopped(Exception):
-    """The actor's thread was interrupted or archived."""
+    """The thread was interrupted or archived."""
 
 
 @dataclass
-class Stage:
-    """What the actors of one session share."""
+class ScriptContext:
+    """What the scripted threads of one session share."""
 
     session: Session
     speed: float
@@ -32,34 +32,34 @@ class Stage:
         await asyncio.sleep(seconds / self.speed)
         await self.session.within_budget()
 
-    def cast(
-        self, thread: Thread, part: Callable[["Actor"], Awaitable[str]]
+    def start_child(
+        self, thread: Thread, part: Callable[["ScriptedThread"], Awaitable[str]]
     ) -> asyncio.Task[str | None]:
-        """Have a child play a part. The task gives its report, or None if it was stopped."""
-        return self.tasks.create_task(Actor(self, thread).play(part))
+        """Run a child's script. The task gives its report, or None if it was stopped."""
+        return self.tasks.create_task(ScriptedThread(self, thread).play(part))
 
 
-class Actor:
-    def __init__(self, stage: Stage, thread: Thread) -> None:
-        self.stage = stage
+class ScriptedThread:
+    def __init__(self, context: ScriptContext, thread: Thread) -> None:
+        self.context = context
         self.thread = thread
         self._stopped = False
         thread.on_stop = self._stop
 
-    async def play(self, part: Callable[["Actor"], Awaitable[str]]) -> str | None:
+    async def play(self, part: Callable[["ScriptedThread"], Awaitable[str]]) -> str | None:
         try:
             # A client needs a moment to open a new thread's stream, or it sees no preview.
             await self.pause(0.8)
             report = await part(self)
             await self.pause(0.4)
         except Stopped:
-            self.stage.stopped.append(self.thread)
+            self.context.stopped.append(self.thread)
             return None
-        self._hand_in(report)
+        self._report(report)
         return report
 
     async def pause(self, seconds: float) -> None:
-        await self.stage.pause(seconds)
+        await self.context.pause(seconds)
         self._check()
 
     async def think(self, seconds: float = 1.5) -> None:
@@ -89,7 +89,7 @@ class Actor:
     async def deliver(self, filename: str, content: str) -> None:
         path = f"/mnt/session/outputs/{filename}"
         await self.use("write", "Written.", seconds=0.3, file_path=path, content=content)
-        self.stage.session.delivers(filename, content.encode())
+        self.context.session.delivers(filename, content.encode())
 
     async def ask(
         self,
@@ -111,7 +111,7 @@ class Actor:
             await self.pause(seconds)
             call.returns(output, is_error=fails)
         else:
-            self.stage.denied.append(call)
+            self.context.denied.append(call)
             reason = denial_reason(call)
             said = f"You said:\n\n> {reason}\n\n" if reason else ""
             # Cheap, so that denying everything does not run the job into its budget.
@@ -125,14 +125,14 @@ class Actor:
         await self.pause(0.2)
         call = self.thread.calls_custom(tool, **input_keys)
         with suppress(TimeoutError):
-            await asyncio.wait_for(call.result(), seconds / self.stage.speed)
+            await asyncio.wait_for(call.result(), seconds / self.context.speed)
         if call.needs:
             call.returns(fallback)
         if call.outcome is None:
             raise Stopped
         return call.outcome
 
-    def _hand_in(self, report: str) -> None:
+    def _report(self, report: str) -> None:
         if self.thread.agent["type"] == "advisor":
             self.thread.advises(report)
             return
@@ -144,11 +144,11 @@ class Actor:
 
     async def _write_for(self, seconds: float) -> None:
         # The budget never stops a model request that has begun.
-        await asyncio.sleep(seconds / self.stage.speed)
+        await asyncio.sleep(seconds / self.context.speed)
         self._check()
 
     def _spend(self, cents: int) -> None:
-        self.stage.session.spends(cents // 3 if self.thread.run_id else cents, self.thread)
+        self.context.session.spends(cents // 3 if self.thread.run_id else cents, self.thread)
 
     def _stop(self) -> None:
         self._stopped = True
@@ -158,20 +158,20 @@ class Actor:
             raise Stopped
 
 
-class Coordinator(Actor):
+class Coordinator(ScriptedThread):
     """The primary thread. It takes one turn at a time, and replies to the operator's messages."""
 
-    def __init__(self, stage: Stage, news: str) -> None:
-        super().__init__(stage, stage.session.primary)
+    def __init__(self, context: ScriptContext, news: str) -> None:
+        super().__init__(context, context.session.primary)
         self.news = news
-        self._floor = asyncio.Lock()
+        self._turn_lock = asyncio.Lock()
         self._spoken_to = asyncio.Event()
-        stage.session.on_message = self._hear
+        context.session.on_message = self._hear
 
     @asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:
-        async with self._floor:
-            await self.stage.pause(0)
+        async with self._turn_lock:
+            await self.context.pause(0)
             self._stopped = False
             self.thread.works()
             yield
@@ -186,13 +186,13 @@ class Coordinator(Actor):
         except Stopped:
             self._spoken_to.clear()
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._spoken_to.wait(), 10 / self.stage.speed)
-            await self.stage.pause(0)
+                await asyncio.wait_for(self._spoken_to.wait(), 10 / self.context.speed)
+            await self.context.pause(0)
             self._stopped = False
 
     def _hear(self, message: str) -> None:
         self._spoken_to.set()
-        self.stage.tasks.create_task(self._reply(message))
+        self.context.tasks.create_task(self._reply(message))
 
     async def _reply(self, message: str) -> None:
         quoted = " ".join(message.split())[:200]

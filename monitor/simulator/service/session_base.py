@@ -1,4 +1,4 @@
-"""Where a session stands, which is all that its threads know of it. It runs while any does."""
+"""The part of a session that its threads use. A session runs while any of its threads does."""
 
 from abc import ABC, abstractmethod
 
@@ -10,7 +10,7 @@ from .usage import Usage
 from .wire import Json
 
 
-class Standing(ABC):
+class SessionBase(ABC):
     event_types = EVENT_TYPES
 
     def __init__(self, platform: Platform, budget: int | None, async_tools: bool) -> None:
