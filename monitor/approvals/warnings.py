@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from monitor.api.errors import ServiceError
-from monitor.policy.shell.lines import words_in
+from monitor.policy.effects.shell.lines import words_in
 from monitor.policy.warnings import warnings, warnings_in_script
 from monitor.state.changes import derived
 from monitor.state.files import File, Files, files_of

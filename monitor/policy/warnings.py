@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
-from monitor.policy.shell.lines import LONGEST, read_line
+from monitor.policy.effects.shell.lines import LONGEST, read_line
 from monitor.protocol.bodies import ToolUse
 from monitor.protocol.events import Event, remembered
 from monitor.state.calls import Call, use_of

@@ -17,7 +17,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from monitor.policy.shell.lines import read_line
+from monitor.policy.effects.shell.lines import read_line
 from tests.policy.calls import decided, policy_of
 
 POLICY = policy_of("bash:probe go", "bash:look", "write")

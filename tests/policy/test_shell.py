@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from monitor.policy.shell.lines import words_in
+from monitor.policy.effects.shell.lines import words_in
 from tests.policy import judge
 from tests.policy.calls import call, decided, policy_of
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from monitor.policy.shell.words import Word
+from monitor.policy.effects.shell.words import Word
 
 SHELL = re.compile(r"(?:ba|z|da|k|fi|a|t?c|rba|mk)?sh")
 # Programs whose job is to run another command or some code, which a prefix would leave open.

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from monitor.policy.effects.shell.lines import Command, read_line
+from monitor.policy.effects.shell.words import ANYTHING, Word, program_of
 from monitor.policy.match import Match
-from monitor.policy.shell.lines import Command, read_line
 from monitor.policy.shell.programs import (
     DURATION,
     NO_LETTER_OPTIONS,
@@ -18,7 +19,6 @@ from monitor.policy.shell.programs import (
     WRAPPERS,
 )
 from monitor.policy.shell.usage import only_looks
-from monitor.policy.shell.words import ANYTHING, Word, program_of
 
 _DEEPEST = 8  # wrappers and shells within each other
 _NAME = re.compile(r"[\w.+@:-]+")

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from functools import cache
 
+from monitor.policy.effects.shell.words import Word
 from monitor.policy.shell.programs import changes_the_shell
 from monitor.policy.shell.read_only import GIT_OPTIONS, READ_ONLY, Form
-from monitor.policy.shell.words import Word
 
 _LONGEST_NAME = max(len(name.split()) for name in READ_ONLY)
 _USAGES = {tuple(name.split()): usage for name, usage in READ_ONLY.items()}
