@@ -13,7 +13,7 @@ from monitor.api.credentials import Credential
 from monitor.api.pace import ReadBudget
 from monitor.api.transport import Settings, Transport
 from monitor.approvals.rulebook import Rulebook
-from monitor.policy.rules import parse_rule
+from monitor.policy.rules.syntax import parse_rule
 from monitor.records.decisions import DecisionLog
 from monitor.records.policy_file import PolicyFile
 from monitor.supervisor import Supervisor

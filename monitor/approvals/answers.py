@@ -10,7 +10,7 @@ from enum import Enum, auto
 from typing import Literal
 
 from monitor.policy.policy import Ask, Deny, Policy
-from monitor.policy.rules import Rule
+from monitor.policy.rules.rule import Rule
 from monitor.protocol.wire import Json, timestamp
 from monitor.records.decisions import Decision
 from monitor.state.requests import Request

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from monitor.approvals.inbox import Inbox
 from monitor.approvals.warnings import ScriptWarning, named_files, script_warnings
-from monitor.policy.rules import canonical
+from monitor.policy.rules.rule import canonical
 from monitor.protocol.events import Event, remembered
 from monitor.state.calls import use_of
 from monitor.state.changes import Topic, derived

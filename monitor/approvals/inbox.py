@@ -16,7 +16,7 @@ from monitor.approvals.answers import (
 from monitor.approvals.rulebook import Rulebook
 from monitor.approvals.session_requests import SessionRequests
 from monitor.policy.policy import Allow, Policy
-from monitor.policy.rules import Rule
+from monitor.policy.rules.rule import Rule
 from monitor.records.decisions import DecisionLog
 from monitor.state.changes import Changes, Topic, derived
 from monitor.state.requests import Request

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from monitor.approvals.watched_file import SETTLING, WatchedFile
 from monitor.policy.policy import Policy
-from monitor.policy.rules import Rule
+from monitor.policy.rules.rule import Rule
 from monitor.records.policy_file import PolicyFile
 from monitor.state.changes import Changes
 
@@ -49,7 +49,7 @@ class Rulebook:
 
     def confine_given_rules(self, session_id: str) -> None:
         """Those of the command line that allow are for this session, and for no other."""
-        allowing = [rule for rule in self._given if rule.effect == "allow"]
+        allowing = [rule for rule in self._given if rule.verdict == "allow"]
         self._given = tuple(rule for rule in self._given if rule not in allowing)
         self.add(session_id, allowing)
 

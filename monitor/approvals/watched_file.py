@@ -6,7 +6,7 @@ A file that is broken, empty, missing or half written never loses an ask or deny
 from collections.abc import Sequence
 from dataclasses import replace
 
-from monitor.policy.rules import Rule
+from monitor.policy.rules.rule import Rule
 from monitor.records.policy_file import EmptyPolicy, PolicyError, PolicyFile
 
 # In seconds.
@@ -32,7 +32,7 @@ class WatchedFile:
 
     @property
     def rules(self) -> list[Rule]:
-        return [*self._written, *(rule for rule in self._absent if rule.effect != "allow")]
+        return [*self._written, *(rule for rule in self._absent if rule.verdict != "allow")]
 
     def is_being_rewritten(self, now: float) -> bool:
         return bool(self._absent) and now < self._absent_since + _REWRITING

@@ -84,8 +84,10 @@ def parse(argv: Sequence[str]) -> Namespace:
         how = "a reason goes after --reason, in quotes" if arguments.command == "deny" else _QUOTE
         parser.error(f"'{' '.join(extra)}' is left over: {how}")
     for rule in arguments.rules:
-        if arguments.read_only and rule.effect != "ask":
-            parser.error(f"--{rule.effect} sends answers, which --read-only forbids: leave one out")
+        if arguments.read_only and rule.verdict != "ask":
+            parser.error(
+                f"--{rule.verdict} sends answers, which --read-only forbids: leave one out"
+            )
     return arguments
 
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from monitor.cli import values
 
-_EFFECTS: dict[Literal["allow", "ask", "deny"], str] = {
+_VERDICTS: dict[Literal["allow", "ask", "deny"], str] = {
     "allow": "allow without asking, as in read, 'bash:git status' or reviewer=read",
     "ask": "leave to a person, whatever allows it",
     "deny": "deny without asking, whatever else matches",
@@ -54,10 +54,10 @@ def screen(parser: ArgumentParser, *, may_be_read_only: bool = True) -> None:
 def rules(parser: ArgumentParser) -> None:
     """Gives the parsed `arguments.rules`, and what `policies` gives."""
     group = parser.add_argument_group("rules", "Each flag for a rule can be repeated.")
-    for effect, about in _EFFECTS.items():
-        rule = partial(values.rule, effect)
+    for verdict, about in _VERDICTS.items():
+        rule = partial(values.rule, verdict)
         group.add_argument(
-            f"--{effect}", metavar="RULE", type=rule, action="append", dest="rules", help=about
+            f"--{verdict}", metavar="RULE", type=rule, action="append", dest="rules", help=about
         )
     parser.set_defaults(rules=[])
     policies(parser)

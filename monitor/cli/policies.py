@@ -10,9 +10,9 @@ from monitor.approvals.deny_after import DENY_AFTER
 from monitor.cli.output import PROGRAM, CommandError, json_line, say, show, table
 from monitor.cli.supervising import rulebook_for
 from monitor.cli.wiring import decision_log
-from monitor.policy.document import quoted
 from monitor.policy.policy import Policy, Ruling
-from monitor.policy.rules import EFFECTS, canonical
+from monitor.policy.rules.document import quoted
+from monitor.policy.rules.rule import VERDICTS, canonical
 from monitor.policy.suggestions import REPEATEDLY, Answered, suggestions
 from monitor.protocol.events import parse_event
 from monitor.protocol.wire import Json, loads
@@ -49,16 +49,16 @@ def check(arguments: Namespace) -> None:
                 {
                     "call": call.id if arguments.files else None,
                     "tool": call.use.tool,
-                    "decision": _effect(decision),
+                    "decision": _verdict(decision),
                     "rules": list(map(str, decision.rules)),
                     "reason": decision.reason,
                 }
             )
     elif arguments.files:
-        rows = [(c.id, _effect(d), _subject(c), _why(d)) for c, d in judged]
+        rows = [(c.id, _verdict(d), _subject(c), _why(d)) for c, d in judged]
         table(("call", "decision", "input", "why"), rows)
-        counts = Counter(_effect(decision) for _, decision in judged)
-        tally = ", ".join(f"{counts[effect]:,} {effect}" for effect in EFFECTS)
+        counts = Counter(_verdict(decision) for _, decision in judged)
+        tally = ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in VERDICTS)
         say(f"{counted(len(judged), 'call')}: {tally}.")
     else:
         _explain(policy, *judged[0], arguments.agent)
@@ -142,15 +142,17 @@ def _decisions(path: Path) -> Iterator[Decision]:
 
 
 def _explain(policy: Policy, call: Call, decision: Ruling, agent: str | None) -> None:
-    show(f"{_effect(decision)}: {_why(decision)}")
+    show(f"{_verdict(decision)}: {_why(decision)}")
     if len(rows := policy.rows(call, agent)) > 1:
         for row in rows:
-            mark = row.caught_by.effect if row.caught_by else "covered" if row.is_covered else "new"
+            mark = (
+                row.caught_by.verdict if row.caught_by else "covered" if row.is_covered else "new"
+            )
             text = one_line(row.text.rstrip(), len(row.text), exact=True)
             show(f"  {mark if row.starts_command else '':8}{text}")
 
 
-def _effect(decision: Ruling) -> str:
+def _verdict(decision: Ruling) -> str:
     return type(decision).__name__.lower()
 
 

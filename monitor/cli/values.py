@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from monitor.protocol.money import parse_cents
 
 if TYPE_CHECKING:
-    from monitor.policy.rules import Effect, Rule
+    from monitor.policy.rules.rule import Rule, RuleVerdict
 
 _WRAPPING = " \t\r\n\xa0\u200b\ufeff'\"`‘’“”<>"
 
@@ -73,11 +73,11 @@ def cents(typed: str) -> int:
     raise ArgumentTypeError("with nothing to spend it could do nothing: give at least 0.01")
 
 
-def rule(effect: "Effect", typed: str) -> "Rule":
-    from monitor.policy.rules import parse_rule  # with pydantic, which --help can do without
+def rule(verdict: "RuleVerdict", typed: str) -> "Rule":
+    from monitor.policy.rules.syntax import parse_rule  # with pydantic, which --help can do without
 
     try:
-        return parse_rule(typed, effect, source=f"--{effect}")
+        return parse_rule(typed, verdict, source=f"--{verdict}")
     except ValueError as error:
         raise ArgumentTypeError(f"'{typed}' is not a rule: {error}") from None
 

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
-from monitor.policy.actions import Action, NamedTool, Running, actions_of
-from monitor.policy.hosts import Address, HostPattern
-from monitor.policy.paths import PathPattern, Place
 from monitor.policy.policy import Allow, Policy
-from monitor.policy.rules import Rule, canonical, parse_rule
-from monitor.policy.scopes import Exact, NamePattern, Prefix, ReadOnly, Scope
+from monitor.policy.rules.actions import Action, NamedTool, Running, actions_of
+from monitor.policy.rules.hosts import Address, HostPattern
+from monitor.policy.rules.paths import PathPattern, Place
+from monitor.policy.rules.rule import Rule, canonical
+from monitor.policy.rules.scopes import Exact, NamePattern, Prefix, ReadOnly, Scope
+from monitor.policy.rules.syntax import parse_rule
 from monitor.policy.shell.programs import (
     RUNNING_SUBCOMMANDS,
     VALUED_OPTIONS,

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from monitor.policy.actions import Action, Running, actions_of, actions_of_command, line_of
-from monitor.policy.index import Index
 from monitor.policy.match import Match
-from monitor.policy.paths import Place
 from monitor.policy.rows import Row, pieces_of
-from monitor.policy.rules import Rule, canonical
-from monitor.policy.scopes import keys_of
+from monitor.policy.rules.actions import Action, Running, actions_of, actions_of_command, line_of
+from monitor.policy.rules.index import Index
+from monitor.policy.rules.paths import Place
+from monitor.policy.rules.rule import Rule, canonical
+from monitor.policy.rules.scopes import keys_of
 from monitor.policy.shell.programs import changes_the_shell
 from monitor.policy.warnings import warnings, warnings_in_script
 from monitor.protocol.bodies import ToolUse
@@ -44,8 +44,12 @@ class Policy:
     _catching: Index = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "_allowing", Index([r for r in self.rules if r.effect == "allow"]))
-        object.__setattr__(self, "_catching", Index([r for r in self.rules if r.effect != "allow"]))
+        object.__setattr__(
+            self, "_allowing", Index([r for r in self.rules if r.verdict == "allow"])
+        )
+        object.__setattr__(
+            self, "_catching", Index([r for r in self.rules if r.verdict != "allow"])
+        )
 
     def decide(self, call: Call, agent: str | None) -> Ruling:
         actions = actions_of(call.use)
@@ -108,14 +112,14 @@ def _exactly(index: Index, use: ToolUse, agent: str | None) -> list[tuple[Rule, 
 def _held_back(matches: Iterable[tuple[Rule, Match]]) -> Ask | Deny | None:
     caught = [(rule, match) for rule, match in matches if match]
     sure = dict.fromkeys(rule for rule, match in caught if match is Match.YES)
-    if denying := tuple(rule for rule in sure if rule.effect == "deny"):
+    if denying := tuple(rule for rule in sure if rule.verdict == "deny"):
         reasons = dict.fromkeys(rule.reason for rule in denying if rule.reason)
         return Deny(denying, " ".join(reasons) or f"The operator's policy denies {denying[0]}.")
     if asking := tuple(sure):
         return Ask(asking, asking[0].reason or f"the rule {asking[0]} asks")
     if caught:
         rule = caught[0][0]
-        return Ask((rule,), f"cannot tell whether the {rule.effect} rule {rule} applies")
+        return Ask((rule,), f"cannot tell whether the {rule.verdict} rule {rule} applies")
     return None
 
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from monitor.policy.rules import Rule
+from monitor.policy.rules.rule import Rule
 from monitor.policy.shell.lines import LONGEST, Command, Line
 
 _TEXT_LINE = re.compile(r"[^\n]*\n|[^\n]+")

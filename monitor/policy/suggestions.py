@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from monitor.policy.actions import Action, Running, actions_of
 from monitor.policy.match import Match
 from monitor.policy.offers import offers
 from monitor.policy.policy import Allow, Policy
-from monitor.policy.rules import Rule, canonical
-from monitor.policy.scopes import Exact
+from monitor.policy.rules.actions import Action, Running, actions_of
+from monitor.policy.rules.rule import Rule, canonical
+from monitor.policy.rules.scopes import Exact
 from monitor.policy.shell.usage import only_looks
 from monitor.policy.warnings import warnings
 from monitor.state.calls import Call

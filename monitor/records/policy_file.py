@@ -14,8 +14,8 @@ from typing import Any
 
 from platformdirs import user_config_path
 
-from monitor.policy.document import Mistake, quoted, rules_in
-from monitor.policy.rules import Rule
+from monitor.policy.rules.document import Mistake, quoted, rules_in
+from monitor.policy.rules.rule import Rule
 from monitor.text import without_secrets
 
 LARGEST = 2**20  # bytes: some 25,000 rules
@@ -100,7 +100,7 @@ class PolicyFile:
                     raise Mistake(None, "the rule holds the API key")
                 if rule in present:
                     continue
-                entries = document.setdefault(rule.effect, tomlkit.array())
+                entries = document.setdefault(rule.verdict, tomlkit.array())
                 fields = [f"rule = {quoted(str(rule))}"]
                 fields += [f"reason = {quoted(rule.reason)}"] if rule.reason else []
                 if isinstance(entries, tomlkit.items.AoT):  # written as [[deny]]
@@ -120,14 +120,14 @@ class PolicyFile:
         import tomlkit
 
         def delete(document: Any, present: list[Rule]) -> set[Rule]:
-            listed = [each for each in present if each.effect == rule.effect]
+            listed = [each for each in present if each.verdict == rule.verdict]
             for at in reversed(range(len(listed))):
-                entry = document[rule.effect][at]
+                entry = document[rule.verdict][at]
                 if listed[at] == rule and isinstance(entry, tomlkit.items.Table):
                     entry.clear()  # deleting it would take the comments above the next table too
                     entry.trivia.comment = _DROPPED
                 elif listed[at] == rule:
-                    del document[rule.effect][at]
+                    del document[rule.verdict][at]
             return set(present) - {rule}
 
         if self.stamp():

@@ -10,7 +10,7 @@ from pydantic import SecretStr
 from monitor import simulator
 from monitor.api.credentials import Credential
 from monitor.approvals.answers import Recorded, Withdrawn
-from monitor.policy.rules import parse_rule
+from monitor.policy.rules.syntax import parse_rule
 from tests.wiring import QUIET, until
 
 

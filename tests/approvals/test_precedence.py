@@ -4,7 +4,7 @@ import pytest
 
 from monitor.approvals.answers import AwaitingRetry, Cause, Withdrawn
 from monitor.approvals.deny_after import deny_overdue
-from monitor.policy.rules import parse_rule
+from monitor.policy.rules.syntax import parse_rule
 from tests.approvals.test_inbox import answered, posts
 from tests.piped import piped, shared_log
 from tests.wiring import QUIET, until

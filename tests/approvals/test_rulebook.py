@@ -9,7 +9,7 @@ import pytest
 
 from monitor.approvals.deny_after import deny_overdue
 from monitor.approvals.rulebook import Rulebook
-from monitor.policy.rules import parse_rule
+from monitor.policy.rules.syntax import parse_rule
 from monitor.records.policy_file import PolicyFile
 from tests.wiring import QUIET, until
 
@@ -44,7 +44,7 @@ def rewrite(path, rulebook):
 
 def in_force(rulebook, at):
     rulebook.check_files(at)
-    return {f"{rule.effect} {rule}" for rule in rulebook.policy(None).rules}
+    return {f"{rule.verdict} {rule}" for rule in rulebook.policy(None).rules}
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ def test_a_half_written_file_is_not_read_until_it_is_left_alone(rulebook, path):
 
 def test_a_new_reason_replaces_the_old_at_once(rulebook, rewrite):
     rewrite('deny = [{ rule = "bash:git push", reason = "No." }]', at=10)
-    assert [rule.reason for rule in rulebook.from_file if rule.effect == "deny"] == ["No."]
+    assert [rule.reason for rule in rulebook.from_file if rule.verdict == "deny"] == ["No."]
 
 
 @pytest.mark.parametrize("text", ["", "allow = [", "version = 1", None])

@@ -5,7 +5,7 @@ import time
 
 from monitor.policy.offers import offers
 from monitor.policy.policy import Allow, Policy
-from monitor.policy.scopes import Prefix
+from monitor.policy.rules.scopes import Prefix
 from monitor.policy.shell.lines import read_line
 from tests.conftest import RECORDINGS
 from tests.policy.calls import call, decided, policy_of, real_calls

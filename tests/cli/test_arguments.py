@@ -38,7 +38,7 @@ def test_attach_needs_no_name(argv, session):
 
 def test_rules_of_every_effect_are_gathered():
     rules = parse(["--deny", "bash:git push", "demo", "--allow", "read", "--ask", "edit"]).rules
-    assert [(rule.effect, str(rule), rule.source) for rule in rules] == [
+    assert [(rule.verdict, str(rule), rule.source) for rule in rules] == [
         ("deny", "bash:git push", "--deny"),
         ("allow", "read", "--allow"),
         ("ask", "edit", "--ask"),

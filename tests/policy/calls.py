@@ -3,7 +3,7 @@
 import json
 
 from monitor.policy.policy import Policy
-from monitor.policy.rules import parse_rule
+from monitor.policy.rules.syntax import parse_rule
 from monitor.protocol.events import parse_event
 from monitor.state.calls import Call
 from monitor.state.threads import Thread
@@ -20,7 +20,7 @@ def mcp(server, name, **input):
 
 def policy_of(*allow, ask=(), deny=()):
     typed = {"allow": allow, "ask": ask, "deny": deny}
-    return Policy(tuple(parse_rule(rule, effect) for effect in typed for rule in typed[effect]))
+    return Policy(tuple(parse_rule(rule, verdict) for verdict in typed for rule in typed[verdict]))
 
 
 def decided(policy, request, agent="reviewer"):

@@ -4,7 +4,7 @@ import pytest
 
 from monitor.policy.offers import offers
 from monitor.policy.policy import Policy
-from monitor.policy.rules import describe
+from monitor.policy.rules.rule import describe
 from tests.conftest import RECORDINGS
 from tests.policy.calls import call, decided, mcp, policy_of, real_calls
 

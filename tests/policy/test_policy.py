@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor.policy.policy import Allow, Ask, Deny, Policy
-from monitor.policy.rules import parse_rule
+from monitor.policy.rules.syntax import parse_rule
 from monitor.protocol.events import parse_event
 from monitor.state.calls import Call
 from monitor.state.threads import Thread

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.policy.rules import Rule, describe, parse_rule
+from monitor.policy.rules.rule import Rule, describe
+from monitor.policy.rules.syntax import parse_rule
 from monitor.policy.warnings import warnings
 from tests.policy.calls import call, decided, mcp, policy_of
 
@@ -50,11 +51,11 @@ def test_a_bad_rule_is_refused_with_what_to_write(typed, reason):
         parse_rule(typed)
 
 
-@pytest.mark.parametrize("effect", ["ask", "deny"])
+@pytest.mark.parametrize("verdict", ["ask", "deny"])
 @pytest.mark.parametrize("typed", ["bash", "bash:sudo", "bash:rm -rf", "bash:export", "mcp:*/*"])
-def test_a_rule_that_holds_back_may_be_wide(typed, effect):
-    rule = parse_rule(typed, effect)
-    assert (str(rule), rule.effect) == (typed, effect)
+def test_a_rule_that_holds_back_may_be_wide(typed, verdict):
+    rule = parse_rule(typed, verdict)
+    assert (str(rule), rule.verdict) == (typed, verdict)
 
 
 @pytest.mark.parametrize(
@@ -110,10 +111,10 @@ def test_no_agents_name_can_pass_for_another_rule(name):
         ("reviewer #2=read", "'reviewer=read'"),
     ],
 )
-@pytest.mark.parametrize("effect", ["allow", "deny"])
-def test_a_likely_typo_is_refused_with_what_to_write(typed, effect, advice):
+@pytest.mark.parametrize("verdict", ["allow", "deny"])
+def test_a_likely_typo_is_refused_with_what_to_write(typed, verdict, advice):
     with pytest.raises(ValueError, match=re.escape(advice)):
-        parse_rule(typed, effect)
+        parse_rule(typed, verdict)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from monitor.policy.rules import parse_rule
+from monitor.policy.rules.syntax import parse_rule
 from monitor.records.policy_file import LARGEST, STARTER, PolicyError, PolicyFile
 from monitor.text import keep_secret
 
@@ -28,7 +28,7 @@ def saved(tmp_path):
     "text", [V1, "\ufeff" + V1.replace("\n", "\r\n")], ids=["plain", "windows"]
 )
 def test_version_1_opens_whole(saved, text):
-    assert [(r.source, r.effect, str(r), r.reason) for r in saved(text).read()] == [
+    assert [(r.source, r.verdict, str(r), r.reason) for r in saved(text).read()] == [
         ("policy.toml:5", "allow", "bash:@read-only", None),
         ("policy.toml:6", "allow", "bash:pytest", None),
         ("policy.toml:7", "allow", "read", None),

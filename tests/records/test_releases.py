@@ -52,7 +52,7 @@ def test_its_decision_log_gives_every_field(release):
 
 def test_a_policy_file_gives_the_rule_that_was_saved_in_it():
     rules = PolicyFile(FIXTURES / "1.1.0" / "policy.toml").read()
-    assert [(rule.effect, str(rule)) for rule in rules] == [("allow", "reviewer=bash:pytest")]
+    assert [(rule.verdict, str(rule)) for rule in rules] == [("allow", "reviewer=bash:pytest")]
 
 
 def test_a_visit_gives_its_time_and_cost():

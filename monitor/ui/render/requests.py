@@ -12,7 +12,7 @@ from monitor.approvals.context import RequestContext
 from monitor.approvals.inbox import Inbox
 from monitor.approvals.warnings import request_warnings
 from monitor.policy.policy import Ask, Policy
-from monitor.policy.rules import canonical
+from monitor.policy.rules.rule import canonical
 from monitor.policy.warnings import warnings
 from monitor.state.requests import Request
 from monitor.state.session import Session

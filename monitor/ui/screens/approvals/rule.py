@@ -9,8 +9,8 @@ from textual.app import ComposeResult
 from monitor.approvals.context import request_context
 from monitor.approvals.inbox import Inbox
 from monitor.policy.offers import offers
-from monitor.policy.rules import Rule, describe
-from monitor.policy.scopes import Exact, Prefix
+from monitor.policy.rules.rule import Rule, describe
+from monitor.policy.rules.scopes import Exact, Prefix
 from monitor.records.policy_file import PolicyError
 from monitor.state.changes import Topic
 from monitor.state.requests import Request

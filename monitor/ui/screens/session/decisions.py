@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 
 from monitor.approvals.answers import Answer
 from monitor.approvals.inbox import Inbox
-from monitor.policy.rules import Rule, describe
+from monitor.policy.rules.rule import Rule, describe
 from monitor.records.decisions import Decision
 from monitor.records.policy_file import PolicyError
 from monitor.state.changes import Topic
@@ -28,7 +28,7 @@ from monitor.ui.screens.session import keys
 from monitor.ui.widgets.canvas import Canvas
 from monitor.ui.widgets.choices import Choices, Choosing, Heading
 
-_EFFECTS = {"allow": "success", "ask": "warning", "deny": "error"}
+_VERDICTS = {"allow": "success", "ask": "warning", "deny": "error"}
 
 
 class Decisions(Choosing, Dialog):
@@ -108,9 +108,9 @@ class Decisions(Choosing, Dialog):
     def _row(self, item: Rule | Request, width: int) -> Text:
         if isinstance(item, Rule):
             hits = f"{counted(self._rulebook.hits[item], 'hit'):>9}"
-            effect = (f"{item.effect:<6}", _EFFECTS[item.effect])
+            label = (f"{item.verdict:<6}", _VERDICTS[item.verdict])
             source = (one_line(item.source.rpartition("/")[2], 40), "muted")
-            return spread(line(effect, one_line(str(item), exact=True)), line(source, hits), width)
+            return spread(line(label, one_line(str(item), exact=True)), line(source, hits), width)
         stage, words = progress(item, self._inbox, self.app.now())
         verdict, style = self._verdict(item)
         when = time_of_day(self._when(item), seconds=width > 90)
@@ -131,7 +131,7 @@ class Decisions(Choosing, Dialog):
         elif item:
             who = item.agent or "every agent"
             facts = {
-                item.effect.capitalize(): f"{describe(item)}, for {who}",
+                item.verdict.capitalize(): f"{describe(item)}, for {who}",
                 "From": item.source,
                 "Reason": item.reason,
             }
@@ -150,7 +150,7 @@ class Decisions(Choosing, Dialog):
         """Without an ask or deny rule another may allow, and what leaves the file stays gone."""
         rule = self.choices.chosen
         is_saved = rule in self._rulebook.from_file
-        if not (isinstance(rule, Rule) and (is_saved or rule.effect != "allow")):
+        if not (isinstance(rule, Rule) and (is_saved or rule.verdict != "allow")):
             return self.KEYS
         label = "remove from the file" if is_saved else "remove rule"
         return [
@@ -174,7 +174,7 @@ class Decisions(Choosing, Dialog):
             except PolicyError as error:
                 self.app.tell(str(error), bad=True)
             else:
-                self.app.say(f"Removed: {rule.effect} {one_line(str(rule), 80)}")
+                self.app.say(f"Removed: {rule.verdict} {one_line(str(rule), 80)}")
 
     def do_open(self) -> None:
         if isinstance(request := self.choices.chosen, Request):

@@ -191,7 +191,7 @@ class Overview(Choosing, Home):
         self.catch_up()
         chosen = self.choices.chosen
         rules = self._inbox.rulebook.policy(chosen and chosen.session.id).rules
-        guard = Guard.SENDS if any(rule.effect != "ask" for rule in rules) else Guard.FREE
+        guard = Guard.SENDS if any(rule.verdict != "ask" for rule in rules) else Guard.FREE
         return [replace(key, guard=guard) if key.action == "attach" else key for key in keys.PICKER]
 
     def why_not(self, key: Key) -> str | None:

@@ -1,104 +1,34 @@
-"""Rules: how they are written, and what each says of an action."""
+"""Reads a rule as it is typed. Every error says what to write instead."""
 
 import json
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
 from difflib import get_close_matches
-from typing import Any, Literal
 
-from monitor.policy.actions import FILE_TOOLS, KNOWN_KEYS, Action
-from monitor.policy.hosts import HostPattern
-from monitor.policy.match import Match
-from monitor.policy.paths import PathPattern
-from monitor.policy.scopes import Exact, NamePattern, Prefix, ReadOnly, Scope
+from monitor.policy.rules.actions import FILE_TOOLS, KNOWN_KEYS
+from monitor.policy.rules.hosts import HostPattern
+from monitor.policy.rules.paths import PathPattern
+from monitor.policy.rules.rule import NUMBERED, USUAL_AGENT, Rule, RuleVerdict, canonical_input
+from monitor.policy.rules.scopes import Exact, NamePattern, Prefix, ReadOnly, Scope
 from monitor.policy.shell.programs import changes_the_shell, runs_anything
 from monitor.policy.shell.words import plain_words
 from monitor.policy.warnings import warnings_in
 from monitor.protocol.bodies import ToolUse
 
-Effect = Literal["allow", "ask", "deny"]
-EFFECTS: tuple[Effect, ...] = ("allow", "ask", "deny")
 BUILT_IN = tuple(KNOWN_KEYS)
-_NUMBERED = re.compile(r" #\d+$")  # as the screens name one of an agent's threads
-
 _TOOLS = (*BUILT_IN, "mcp", "custom")
-_USUAL_AGENT = re.compile(r'[^=:\s"{](?:[^=:{]*[^=:\s{])?')
 _QUOTED_AGENT = re.compile(r'("(?:[^"\\]|\\.)*+")\s*=(.*)', re.DOTALL)
 _EXACT = re.compile(r"((?:mcp:[^{]*?|custom:)?[^\s:{]+) exactly (\{.*)", re.DOTALL)
 _NEXT_RULE = rf",\s*(?=(?:[^=:,]+=)?(?:{'|'.join(_TOOLS)})(?::|,|$))"
 
 
-@dataclass(frozen=True)
-class Rule:
-    tool: str  # a built-in tool, mcp or custom; for an exact input, the tool's full name
-    agent: str | None = None  # None for every agent
-    scope: Scope | Exact | None = None  # None for the whole tool
-    effect: Effect = "allow"
-    reason: str | None = None
-    source: str = field(default="", compare=False)  # where a person would look for it
-
-    def __str__(self) -> str:
-        if isinstance(self.scope, Exact):
-            what = f"{self.tool} exactly {self.scope.input}"
-        else:
-            what = f"{self.tool}:{self.scope}" if self.scope else self.tool
-        if self.agent is None:
-            return what
-        is_usual = _USUAL_AGENT.fullmatch(self.agent)
-        return f"{self.agent if is_usual else json.dumps(self.agent, ensure_ascii=False)}={what}"
-
-    def is_for(self, agent: str | None) -> Match:
-        if self.agent in (None, agent):
-            return Match.YES
-        if agent is None:
-            return Match.UNSURE
-        is_respelled = (self.agent or "").casefold() == _NUMBERED.sub("", agent).casefold()
-        return Match.YES if is_respelled and self.effect != "allow" else Match.NO
-
-    def covers(self, action: Action) -> bool:
-        scope: Any = self.scope  # the tool decides both its kind and that of the subject
-        return self.tool == action.tool and (not scope or scope.covers(action.subject))
-
-    def catches(self, action: Action) -> Match:
-        scope: Any = self.scope
-        if self.tool != action.tool:
-            return Match.NO
-        return scope.catches(action.subject) if scope else Match.YES
-
-
-def canonical(use: ToolUse) -> str:
-    return _canonical(use.input)
-
-
-def _canonical(input: object) -> str:
-    return json.dumps(input, sort_keys=True, ensure_ascii=False)
-
-
-def describe(rule: Rule) -> str:
-    match rule.scope:
-        case Exact():
-            return "this exact input"
-        case Prefix():
-            return f"commands that {'start with' if rule.effect == 'allow' else 'run'} {rule.scope}"
-        case ReadOnly():
-            return "commands that only look"
-        case PathPattern(parts) if parts[-1:] == ("**",) and "*" not in "".join(parts[:-1]):
-            return f"{rule.tool} anywhere in {PathPattern(parts[:-1])}"
-        case PathPattern():
-            return f"{rule.tool} on {rule.scope}"
-        case HostPattern(host, is_for_subdomains):
-            return f"fetching from {'subdomains of ' * is_for_subdomains}{host}"
-    return f"any use of {rule.scope or rule.tool}"
-
-
 def parse_rule(
-    typed: str, effect: Effect = "allow", *, reason: str | None = None, source: str = ""
+    typed: str, verdict: RuleVerdict = "allow", *, reason: str | None = None, source: str = ""
 ) -> Rule:
     """Read a rule as it is typed or saved. Raises ValueError, which says what to write."""
     agent, what = _split_agent(typed.strip())
-    tool, scope = _parse_exact(what) or _parse_scope(what, effect)
-    rule = Rule(tool, agent, scope, effect, reason, source)
+    tool, scope = _parse_exact(what) or _parse_scope(what, verdict)
+    rule = Rule(tool, agent, scope, verdict, reason, source)
     if advice := _typo_in_agent(rule) or _typo_in_scope(rule):
         raise ValueError(advice)
     return rule
@@ -108,7 +38,7 @@ def _split_agent(typed: str) -> tuple[str | None, str]:
     with suppress(ValueError):
         if found := _QUOTED_AGENT.fullmatch(typed):
             agent = json.loads(found[1])
-            if not _USUAL_AGENT.fullmatch(agent):
+            if not USUAL_AGENT.fullmatch(agent):
                 return agent, found[2].strip()
     agent, equals, what = typed.partition("=")
     if not equals or ":" in agent or " exactly {" in agent:
@@ -122,22 +52,22 @@ def _parse_exact(typed: str) -> tuple[str, Exact] | None:
     if not (found := _EXACT.fullmatch(typed)):
         return None
     try:
-        return found[1], Exact(_canonical(json.loads(found[2])))
+        return found[1], Exact(canonical_input(json.loads(found[2])))
     except (ValueError, RecursionError):
         raise ValueError(
             'after "exactly" comes the input as JSON, as in bash exactly {"command": "make"}'
         ) from None
 
 
-def _parse_scope(typed: str, effect: Effect) -> tuple[str, Scope | None]:
+def _parse_scope(typed: str, verdict: RuleVerdict) -> tuple[str, Scope | None]:
     kind, colon, rest = (part.strip() for part in typed.partition(":"))
     match tool := kind.lower():
         case "bash" if rest.lower() == str(ReadOnly()):
             return tool, ReadOnly()
-        case "bash" if colon or effect == "allow":
-            return tool, _parse_prefix(rest, effect)
+        case "bash" if colon or verdict == "allow":
+            return tool, _parse_prefix(rest, verdict)
         case "mcp" if found := re.fullmatch(r"([^/]+)/(\S+)", rest):
-            if effect == "allow" and "*" in found[1]:
+            if verdict == "allow" and "*" in found[1]:
                 raise ValueError("name the server in full, as in mcp:github/get_*")
             return tool, NamePattern(found[1], found[2])
         case "mcp":
@@ -167,8 +97,8 @@ def _tool_meant(typed: str, tool: str) -> str:
     return f"use bash:PREFIX, mcp:SERVER/TOOL, custom:NAME or one of {', '.join(BUILT_IN[1:])}"
 
 
-def _parse_prefix(typed: str, effect: Effect) -> Prefix:
-    if not typed and effect != "allow":
+def _parse_prefix(typed: str, verdict: RuleVerdict) -> Prefix:
+    if not typed and verdict != "allow":
         raise ValueError("write 'bash' alone for all of it, or give a prefix: 'bash:git push'")
     if not typed:
         raise ValueError("no rule allows all of bash; give a prefix, as in 'bash:git status'")
@@ -182,7 +112,7 @@ def _parse_prefix(typed: str, effect: Effect) -> Prefix:
     if len(words) == 1 and " " in words[0]:
         raise ValueError("leave out the inner quotes: they make the prefix a single word")
     prefix = Prefix(words)
-    if effect == "allow":
+    if verdict == "allow":
         if runs_anything([word.text for word in prefix.words]):
             raise ValueError(f"'{typed}' can run any command; go on to name the program or script")
         if len(words) == 1 and changes_the_shell(prefix.words):
@@ -196,8 +126,8 @@ def _typo_in_agent(rule: Rule) -> str | None:
     what = Rule(rule.tool, None, rule.scope)
     if rule.agent and "*" in rule.agent:
         return f"an agent's name takes no wildcard; for every agent, write '{what}'"
-    if rule.agent and _NUMBERED.search(rule.agent):
-        return f"a rule names an agent, not one thread: '{_NUMBERED.sub('', rule.agent)}={what}'"
+    if rule.agent and NUMBERED.search(rule.agent):
+        return f"a rule names an agent, not one thread: '{NUMBERED.sub('', rule.agent)}={what}'"
     if rule.agent and re.search(r",\S", rule.agent):
         each = [f"{agent.strip()}={what}" for agent in rule.agent.split(",")]
         return f"write a rule for each agent: {_listed(each)}"

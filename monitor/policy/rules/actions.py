@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from monitor.policy.hosts import Address, address_of
-from monitor.policy.paths import Place, place_of
+from monitor.policy.rules.hosts import Address, address_of
+from monitor.policy.rules.paths import Place, place_of
 from monitor.policy.shell.lines import Command, Line, read_line
 from monitor.policy.shell.respellings import Invocation, runs_of
 from monitor.policy.shell.usage import only_looks

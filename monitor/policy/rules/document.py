@@ -7,7 +7,8 @@ import unicodedata
 from difflib import get_close_matches
 from typing import Any
 
-from monitor.policy.rules import EFFECTS, Effect, Rule, parse_rule
+from monitor.policy.rules.rule import VERDICTS, Rule, RuleVerdict
+from monitor.policy.rules.syntax import parse_rule
 
 VERSION = 1
 _DOTTED_KEY = re.compile(r"(?m)^(?:[^#=:.\n]*+\.){100}")  # tomllib's memory grows with its square
@@ -69,28 +70,30 @@ class _Reading:
             raise self._error("version", f"version {version} needs a newer session-monitor")
         if type(version) is not int or version != VERSION:
             raise self._error("version", f"write version = {VERSION}")
-        self._check_keys(self._document, ("version", *EFFECTS))
+        self._check_keys(self._document, ("version", *VERDICTS))
         rules = []
-        for effect in (effect for key in self._document for effect in EFFECTS if effect == key):
+        for verdict in (
+            verdict for key in self._document for verdict in VERDICTS if verdict == key
+        ):
             self._at, self._line = 0, 1
-            self._line_of_key(effect)
-            if not isinstance(entries := self._document[effect], list):
-                raise Mistake(self._line, f'write {effect} as a list: {effect} = ["…", "…"]')
-            rules += [self._rule(entry, effect) for entry in entries]
+            self._line_of_key(verdict)
+            if not isinstance(entries := self._document[verdict], list):
+                raise Mistake(self._line, f'write {verdict} as a list: {verdict} = ["…", "…"]')
+            rules += [self._rule(entry, verdict) for entry in entries]
         return rules
 
-    def _rule(self, entry: object, effect: Effect) -> Rule:
+    def _rule(self, entry: object, verdict: RuleVerdict) -> Rule:
         fields = entry if isinstance(entry, dict) else {"rule": entry}
         self._check_keys(fields, ("rule", "reason"))
         typed, reason = fields.get("rule"), fields.get("reason", "")
         if not (isinstance(typed, str) and isinstance(reason, str)):
-            problem = f'write each of {effect} as "RULE" or {{ rule = "RULE", reason = "WHY" }}'
+            problem = f'write each of {verdict} as "RULE" or {{ rule = "RULE", reason = "WHY" }}'
             raise Mistake(self._line_of(str(typed or entry)), problem)
         start = _MAY_BE_ESCAPED.split(typed)[0]
         line = self._line_of(f'"{start}"' if start == typed else f'"{start}')
         try:
             source = f"{self._name}:{line}"
-            return parse_rule(typed, effect, reason=reason.strip() or None, source=source)
+            return parse_rule(typed, verdict, reason=reason.strip() or None, source=source)
         except ValueError as error:
             raise Mistake(line, f"'{typed}': {error}") from None
 

@@ -9,10 +9,10 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from monitor.policy.actions import Action, NamedTool, Running
-from monitor.policy.hosts import Address, HostPattern
 from monitor.policy.match import Match
-from monitor.policy.paths import PathPattern, Place, wildcard
+from monitor.policy.rules.actions import Action, NamedTool, Running
+from monitor.policy.rules.hosts import Address, HostPattern
+from monitor.policy.rules.paths import PathPattern, Place, wildcard
 from monitor.policy.shell.programs import changes_the_shell
 from monitor.policy.shell.respellings import Wanted, last_name
 from monitor.policy.shell.usage import only_looks

@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
-from monitor.policy.rules import Rule
-from monitor.policy.scopes import Exact, Prefix
+from monitor.policy.rules.rule import Rule
+from monitor.policy.rules.scopes import Exact, Prefix
 
 
 class Index:

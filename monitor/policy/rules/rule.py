@@ -1,0 +1,83 @@
+"""A rule: who it is for, what it matches, and its verdict."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from monitor.policy.match import Match
+from monitor.policy.rules.actions import Action
+from monitor.policy.rules.hosts import HostPattern
+from monitor.policy.rules.paths import PathPattern
+from monitor.policy.rules.scopes import Exact, Prefix, ReadOnly, Scope
+from monitor.protocol.bodies import ToolUse
+
+RuleVerdict = Literal["allow", "ask", "deny"]
+VERDICTS: tuple[RuleVerdict, ...] = ("allow", "ask", "deny")
+NUMBERED = re.compile(r" #\d+$")  # as the screens name one of an agent's threads
+USUAL_AGENT = re.compile(r'[^=:\s"{](?:[^=:{]*[^=:\s{])?')
+
+
+@dataclass(frozen=True)
+class Rule:
+    tool: str  # a built-in tool, mcp or custom; for an exact input, the tool's full name
+    agent: str | None = None  # None for every agent
+    scope: Scope | Exact | None = None  # None for the whole tool
+    verdict: RuleVerdict = "allow"
+    reason: str | None = None
+    source: str = field(default="", compare=False)  # where a person would look for it
+
+    def __str__(self) -> str:
+        if isinstance(self.scope, Exact):
+            what = f"{self.tool} exactly {self.scope.input}"
+        else:
+            what = f"{self.tool}:{self.scope}" if self.scope else self.tool
+        if self.agent is None:
+            return what
+        is_usual = USUAL_AGENT.fullmatch(self.agent)
+        return f"{self.agent if is_usual else json.dumps(self.agent, ensure_ascii=False)}={what}"
+
+    def is_for(self, agent: str | None) -> Match:
+        if self.agent in (None, agent):
+            return Match.YES
+        if agent is None:
+            return Match.UNSURE
+        is_respelled = (self.agent or "").casefold() == NUMBERED.sub("", agent).casefold()
+        return Match.YES if is_respelled and self.verdict != "allow" else Match.NO
+
+    def covers(self, action: Action) -> bool:
+        scope: Any = self.scope  # the tool decides both its kind and that of the subject
+        return self.tool == action.tool and (not scope or scope.covers(action.subject))
+
+    def catches(self, action: Action) -> Match:
+        scope: Any = self.scope
+        if self.tool != action.tool:
+            return Match.NO
+        return scope.catches(action.subject) if scope else Match.YES
+
+
+def canonical(use: ToolUse) -> str:
+    return canonical_input(use.input)
+
+
+def canonical_input(input: object) -> str:
+    return json.dumps(input, sort_keys=True, ensure_ascii=False)
+
+
+def describe(rule: Rule) -> str:
+    match rule.scope:
+        case Exact():
+            return "this exact input"
+        case Prefix():
+            return (
+                f"commands that {'start with' if rule.verdict == 'allow' else 'run'} {rule.scope}"
+            )
+        case ReadOnly():
+            return "commands that only look"
+        case PathPattern(parts) if parts[-1:] == ("**",) and "*" not in "".join(parts[:-1]):
+            return f"{rule.tool} anywhere in {PathPattern(parts[:-1])}"
+        case PathPattern():
+            return f"{rule.tool} on {rule.scope}"
+        case HostPattern(host, is_for_subdomains):
+            return f"fetching from {'subdomains of ' * is_for_subdomains}{host}"
+    return f"any use of {rule.scope or rule.tool}"
