@@ -36,7 +36,7 @@ class AnswerHistory:
             self._logged[decision.call].append(decision)
         self._kept = set(self._logged)  # ids of the calls that matter
         self._unfinished: dict[str, Event] = {}  # the others, any of which may yet turn out to ask
-        self._runs: defaultdict[Thread, Delivery] = defaultdict(Delivery)
+        self._deliveries: defaultdict[Thread, Delivery] = defaultdict(Delivery)
 
     def add_thread(self, raw: Any) -> None:
         if info := ThreadInfo.read(raw):
@@ -46,7 +46,7 @@ class AnswerHistory:
         """Take a thread's next event, oldest first."""
         self.session.threads.add_from(event, source)
         if kept := self._to_keep(event):
-            self.session.add(source, kept, self._runs[source])
+            self.session.add(source, kept, self._deliveries[source])
 
     def _to_keep(self, event: Event) -> list[Event]:
         if event.type in bodies.CALL_TYPES:

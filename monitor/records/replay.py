@@ -94,15 +94,15 @@ class _SavedFile:
                 break
 
     def load(self) -> Iterator[None]:
-        session, runs = self._session, defaultdict[Thread, Delivery](Delivery)
-        source, run = _source_of(self._bare, session), Delivery(_is_newest_first(self._bare))
+        session, deliveries = self._session, defaultdict[Thread, Delivery](Delivery)
+        source, delivery = _source_of(self._bare, session), Delivery(_is_newest_first(self._bare))
         while True:
             while self._exported:
                 frames = self._exported.pop(thread_id := next(iter(self._exported)))
                 thread = session.threads.child(thread_id) if thread_id else session.primary
-                yield from _add(session, thread, frames, runs[thread])
+                yield from _add(session, thread, frames, deliveries[thread])
             frames, self._bare = self._bare, []
-            yield from _add(session, source, frames, run)
+            yield from _add(session, source, frames, delivery)
             yield
             if not next(self._steps, False):
                 break
@@ -191,15 +191,19 @@ class _SavedFile:
             self._unreported += 1
 
 
-def _add(session: Session, thread: Thread, frames: list[Frame], run: Delivery) -> Iterator[None]:
+def _add(
+    session: Session, thread: Thread, frames: list[Frame], delivery: Delivery
+) -> Iterator[None]:
     for start in range(0, len(frames), _STEP):
         step = frames[start : start + _STEP]
         for are_events, stretch in groupby(step, lambda frame: isinstance(frame, Event)):
             if are_events:
-                session.add(thread, [frame for frame in stretch if isinstance(frame, Event)], run)
+                session.add(
+                    thread, [frame for frame in stretch if isinstance(frame, Event)], delivery
+                )
             else:
                 for frame in stretch:
-                    session.add_frame(thread, frame, run)
+                    session.add_frame(thread, frame, delivery)
         yield
 
 

@@ -1,8 +1,8 @@
 """Puts one thread's events in order, whatever order their pages and connections came in.
 
-An entry's place is its timestamp, pushed just far enough to come after everything that a run
-delivered before it. That is a least fixed point, so it does not depend on which run was read first.
-Where two runs contradict each other, the one that was read first stands.
+An entry's place is its timestamp, pushed just far enough to come after everything that came
+before it in a delivery. That is a least fixed point, so it does not depend on which delivery was
+read first. Where two deliveries contradict each other, the one read first stands.
 """
 
 from bisect import bisect_left, bisect_right

@@ -33,7 +33,7 @@ _INDEXED = (
 @dataclass(slots=True, eq=False)
 class Preview:
     entry: Entry
-    run: Delivery
+    delivery: Delivery
     blocks: dict[int, str] = field(default_factory=dict)
     size: int = 0
     stalled: bool = False  # deltas may have been lost, so no more are taken
@@ -87,24 +87,24 @@ class Transcript:
         return None
 
     def essentials(self, recent: int) -> list[Event]:
-        """The newest few, the latest of each kind and status, the task, and every run."""
+        """The newest few, the latest of each kind and status, the task, and workflow events."""
         entries = self.everything.entries[: -recent - 1 : -1] + self.of_kind(bodies.Received)[:1]
         entries += self.of_kind(bodies.Workflow) + self.story.entries[-1:]
         for key, lane in self._lanes.items():
             entries += lane.entries[-1 if key in _INDEXED and not recent else -2 :]
         return [entry.event for entry in entries]
 
-    def add(self, events: Sequence[Event], run: Delivery) -> Iterator[Event]:
-        """Take the next stretch of a run, given oldest first. Yields the events that are new."""
+    def add(self, events: Sequence[Event], delivery: Delivery) -> Iterator[Event]:
+        """Take the next stretch of a delivery, given oldest first. Yields the new events."""
         first = None
-        previous = None if run.backwards else run.edge
-        time = self._time_to_borrow(events, run) if events and not events[0].nanoseconds else 0
+        previous = None if delivery.backwards else delivery.edge
+        time = self._time_to_borrow(events, delivery) if events and not events[0].nanoseconds else 0
         for event in events:
             time = event.nanoseconds or time
             entry, is_queued = self.by_id.get(event.id), event.is_queued
             if entry is None:
                 entry = self._unprocessed(event) if is_queued else self._at(time, event, previous)
-                self._enter(entry, run)
+                self._enter(entry, delivery)
                 yield event
             elif entry.event.is_queued and not is_queued:
                 self.order.replace(entry, event, time)
@@ -114,15 +114,15 @@ class Transcript:
                 if previous and previous.follower is not entry:
                     self.order.link(previous, entry)
                 first, previous = first or entry, entry
-        if run.backwards and previous and run.edge:
-            self.order.link(previous, run.edge)
-        run.edge = (first if run.backwards else previous) or run.edge
+        if delivery.backwards and previous and delivery.edge:
+            self.order.link(previous, delivery.edge)
+        delivery.edge = (first if delivery.backwards else previous) or delivery.edge
 
-    def _time_to_borrow(self, events: Sequence[Event], run: Delivery) -> int:
+    def _time_to_borrow(self, events: Sequence[Event], delivery: Delivery) -> int:
         """For events at the start of a stretch that have no timestamp."""
-        beside = run.edge.time // 1000 * 1000 if run.edge else None
+        beside = delivery.edge.time // 1000 * 1000 if delivery.edge else None
         within = next(filter(None, (event.nanoseconds for event in events)), None)
-        return ((within or beside) if run.backwards else (beside or within)) or self._newest
+        return ((within or beside) if delivery.backwards else (beside or within)) or self._newest
 
     def _unprocessed(self, event: Event) -> Entry:
         return Entry(event, UNPROCESSED + len(self.arrivals))
@@ -136,7 +136,7 @@ class Transcript:
             self.order.follow(previous, entry)
         return entry
 
-    def _enter(self, entry: Entry, run: Delivery) -> None:
+    def _enter(self, entry: Entry, delivery: Delivery) -> None:
         event = entry.event
         self._share_ids(event)
         self.by_id[event.id] = entry
@@ -152,9 +152,9 @@ class Transcript:
             self.troubles.append(event)
         if self._joins_story(entry):
             self.story.add(entry)
-            self.fresh_entries += run.fresh
+            self.fresh_entries += delivery.fresh
         if self.previews:
-            self._settle_previews(entry, run)
+            self._settle_previews(entry, delivery)
 
     def _share_ids(self, event: Event) -> None:
         """A call's id comes again in its answer and its result: one string serves them all."""
@@ -179,19 +179,19 @@ class Transcript:
         self._strays[event.call_id].append(entry)
         return True
 
-    def start_preview(self, start: PreviewStart, run: Delivery) -> None:
+    def start_preview(self, start: PreviewStart, delivery: Delivery) -> None:
         if start.id in self.by_id or start.id in self.previews:
             return
-        after = run.edge.time if run.edge else self._newest or UNPROCESSED
+        after = delivery.edge.time if delivery.edge else self._newest or UNPROCESSED
         entry = Entry(parse_event({"id": start.id, "type": start.type}), after + 1)
-        self.previews[start.id] = preview = Preview(entry, run)
+        self.previews[start.id] = preview = Preview(entry, delivery)
         self.open_previews.append(preview)
         self.everything.add(entry)
         self.story.add(entry)
 
-    def extend_preview(self, delta: PreviewDelta, run: Delivery) -> None:
+    def extend_preview(self, delta: PreviewDelta, delivery: Delivery) -> None:
         preview = self.previews.get(delta.id)
-        if preview and preview.run is run and not (preview.stalled or preview.cut_short):
+        if preview and preview.delivery is delivery and not (preview.stalled or preview.cut_short):
             preview.blocks[delta.index] = preview.blocks.get(delta.index, "") + delta.text
             preview.size += len(delta.text)
             preview.stalled = preview.size > MAX_BYTES
@@ -200,7 +200,7 @@ class Transcript:
         for preview in self.open_previews:
             preview.stalled = True
 
-    def _settle_previews(self, entry: Entry, run: Delivery) -> None:
+    def _settle_previews(self, entry: Entry, delivery: Delivery) -> None:
         event = entry.event
         if replaced := self.previews.pop(event.id, None):
             self.everything.discard(replaced.entry)
@@ -209,7 +209,9 @@ class Transcript:
             self.stall_previews()  # it may have been one of their deltas
         elif event.kind is bodies.ModelEnd:
             for preview in self.open_previews:
-                preview.cut_short = run is preview.run or entry.place > preview.entry.place
+                preview.cut_short = (
+                    delivery is preview.delivery or entry.place > preview.entry.place
+                )
         self.open_previews = [
             preview
             for preview in self.open_previews

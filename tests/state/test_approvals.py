@@ -73,10 +73,10 @@ def test_what_waits(case, backwards):
     # Every timestamp is the same, so only the place can say what is later.
     stamp = {"processed_at": "2026-09-01T10:00:00Z"}
     events = [parse_event({"id": f"z{-n}"} | stamp | raw) for n, raw in enumerate(story)]
-    session, run = Session("s"), Delivery(backwards)
+    session, delivery = Session("s"), Delivery(backwards)
     session.threads.update(ThreadInfo(id="lead"))
     for event in events[::-1] if backwards else events:
-        session.add(session.primary, [event], run)
+        session.add(session.primary, [event], delivery)
     waiting = session.approvals.waiting
     found = {"request": waiting.requests, "result": waiting.results, "unread": waiting.unread}
     assert [kind for kind, calls in found.items() if calls] == ([expected] if expected else [])

@@ -55,12 +55,12 @@ def played(script, dialect, async_tools):
 def pages_of(thread, start, end, draw):
     """One connection, or one walk through pages in either direction."""
     events = [parse_event(raw) for raw in thread.events[start:end]]
-    run, size = Delivery(backwards=draw(st.booleans())), draw(st.integers(1, 12))
-    ordered = events[::-1] if run.backwards else events
-    return [(thread, ordered[at : at + size], run) for at in range(0, len(ordered), size)]
+    delivery, size = Delivery(backwards=draw(st.booleans())), draw(st.integers(1, 12))
+    ordered = events[::-1] if delivery.backwards else events
+    return [(thread, ordered[at : at + size], delivery) for at in range(0, len(ordered), size)]
 
 
-def runs_over(thread, draw):
+def deliveries_over(thread, draw):
     """They overlap by an event at least, as the monitor's readings do. Some are repeats."""
     places = st.integers(0, len(thread.events) - 1)
     cuts = sorted(draw(st.lists(places, max_size=3)))
@@ -73,16 +73,20 @@ def runs_over(thread, draw):
 @given(scripts, st.sampled_from(["current", "earlier"]), st.booleans(), st.data())
 def test_any_reading_gives_the_simulators_truth(script, dialect, async_tools, data):
     truth = played(script, dialect, async_tools)
-    runs = [run for thread in truth.threads.values() for run in runs_over(thread, data.draw)]
-    turns = [iter(run) for run in runs]
-    order = [index for index, run in enumerate(runs) for _ in run]
+    deliveries = [
+        delivery
+        for thread in truth.threads.values()
+        for delivery in deliveries_over(thread, data.draw)
+    ]
+    turns = [iter(delivery) for delivery in deliveries]
+    order = [index for index, delivery in enumerate(deliveries) for _ in delivery]
     data.draw(st.randoms(use_true_random=True)).shuffle(order)
 
     session = Session(truth.id)
     session.threads.update(ThreadInfo(id=truth.primary.id))
     for index in order:
-        thread, page, run = next(turns[index])
-        session.add(session.threads.get_or_add(thread.id), page, run)
+        thread, page, delivery = next(turns[index])
+        session.add(session.threads.get_or_add(thread.id), page, delivery)
         queue = session.approvals.waiting.requests  # at every step, so that a stale cache shows
         assert len({call.id for call in queue}) == len(queue)
 
