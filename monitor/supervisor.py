@@ -3,7 +3,7 @@
 import asyncio
 from functools import partial
 
-from monitor.actions.exports import Exports
+from monitor.actions.export import Exports
 from monitor.actions.steering import Steering
 from monitor.approvals.inbox import Inbox
 from monitor.approvals.rulebook import Rulebook

@@ -1,7 +1,9 @@
 """Copies a session from the service into a writer, a page at a time."""
 
+import re
 from collections.abc import Callable
 from contextlib import closing
+from datetime import datetime
 from pathlib import Path
 from typing import TextIO
 
@@ -13,6 +15,7 @@ from monitor.records.export import FORMATS, whole_or_nothing
 from monitor.state.session import Session
 from monitor.sync.session.history import History
 from monitor.sync.session.seen import Seen
+from monitor.sync.tasks import Tasks
 from monitor.text import counted
 
 OnProgress = Callable[[int, int, int], None]  # threads done, threads in all, events written
@@ -74,3 +77,29 @@ async def export(
 
 def how_far(done: int, total: int, events: int) -> str:
     return f"{done} of {counted(total, 'thread')}, {counted(events, 'event')}"
+
+
+class Exports:
+    """Exports in the background, each to a new file in the current folder."""
+
+    def __init__(self, client: Client, log: DecisionLog, tasks: Tasks) -> None:
+        self._client, self._log, self._tasks = client, log, tasks
+        self.under_way: list[Path] = []
+
+    def start(self, session_id: str, format: str, now: float) -> None:
+        stem = re.sub(r"[^\w-]", "_", session_id)
+        path = Path(f"{stem}-{datetime.fromtimestamp(now):%Y%m%d-%H%M%S}{FORMATS[format].suffix}")
+        self._tasks.start(self._write(session_id, format, path))
+
+    async def _write(self, session_id: str, format: str, path: Path) -> None:
+        tell = self._tasks.tell
+
+        def progress(done: int, total: int, events: int) -> None:
+            tell(f"Exporting: {how_far(done, total, events)}…")
+
+        self.under_way.append(path)
+        try:
+            count = await export_to(path, self._client, session_id, format, self._log, progress)
+            tell(f"Exported {counted(count, 'event')} to {path}")
+        finally:
+            self.under_way.remove(path)

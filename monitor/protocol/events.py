@@ -247,6 +247,8 @@ def _particulars(type_: str, fields: Json, body: Any) -> tuple[str | None, Json]
             return None, _stop(type_, body)
         case bodies.Failure if isinstance(body, bodies.Failure) and body.error.retry_status:
             return None, {"retry_status": body.error.retry_status.type}
+        case None if fields and not type_:  # it could be a call
+            return None, {"unreadable": body.problem}
     return None, {}
 
 

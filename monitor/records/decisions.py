@@ -19,6 +19,7 @@ from monitor.protocol.wire import Json, Model, dumps, loads
 from monitor.text import json_without_secrets
 
 _LATELY = 2**16  # bytes at the end of the log
+_CLAIM_LIFE = 30 * 86400  # seconds for which a denial that was never sent keeps rules away
 _STOPPED = "The monitor was stopped before it knew whether the service had taken this."
 
 
@@ -116,6 +117,9 @@ class DecisionLog:
                 if record := self._take_over(path):
                     record.remove()
             self.is_behind = False
+            for path in self._folder.glob("*.claim"):
+                if path.stat().st_mtime < time.time() - _CLAIM_LIFE:
+                    path.unlink()
 
     def claim(self, session_id: str, call_id: str) -> None:
         """Tell other monitors that a person is answering, so that their rules give way."""

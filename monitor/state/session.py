@@ -47,9 +47,9 @@ class Session:
         self.primary = self.threads.primary
         self._deleted = False
 
-    def add(self, source: Thread, events: Sequence[Event], run: Delivery) -> int:
+    def add(self, source: Thread, events: Sequence[Event], delivery: Delivery) -> int:
         """Take a page as the service ordered it. Returns how many of its events were new."""
-        new = self._enter(source, events[::-1] if run.backwards else events, run)
+        new = self._enter(source, events[::-1] if delivery.backwards else events, delivery)
         self.changes.announce()
         return new
 
@@ -59,9 +59,9 @@ class Session:
             self.primary, [echo for echo in map(parse_event, reply) if echo.has_id], Delivery()
         )
 
-    def _enter(self, source: Thread, events: Sequence[Event], run: Delivery) -> int:
+    def _enter(self, source: Thread, events: Sequence[Event], delivery: Delivery) -> int:
         new, error = 0, source.transcript.last_error
-        for event in source.transcript.add(events, run):
+        for event in source.transcript.add(events, delivery):
             new += 1
             self.store(event)
             self.threads.add_from(event, source)
@@ -73,16 +73,16 @@ class Session:
             self.changes.mark(Topic.STATUS)
         return new
 
-    def add_frame(self, source: Thread, frame: Frame, run: Delivery) -> None:
+    def add_frame(self, source: Thread, frame: Frame, delivery: Delivery) -> None:
         """A delta is not announced: there are very many, and few are on screen."""
         match frame:
             case PreviewDelta():
-                source.transcript.extend_preview(frame, run)
+                source.transcript.extend_preview(frame, delivery)
             case PreviewStart():
-                source.transcript.start_preview(frame, run)
+                source.transcript.start_preview(frame, delivery)
                 self.changes.announce()
             case Event():
-                self.add(source, (frame,), run)
+                self.add(source, (frame,), delivery)
 
     def update(self, info: SessionInfo) -> None:
         """Take the session as it was fetched."""
@@ -131,8 +131,8 @@ class Session:
     def unreadable(self) -> str | None:
         """Why a request may be missing from the queue. While it is set, give no all-clear."""
         for event in self.approvals.waiting.unreadable[:1]:
-            problem = one_line(event.unreadable or "", 100)
-            return f"A request may be waiting: an event cannot be read ({event.type}: {problem})."
+            problem = one_line(f"{event.type}: {event.unreadable}".removeprefix(": "), 130)
+            return f"A request may be waiting: an event cannot be read ({problem})."
         return None
 
     @property

@@ -1,6 +1,7 @@
 """An answer is not lost while the decision log cannot be written."""
 
 import json
+import os
 
 import pytest
 
@@ -47,3 +48,13 @@ async def test_it_is_logged_as_soon_as_it_can_be(session, call, wiring, folder_i
     await answered(wiring)
     log.path.rmdir()
     assert await until(lambda: lines(log)) == [("allow", True)]
+
+
+def test_only_a_claim_that_is_over_thirty_days_old_is_pruned(tmp_path):
+    log = DecisionLog(tmp_path / "decisions.jsonl")
+    log.claim("session", "old")
+    [old] = tmp_path.glob("*/*.claim")
+    os.utime(old, (0, old.stat().st_mtime - 31 * 86400))
+    log.claim("session", "new")
+    log.recover()
+    assert [log.is_claimed("session", call, 0) for call in ("old", "new")] == [False, True]

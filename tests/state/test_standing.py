@@ -18,17 +18,18 @@ END = idle("end_turn", thread=None)
 
 def read(session, backwards=False):
     """The state that the primary's history gives."""
-    state, run = Session(session.id), Delivery(backwards)
+    state, delivery = Session(session.id), Delivery(backwards)
     state.threads.update(ThreadInfo(id=session.primary.id))
     events = session.primary.events
     for raw in events[::-1] if backwards else events:
-        state.add(state.primary, [parse_event(raw)], run)
+        state.add(state.primary, [parse_event(raw)], delivery)
     return state
 
 
 UNREADABLE = {
     "a wrapped call": [WRAPPED_CALL],
     "a wrapped call after the turn": [END, WRAPPED_CALL],
+    "an event with no type": [{"seq": 6, "event": WRAPPED_CALL}],
     "an idle with no reason": [BARE_IDLE],
     "a reason that is a string": [BARE_IDLE | {"stop_reason": "requires_action"}],
     "a reason that is new": [idle("paused", thread=None)],

@@ -5,7 +5,7 @@ from rich.text import Text
 from monitor.approvals.inbox import Inbox
 from monitor.protocol.money import dollars
 from monitor.state.session import Session
-from monitor.state.standing import has_finished
+from monitor.state.standing import has_finished, standing
 from monitor.sync.session.link import Connecting, Ended, Failed, Link, Live, Reconnecting
 from monitor.text import counted, duration, one_line
 from monitor.ui.render.figures import time_of_day
@@ -77,6 +77,8 @@ def link_mark(link: Link | None) -> Piece:
 
 def _status(session: Session) -> Text:
     status = session.status or ""
+    if status == "running" and (cause := standing(session).cause):  # as under async tools
+        return line((cause.value, "error"))
     style = {"running": "success", "rescheduling": "warning"}.get(status, "muted")
     return line((one_line(status), style))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from rich.text import Text
 from textual.app import ComposeResult
 
-from monitor.actions.exports import Exports
+from monitor.actions.export import Exports
 from monitor.actions.results import Results
 from monitor.actions.steering import Steering
 from monitor.approvals.inbox import Inbox
