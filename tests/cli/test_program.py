@@ -144,7 +144,8 @@ async def test_creating_is_not_retried_after_a_lost_reply(service, wiring):
 
 
 async def test_a_refusal_to_create_is_in_the_services_words(wiring):
-    with Terminal(PROGRAM, *START, "--agent", "agent_01NobodyNobodyNobodyNob") as terminal:
+    start = ["start", "--environment", "env_demo", "--agent", "agent_01NobodyNobodyNobodyNob"]
+    with Terminal(PROGRAM, *start) as terminal:
         status, [line] = await terminal.ends()
     assert status == 1
     assert "agent_01NobodyNobodyNobodyNob" in line

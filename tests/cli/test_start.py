@@ -46,7 +46,7 @@ async def test_a_piped_message_leaves_the_keyboard_working(service, wiring):
 @pytest.mark.parametrize("name", ["Writer", "Wrighter"])
 async def test_a_doubtful_name_lists_the_candidates_and_creates_nothing(service, wiring, name):
     twins = [service.add_agent("Writer")["id"] for _ in range(2)]
-    status, out, err = await piped(*DETACH, "--agent", name)
+    status, out, err = await piped("start", "--detach", "--agent", name, "--environment", "Sandbox")
     assert (status, out, service.sessions) == (1, "", {})
     assert all(f"{each}  Writer" in err for each in twins)
     assert ("Engineering Lead" in err) == (name == "Wrighter")
