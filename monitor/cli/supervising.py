@@ -15,7 +15,11 @@ def rulebook_for(arguments: Namespace) -> Rulebook:
     """A file in the current folder is never picked up: a clone must not grant approvals."""
     if arguments.no_policy or arguments.read_only:
         return Rulebook(arguments.rules)
-    named = list(map(PolicyFile, arguments.policies))
+    names = [path.name for path in arguments.policies]
+    named = [
+        PolicyFile(path, str(path) if names.count(path.name) > 1 else "")
+        for path in arguments.policies
+    ]
     try:
         for file in named:
             if not file.stamp():

@@ -3,8 +3,6 @@
 import fcntl
 import os
 import re
-import shutil
-import tempfile
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,6 +14,7 @@ from platformdirs import user_config_path
 
 from monitor.policy.rules.document import Mistake, quoted, rules_in
 from monitor.policy.rules.rule import Rule
+from monitor.records.export import whole_or_nothing
 from monitor.text import without_secrets
 
 LARGEST = 2**20  # bytes: some 25,000 rules
@@ -65,6 +64,7 @@ def default_path() -> Path:
 @dataclass(frozen=True)
 class PolicyFile:
     path: Path
+    name: str = ""  # as its rules' source, if the file's own name would be ambiguous
 
     def read(self) -> tuple[Rule, ...]:
         """Raises PolicyError, for a file that is missing or empty too."""
@@ -150,7 +150,7 @@ class PolicyFile:
 
     def _rules_in(self, text: str) -> list[Rule]:
         try:
-            return rules_in(text, self.path.name)
+            return rules_in(text, self.name or self.path.name)
         except Mistake as mistake:
             raise PolicyError(self.path, mistake.line, mistake.problem) from None
 
@@ -160,6 +160,8 @@ class PolicyFile:
 
         target = Path(os.path.realpath(self.path))
         try:
+            if self.path.exists() and not self.path.is_file():
+                raise Mistake(None, "it is not a regular file")
             with _locked(target.parent):
                 before = self._text() if self.stamp() else STARTER
                 present = self._rules_in(before)
@@ -172,7 +174,10 @@ class PolicyFile:
                 if len(after.encode()) > LARGEST:
                     raise Mistake(None, "it would be over 1 MiB")
                 if after != before:
-                    _replace(target, after.encode())
+                    if target.exists():
+                        target.open("ab").close()  # renaming would get past a read-only file
+                    with whole_or_nothing(target) as file:
+                        file.write(after)
         except Mistake as mistake:
             raise PolicyError(self.path, None, f"not saved: {mistake.problem}") from None
         except (OSError, ValueError) as error:
@@ -190,17 +195,3 @@ def _locked(folder: Path) -> Iterator[None]:
         yield
     finally:
         os.close(descriptor)
-
-
-def _replace(path: Path, content: bytes) -> None:
-    if path.exists():
-        path.open("ab").close()  # renaming would get past a file that was made read-only
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        draft = Path(folder, path.name)
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)

@@ -71,6 +71,14 @@ def test_every_policy_file_counts(policy, tmp_path):
     assert "new.toml: it is empty" in said
 
 
+def test_files_of_one_name_are_told_apart(policy, tmp_path):
+    for folder, rules in (("org", 'deny = ["bash:git push"]'), ("shop", 'allow = ["bash:git"]')):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "policy.toml").write_text(rules)
+    flags = ("--policy", "org/policy.toml", "--policy", "shop/policy.toml")
+    assert "(org/policy.toml:1)" in policy("check", *flags, "--command", "git push")[1]
+
+
 def test_check_refuses_a_broken_or_absent_file(policy, tmp_path):
     (tmp_path / "p.toml").write_text('version = 1\ndenny = ["read"]')
     for name, why in [("p.toml", "p.toml:2: 'denny'"), ("none.toml", "no such file")]:

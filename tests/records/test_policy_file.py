@@ -1,5 +1,6 @@
 """Reading the policy file, and changing it."""
 
+import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -184,6 +185,12 @@ def test_saving_goes_through_a_link_and_keeps_the_mode(saved, tmp_path):
     PolicyFile(link).add([MAKE])
     assert link.is_symlink() and MAKE in real.read()
     assert real.path.stat().st_mode & 0o777 == 0o640
+
+
+def test_nothing_is_saved_to_a_pipe(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with pytest.raises(PolicyError, match="not a regular file"):
+        PolicyFile(pipe).add([MAKE])
 
 
 def test_monitors_that_save_at_once_lose_no_rule(saved):

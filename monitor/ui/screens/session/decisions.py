@@ -109,7 +109,7 @@ class Decisions(Choosing, Dialog):
         if isinstance(item, Rule):
             hits = f"{counted(self._rulebook.hits[item], 'hit'):>9}"
             label = (f"{item.verdict:<6}", _VERDICTS[item.verdict])
-            source = (one_line(item.source.rpartition("/")[2], 40), "muted")
+            source = (one_line(item.source, 40), "muted")
             return spread(line(label, one_line(str(item), exact=True)), line(source, hits), width)
         stage, words = progress(item, self._inbox, self.app.now())
         verdict, style = self._verdict(item)
