@@ -22,9 +22,7 @@ class Supervisor:
     ) -> None:
         """Unless it attends all, only the open session is in the inbox and under the rules."""
         self.fleet, self.attends_all = fleet, attends_all
-        self.inbox = inbox = Inbox(
-            log, rulebook, fleet.tasks, fleet.pacing, fleet.changes, is_for_many=attends_all
-        )
+        self.inbox = inbox = Inbox(log, rulebook, fleet.changes, is_for_many=attends_all)
         self.visits = Visits(log.path.with_name("visits.json"))
         self.exports = Exports(fleet.client, log, fleet.tasks)
         self.visited: dict[LiveSession, Steering] = {}  # the latest last
@@ -50,8 +48,7 @@ class Supervisor:
         live = fleet.get_or_add(session_id)
         if not (self.attends_all or self.visited):
             self.inbox.rulebook.confine_given_rules(session_id)
-        withdraw = partial(self.inbox.withdraw, live.session)
-        new = Steering(live, fleet.tasks, fleet.pacing, withdraw)
+        new = Steering(live, partial(self.inbox.withdraw, live.session))
         self.visited[live] = self.visited.pop(live, new)
         self.inbox.attend(live.session, live)
         fleet.open(live)
@@ -76,7 +73,7 @@ class Supervisor:
         fleet = self.fleet
         if fleet.current:
             self._note_visit(fleet.current.session)
-        answers = await self.inbox.close()
+        answers = await self.inbox.close(fleet.pacing.parting)
         await until(fleet.changes, lambda: not steering(), fleet.pacing.parting)
         unsure = [f"{what} may not have been sent." for what in steering()]
         unsure += [

@@ -17,9 +17,8 @@ from monitor.protocol.wire import Json
 from monitor.state import steering
 from monitor.state.activity import is_working
 from monitor.state.threads import Thread
-from monitor.sync.pacing import Pacing
 from monitor.sync.session.following import LiveSession
-from monitor.sync.tasks import Tasks, until
+from monitor.sync.tasks import until
 
 _RETRIES = 3
 _ARCHIVE_RETRIES = 4
@@ -38,13 +37,9 @@ class Steering:
     """Each action tells the operator how it went. A refusal is told by the task that ran it."""
 
     def __init__(
-        self,
-        live: LiveSession,
-        tasks: Tasks,
-        pacing: Pacing,
-        withdraw_answers: Callable[[list[Thread] | None, str], None],
+        self, live: LiveSession, withdraw_answers: Callable[[list[Thread] | None, str], None]
     ) -> None:
-        self._live, self._history, self._tasks, self._pacing = live, live.history, tasks, pacing
+        self._live, self._history, self._tasks = live, live.history, live.tasks
         self._client, self.session = live.history.client, live.session
         self._withdraw_answers = withdraw_answers
         self.draft = ""  # kept until the service is known to have the message
@@ -186,7 +181,7 @@ class Steering:
             if not await until(
                 self.session.changes,
                 lambda: not is_working(self.session, thread),
-                within=self._pacing.winding_down,
+                within=self._live.pacing.winding_down,
             ):
                 raise ServiceError(f"{self._name(thread)} did not stop, so it is not archived.")
         async with self._saying_if_ended("The request to archive"):

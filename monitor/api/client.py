@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import quote
 
 from monitor.api.errors import Refused, ServiceError
@@ -14,6 +14,8 @@ from monitor.protocol.wire import Json, timestamp
 from monitor.text import visible
 
 PAGE = 1000
+
+ResourceKind = Literal["agent", "environment", "vault"]
 
 _SHORT_PAGE = 100  # the most that the lists of sessions, agents and vaults give
 _PREVIEWS = {"event_deltas[]": ["agent.message", "agent.thinking"]}
@@ -37,14 +39,8 @@ class Client:
     async def aclose(self) -> None:
         await self._transport.aclose()
 
-    def agents(self) -> AsyncIterator[Page]:
-        return self._pages("/v1/agents", {"limit": _SHORT_PAGE}, Priority.VIEW)
-
-    def environments(self) -> AsyncIterator[Page]:
-        return self._pages("/v1/environments", {"limit": _SHORT_PAGE}, Priority.VIEW)
-
-    def vaults(self) -> AsyncIterator[Page]:
-        return self._pages("/v1/vaults", {"limit": _SHORT_PAGE}, Priority.VIEW)
+    def resources(self, kind: ResourceKind) -> AsyncIterator[Page]:
+        return self._pages(f"/v1/{kind}s", {"limit": _SHORT_PAGE}, Priority.VIEW)
 
     def sessions(
         self,

@@ -7,12 +7,7 @@ from heapq import merge
 from math import inf
 from pathlib import Path
 
-from monitor.approvals.answers import (
-    Answer,
-    AwaitingRetry,
-    By,
-    Verdict,
-)
+from monitor.approvals.answers import Answer, AwaitingRetry, By, Verdict
 from monitor.approvals.rulebook import Rulebook
 from monitor.approvals.session_requests import SessionRequests
 from monitor.policy.policy import Allow, Policy
@@ -22,26 +17,17 @@ from monitor.state.changes import Changes, Topic, derived
 from monitor.state.requests import Request
 from monitor.state.session import Session
 from monitor.state.threads import Thread
-from monitor.sync.pacing import USUAL, Pacing
 from monitor.sync.session.following import LiveSession
-from monitor.sync.tasks import Tasks, ignore, until
+from monitor.sync.tasks import until
 from monitor.text import counted
 
 
 class Inbox:
     def __init__(
-        self,
-        log: DecisionLog,
-        rulebook: Rulebook,
-        tasks: Tasks,
-        pacing: Pacing,
-        changes: Changes,
-        *,
-        is_for_many: bool = False,
+        self, log: DecisionLog, rulebook: Rulebook, changes: Changes, *, is_for_many: bool = False
     ) -> None:
         self.is_for_many, self.is_offline = is_for_many, False
-        self.log, self.rulebook, self._tasks, self._pacing = log, rulebook, tasks, pacing
-        self.changes = changes
+        self.log, self.rulebook, self.changes = log, rulebook, changes
         self.knows_every_session: Callable[[], bool] = lambda: True
         self.on_concluded: list[Callable[[Answer], None]] = []
         self.tally = Counter[tuple[str, str, str]]()  # by whom, the verdict, and the tool
@@ -52,7 +38,7 @@ class Inbox:
     @classmethod
     def offline(cls) -> "Inbox":
         """For a replay: its requests can be read, and not answered."""
-        inbox = cls(DecisionLog(Path(os.devnull)), Rulebook(), Tasks(ignore), USUAL, Changes())
+        inbox = cls(DecisionLog(Path(os.devnull)), Rulebook(), Changes())
         inbox.is_offline = True
         return inbox
 
@@ -61,10 +47,8 @@ class Inbox:
     def attend(self, session: Session, live: LiveSession | None = None) -> None:
         """From now on its requests are in the queue, and rules answer them."""
         if session not in self._sessions:
-            shared = self.log, self.rulebook, self._tasks, self._pacing, self.tally
-            self._sessions[session] = SessionRequests(
-                session, live, *shared, self.on_concluded, self._note_review
-            )
+            shared = self.log, self.rulebook, self.tally, self.on_concluded
+            self._sessions[session] = SessionRequests(session, live, *shared, self._note_review)
         self._sessions[session].is_attended = True
         self._sessions[session].review()
 
@@ -210,12 +194,12 @@ class Inbox:
         if session in self._sessions:
             self._sessions[session].withdraw(threads, why)
 
-    async def close(self) -> list[Answer]:
+    async def close(self, within: float) -> list[Answer]:
         """Judge no more, and wait briefly for what is in flight, which it returns."""
         for each in self._sessions.values():
             each.is_attended = False
         answers = self.in_flight
-        await until(self.changes, lambda: not self.in_flight, self._pacing.parting)
+        await until(self.changes, lambda: not self.in_flight, within)
         return answers
 
     def give_up(self) -> None:

@@ -22,9 +22,7 @@ from monitor.approvals.answers import (
     Withdrawn,
 )
 from monitor.records.decisions import Decision, DecisionLog, InFlightRecord
-from monitor.sync.pacing import Pacing
 from monitor.sync.session.following import LiveSession
-from monitor.sync.tasks import Tasks
 
 _RETRIES = 3
 _ABOUT_ONE_ANSWER = (400, 404, 409, 413, 422)  # any other failure would befall the rest too
@@ -37,15 +35,12 @@ class Sender:
         self,
         live: LiveSession,
         log: DecisionLog,
-        tasks: Tasks,
-        pacing: Pacing,
         reconsider: Callable[[], Awaitable[None]],
         concluded: Callable[[list[Answer]], None],
     ) -> None:
         """`reconsider` comes just before each attempt, and withdraws what is no longer meant."""
         self._live, self._history, self._changes = live, live.history, live.session.changes
-        self._log, self._tasks, self._pacing = log, tasks, pacing
-        self._reconsider, self._concluded = reconsider, concluded
+        self._log, self._reconsider, self._concluded = log, reconsider, concluded
         self.in_flight: deque[Answer] = deque()
         self.held_up: str | None = None  # why the next attempt has to wait
         self._not_before = 0.0
@@ -59,7 +54,7 @@ class Sender:
         self.in_flight.append(answer)
         if not self._is_running:
             self._is_running = True
-            self._tasks.start(self._run())
+            self._live.tasks.start(self._run())
 
     def withdraw(self, answers: list[Answer], cause: Cause, why: str) -> None:
         """A POST that has left cannot be called back, but it is not made again."""
@@ -158,7 +153,7 @@ class Sender:
         while self._is_wanted(answer) and not self._lock(answer):
             was_tried_elsewhere = True
             await asyncio.sleep(_POLL)
-        is_stale = time.monotonic() - self._history.caught_up_at > self._pacing.grace
+        is_stale = time.monotonic() - self._history.caught_up_at > self._live.pacing.grace
         if answer.may_have_arrived:
             await self._history.look()
         elif self._is_wanted(answer):
@@ -212,7 +207,7 @@ class Sender:
             except OSError as failure:
                 where = f"{self._log.path}: {failure.strerror}"
                 words = f"The decision log was not written ({where}). It will be tried again."
-                self._tasks.tell(words, bad=True)
+                self._live.tasks.tell(words, bad=True)
         elif record:
             record.remove()
 

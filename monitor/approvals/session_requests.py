@@ -22,9 +22,7 @@ from monitor.state.changes import Topic
 from monitor.state.requests import Request, open_requests
 from monitor.state.session import Session
 from monitor.state.threads import Thread
-from monitor.sync.pacing import Pacing
 from monitor.sync.session.following import LiveSession
-from monitor.sync.tasks import Tasks
 
 _REMEMBERED = 500  # answers, before those to forgotten calls are dropped
 
@@ -35,8 +33,6 @@ class SessionRequests:
     live: LiveSession | None  # None for a replay
     log: DecisionLog
     rulebook: Rulebook
-    tasks: Tasks
-    pacing: Pacing
     tally: Counter[tuple[str, str, str]]
     on_concluded: list[Callable[[Answer], None]]
     on_review: Callable[["SessionRequests"], None]
@@ -73,7 +69,7 @@ class SessionRequests:
                 self.tally["elsewhere", theirs.answer or "", request.call.use.tool] += 1
         is_reading = self._script_reader and not self._script_reader.done()
         if live and not is_reading and any(map(has_unread_scripts, self.waiting)):
-            self._script_reader = self.tasks.start(self._read_scripts(live))
+            self._script_reader = live.tasks.start(self._read_scripts(live))
         self.on_review(self)
 
     async def _read_scripts(self, live: LiveSession) -> None:
@@ -99,7 +95,7 @@ class SessionRequests:
             answer.note_post(Post.UNCONFIRMED)
         self.answers[request] = answer
         self.sender = self.sender or Sender(
-            self.live, self.log, self.tasks, self.pacing, self.rulebook.refresh, self._concluded
+            self.live, self.log, self.rulebook.refresh, self._concluded
         )
         self.sender.send(answer)
         return True
@@ -110,6 +106,7 @@ class SessionRequests:
             self.sender.withdraw(answers, Cause.PERSON, why)
 
     def _concluded(self, answers: list[Answer]) -> None:
+        assert self.live
         for answer in answers:
             match answer.state:
                 case Withdrawn():
@@ -118,12 +115,12 @@ class SessionRequests:
                     self.tally[answer.by, answer.verdict, answer.request.call.use.tool] += 1
                     self.rulebook.hits.update(answer.rules)
                 case AwaitingRetry():
-                    self.tasks.start(self._judge_again_later(answer))
+                    self.live.tasks.start(self._judge_again(answer, self.live.pacing.rule_retry))
             for listener in self.on_concluded:
                 listener(answer)
         if answers and (complaint := answers[0].complaint):
             others = f" The same goes for {len(answers) - 1:,} more." if answers[1:] else ""
-            self.tasks.tell(complaint + others, bad=True)
+            self.live.tasks.tell(complaint + others, bad=True)
         if len(self.answers) > self._forget_at:
             calls = self.session.approvals.calls
             self.answers = {r: answer for r, answer in self.answers.items() if r.call.id in calls}
@@ -158,8 +155,8 @@ class SessionRequests:
         now = self._rules_answer(answer.request)
         return now is not None and now.verdict == answer.verdict
 
-    async def _judge_again_later(self, answer: Answer) -> None:
-        await asyncio.sleep(self.pacing.rule_retry)
+    async def _judge_again(self, answer: Answer, after: float) -> None:
+        await asyncio.sleep(after)
         if isinstance(answer.state, AwaitingRetry):
             answer.end(Failed, answer.state.why)
         self._judged.pop(answer.request, None)

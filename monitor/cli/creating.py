@@ -3,12 +3,12 @@
 from argparse import Namespace
 from asyncio import CancelledError
 
-from monitor.api.client import Client
+from monitor.api.client import Client, ResourceKind
 from monitor.api.errors import ServiceError
 from monitor.cli.output import PROGRAM, CommandError, say
 from monitor.cli.picking import pick
 from monitor.protocol.resources import SessionInfo
-from monitor.sync.names import ResourceKind, candidates, resolve
+from monitor.sync.names import candidates, resolve
 
 _LOOK_FIRST = f"The session may exist all the same: run `{PROGRAM} list` before starting again."
 

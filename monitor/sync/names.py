@@ -3,13 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from monitor.api.client import Client
+from monitor.api.client import Client, ResourceKind
 from monitor.api.errors import Refused, ServiceError
 from monitor.text import one_line
-
-ResourceKind = Literal["agent", "environment", "vault"]
 
 _PREFIXES = {"agent": "agent_", "environment": "env_", "vault": "vlt_"}
 _LISTED = 30  # candidates, in an error
@@ -28,9 +26,8 @@ class NoMatch(ServiceError):
 
 
 async def candidates(client: Client, kind: ResourceKind) -> list[Candidate]:
-    lists = {"agent": client.agents, "environment": client.environments, "vault": client.vaults}
     found = {}  # a list that shifts can repeat a row
-    async for page in lists[kind]():
+    async for page in client.resources(kind):
         for raw in page.items:
             if isinstance(raw, dict) and isinstance(raw.get("id"), str):
                 name = raw.get("name") or raw.get("display_name") or ""

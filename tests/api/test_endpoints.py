@@ -72,9 +72,9 @@ async def test_names_are_listed_and_need_not_be_unique(service, wiring):
     client = wiring.client()
     for add in (service.add_agent, service.add_environment, service.add_vault) * 2:
         add("Twin")
-    assert await listed(client.agents(), "name") == ["Twin", "Twin", "Engineering Lead"]
-    assert await listed(client.environments(), "name") == ["Twin", "Twin", "Sandbox"]
-    assert len(set(await listed(client.vaults()))) == 2
+    assert await listed(client.resources("agent"), "name") == ["Twin", "Twin", "Engineering Lead"]
+    assert await listed(client.resources("environment"), "name") == ["Twin", "Twin", "Sandbox"]
+    assert len(set(await listed(client.resources("vault")))) == 2
 
 
 async def test_a_session_is_created_with_its_budget_and_first_message(service, wiring):

@@ -53,7 +53,8 @@ class LiveSession:
         self.children: Children | None = None
         self.checked_at: float | None = None  # when it was last known what is open
         self._check_failed: str | None = None
-        self._all_tasks, self._tasks, self._pacing = tasks, tasks.subgroup(), pacing
+        self.tasks, self.pacing = tasks, pacing
+        self._depth_tasks = tasks.subgroup()  # stopped when the depth changes
         self._stream: SessionStream | None = None
         self._failure: Failed | None = None
         self._reading_words: dict[Thread, tuple[object, asyncio.Task[None]]] = {}
@@ -92,19 +93,21 @@ class LiveSession:
     def set_depth(self, depth: Depth) -> None:
         if depth is self.depth:
             return
-        earlier, self._tasks = self._tasks, self._all_tasks.subgroup()
+        earlier, self._depth_tasks = self._depth_tasks, self.tasks.subgroup()
         if self.is_live and self.checked_at:
             self.checked_at = self.history.clock()
         self.depth, self.children, self._stream, self._failure = depth, None, None, None
         self._reading_words.clear()
-        self._all_tasks.start(self._wind_up(earlier))
+        self.tasks.start(self._wind_up(earlier))
         if depth is Depth.OPEN:
             self.history.start_over()
             self.session.store = DiskStore()
-            self.children = Children(self.history, self._tasks, self._pacing)
-            self._tasks.start(self._follow_in_full(self._new_stream(self._fill_gap), self.children))
+            self.children = Children(self.history, self._depth_tasks, self.pacing)
+            self._depth_tasks.start(
+                self._follow_in_full(self._new_stream(self._fill_gap), self.children)
+            )
         elif depth is Depth.STREAMED:
-            self._tasks.start(self._follow_lightly(self._new_stream(self._check_once_open)))
+            self._depth_tasks.start(self._follow_lightly(self._new_stream(self._check_once_open)))
 
     async def _wind_up(self, tasks: Tasks) -> None:
         await tasks.stop()
@@ -113,7 +116,7 @@ class LiveSession:
     def _new_stream(self, fill_gap: Callable[[bool], Awaitable[None]]) -> SessionStream:
         previews = self.depth is Depth.OPEN
         self._stream = SessionStream(
-            self.history, self._tasks, self._pacing, fill_gap, previews=previews
+            self.history, self._depth_tasks, self.pacing, fill_gap, previews=previews
         )
         return self._stream
 
@@ -124,11 +127,11 @@ class LiveSession:
         await until(
             self.session.changes,
             lambda: self.link != Connecting() and not self.session.approvals.waiting.unread,
-            self._pacing.breather,
+            self.pacing.breather,
         )
 
     async def _follow_in_full(self, stream: SessionStream, children: Children) -> None:
-        session, history, tasks, pacing = self.session, self.history, self._tasks, self._pacing
+        session, history, tasks, pacing = self.session, self.history, self._depth_tasks, self.pacing
         while_it_runs, reading = tasks.subgroup(), tasks.subgroup()
         while_it_runs.supervise(stream.follow)
         # The stream opens before history is read, or an event could fall between the two.
@@ -165,7 +168,7 @@ class LiveSession:
         session, history, began = self.session, self.history, self.history.clock()
         await find_requests(history, Priority.APPROVALS, will_read_all=True)
         if not session.primary.transcript.complete:
-            await asyncio.sleep(self._pacing.breather)
+            await asyncio.sleep(self.pacing.breather)
             await history.read_back(Priority.BACKGROUND)
         session.primary.transcript.complete, self.checked_at = True, self.checked_at or began
 
@@ -178,8 +181,8 @@ class LiveSession:
 
     async def _follow_lightly(self, stream: SessionStream) -> None:
         session, history = self.session, self.history
-        self._tasks.supervise(stream.follow)
-        self._tasks.supervise(partial(seek_announced_calls, history))
+        self._depth_tasks.supervise(stream.follow)
+        self._depth_tasks.supervise(partial(seek_announced_calls, history))
         while True:
             most = len(session.primary.transcript.by_id) + _MOST_EVENTS
             await until(session.changes, partial(self._can_trim, most))
@@ -252,7 +255,10 @@ class LiveSession:
         asked = () if self.children else self.session.approvals.waiting.by_thread.get(thread, ())
         for call in asked[-1:]:
             if self._reading_words.get(thread, (None,))[0] != call.id:
-                self._reading_words[thread] = call.id, self._tasks.start(self._read_words(thread))
+                self._reading_words[thread] = (
+                    call.id,
+                    self._depth_tasks.start(self._read_words(thread)),
+                )
 
     def has_words(self, thread: Thread) -> bool:
         if self.children:
