@@ -34,6 +34,7 @@ class Supervisor:
         fleet, rulebook = self.fleet, self.inbox.rulebook
         self.inbox.log.recover()
         fleet.tasks.supervise(self._keep_log_complete)
+        fleet.tasks.supervise(partial(self.inbox.logged.keep_fresh, fleet.pacing.policy_check))
         fleet.tasks.supervise(partial(rulebook.keep_fresh, fleet.pacing.policy_check))
 
     async def _keep_log_complete(self) -> None:

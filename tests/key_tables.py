@@ -5,6 +5,7 @@ from pathlib import Path
 from monitor.ui.input import keys as shared
 from monitor.ui.input.keys import Guard
 from monitor.ui.screens.approvals import keys as approvals
+from monitor.ui.screens.rules import keys as rules
 from monitor.ui.screens.session import keys as session
 from monitor.ui.screens.sessions import keys as sessions
 
@@ -18,7 +19,7 @@ SCREENS = {
     "The queue": approvals.QUEUE,
     "A batch's review": approvals.REVIEW,
     "Making a rule": approvals.RULE,
-    "Decisions and rules": session.DECISIONS,
+    "Rules and decisions": rules.RULES_AND_DECISIONS,
     "The overview": sessions.OVERVIEW,
     "The overview's filter": sessions.FILTER,
     "The list of sessions": sessions.PICKER,

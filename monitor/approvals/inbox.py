@@ -8,6 +8,7 @@ from math import inf
 from pathlib import Path
 
 from monitor.approvals.answers import Answer, AwaitingRetry, By, Verdict
+from monitor.approvals.logged import Author, LogSummaries
 from monitor.approvals.rulebook import Rulebook
 from monitor.approvals.session_requests import SessionRequests
 from monitor.policy.policy import Allow, Policy
@@ -28,6 +29,7 @@ class Inbox:
     ) -> None:
         self.is_for_many, self.is_offline = is_for_many, False
         self.log, self.rulebook, self.changes = log, rulebook, changes
+        self.logged = LogSummaries(log.path, changes)
         self.knows_every_session: Callable[[], bool] = lambda: True
         self.on_concluded: list[Callable[[Answer], None]] = []
         self.tally = Counter[tuple[str, str, str]]()  # by whom, the verdict, and the tool
@@ -69,6 +71,9 @@ class Inbox:
 
     def attends(self, session: Session) -> bool:
         return session in self._sessions and self._sessions[session].is_attended
+
+    def session(self, session_id: str) -> Session | None:
+        return next((each for each in self._sessions if each.id == session_id), None)
 
     def live(self, session: Session) -> LiveSession | None:
         return self._sessions[session].live if session in self._sessions else None
@@ -167,6 +172,15 @@ class Inbox:
     def own_answer(self, request: Request) -> Answer | None:
         """This monitor's answer, if it is the one that counts or may yet be."""
         return each.own_answer(request) if (each := self._sessions.get(request.session)) else None
+
+    def author(self, request: Request) -> Author | None:
+        """Of the answer that counts, if a monitor on this machine sent it, in any run."""
+        if ours := self.own_answer(request):
+            return Author(ours.verdict, ours.by, ours.rule)
+        first = request.session.approvals.answer(request.call.id)
+        if not first:
+            return None
+        return self.logged.of(request.session.id).authors.get((request.call.id, first.answer))
 
     def answers_in(self, session: Session) -> Collection[Answer]:
         return self._sessions[session].answers.values() if session in self._sessions else ()

@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections import Counter
 from collections.abc import Sequence
 
 from monitor.approvals.watched_file import SETTLING, WatchedFile
@@ -17,9 +16,8 @@ class Rulebook:
         """Raises PolicyError if a file is there and has a mistake."""
         self.changes = Changes()
         self.file = files[-1] if files else None  # where rules are saved
-        self.hits = Counter[Rule]()  # answers that the service took
         self._given = tuple(given)
-        self._own: dict[str, tuple[Rule, ...]] = {}
+        self.by_session: dict[str, tuple[Rule, ...]] = {}  # those made for one session
         self._policies: dict[str | None, Policy] = {}
         self._watched = list(map(WatchedFile, files))
 
@@ -38,11 +36,13 @@ class Rulebook:
     def rules(self, session_id: str | None) -> tuple[Rule, ...]:
         """Those for a session or, for None, those for every session."""
         return tuple(
-            dict.fromkeys((*self._own.get(session_id or "", ()), *self._given, *self.from_file))
+            dict.fromkeys(
+                (*self.by_session.get(session_id or "", ()), *self._given, *self.from_file)
+            )
         )
 
     def policy(self, session_id: str | None) -> Policy:
-        key = session_id if session_id in self._own else None
+        key = session_id if session_id in self.by_session else None
         if key not in self._policies:
             self._policies[key] = Policy(self.rules(key))
         return self._policies[key]
@@ -56,7 +56,7 @@ class Rulebook:
     def add(self, session_id: str, rules: Sequence[Rule]) -> None:
         """For this run."""
         if rules:
-            self._own[session_id] = (*self._own.get(session_id, ()), *rules)
+            self.by_session[session_id] = (*self.by_session.get(session_id, ()), *rules)
             self._changed()
 
     def save(self, rules: Sequence[Rule]) -> None:
@@ -71,8 +71,10 @@ class Rulebook:
                 watched.remove(rule, time.monotonic())
                 self._changed()  # the next file may refuse
         self._given = tuple(each for each in self._given if each != rule)
-        if session_id in self._own:
-            self._own[session_id] = tuple(each for each in self._own[session_id] if each != rule)
+        if session_id in self.by_session:
+            self.by_session[session_id] = tuple(
+                each for each in self.by_session[session_id] if each != rule
+            )
         self._changed()
 
     def check_files(self, now: float) -> None:

@@ -113,7 +113,6 @@ class SessionRequests:
                     self._judged.pop(answer.request, None)  # new rules had to wait for it
                 case Recorded():
                     self.tally[answer.by, answer.verdict, answer.request.call.use.tool] += 1
-                    self.rulebook.hits.update(answer.rules)
                 case AwaitingRetry():
                     self.live.tasks.start(self._judge_again(answer, self.live.pacing.rule_retry))
             for listener in self.on_concluded:

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from monitor.protocol.wire import Json, Model, dumps, loads
+from monitor.records.log_reader import LogReader
 from monitor.text import json_without_secrets
 
 _LATELY = 2**16  # bytes at the end of the log
@@ -185,14 +186,10 @@ class DecisionLog:
         yield from (decision for decision in unlogged if decision.session == session_id)
 
     def _logged(self, session_id: str, from_byte: int = 0) -> Iterator[Decision]:
-        with suppress(OSError), self.path.open(encoding="utf-8-sig", errors="replace") as file:
-            file.seek(from_byte)
-            for line in file:
-                if session_id in line:
-                    with suppress(ValueError):
-                        decision = Decision.model_validate(loads(line))
-                        if decision.session == session_id:
-                            yield decision
+        with suppress(OSError):
+            for decision in LogReader(self.path, Decision, session_id, from_byte):
+                if decision.session == session_id:
+                    yield decision
 
 
 def _name(session_id: str, call_id: str) -> str:

@@ -132,7 +132,7 @@ async def test_a_rules_answer_that_is_refused_goes_to_the_person(service, sessio
     await wiring.attach(session, allow=["bash:ls"])
     await until(lambda: wiring.told)
     assert (wiring.queue, len(posts(service))) == ([call.id], 1)
-    assert not (wiring.inbox.rulebook.hits.total() or wiring.inbox.tally.total())
+    assert not wiring.inbox.tally.total()
 
 
 async def test_a_log_that_cannot_be_written_stops_nothing(session, call, wiring):

@@ -64,7 +64,7 @@ async def test_search_a_click_and_going_to_a_decision_open_a_run(session, operat
     await operator.presses("escape", "G")
     await operator.clicks("5 calls allowed")
     await operator.sees(*echoes(5))
-    await operator.presses("G", "L", "G", "up", "enter")
+    await operator.presses("G", "L", "tab", "G", "up", "enter")
     assert "allowed by rule bash:echo" in under_the_cursor(operator)
 
 

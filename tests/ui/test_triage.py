@@ -111,8 +111,10 @@ async def test_a_rule_is_chosen_made_counted_and_removed(session, operator):
     await operator.sees("allowed by rule bash:git status")
 
     await operator.presses("L")
-    await operator.sees("bash:git status", "2 hits", "allowed by rule")
-    await operator.presses("x")
+    await operator.sees("bash:git status", "2 hits")
+    await operator.presses("tab")
+    await operator.sees("[Decisions 2]")
+    await operator.presses("tab", "x")
     await operator.no_longer_sees("1 rule")
     after = session.spawn("next").asks("bash", command="git status")
     await operator.until(lambda: len(operator.inbox.requests) == 2)

@@ -144,10 +144,11 @@ def denial_reason(session: Session, call: Call) -> str | None:
 
 def _notes(request: Request, inbox: Inbox) -> list[Text]:
     notes = []
-    if (ours := inbox.own_answer(request)) and ours.rule:
-        verb = "allowed" if ours.verdict == "allow" else "denied"
-        notes.append(line((f"{verb} by rule {one_line(ours.rule, exact=True)}", "info")))
-        notes += [line((f"▲ {words}", "warning")) for words in warnings_passed(ours)]
+    if (author := inbox.author(request)) and author.rule:
+        is_allowed = author.verdict == "allow"
+        verb = "allowed" if is_allowed else "denied"
+        notes.append(line((f"{verb} by rule {one_line(author.rule, exact=True)}", "info")))
+        notes += [line((f"▲ {each}", "warning")) for each in warnings(request.call) if is_allowed]
     if reason := denial_reason(request.session, request.call):
         notes.append(line(("reason: ", "muted"), one_line(reason)))
     return notes

@@ -11,3 +11,8 @@ def fine_duration(seconds: float) -> str:
 
 def time_of_day(at: float, *, seconds: bool = True) -> str:
     return datetime.fromtimestamp(at).strftime("%H:%M:%S" if seconds else "%H:%M")
+
+
+def day_or_time(at: float, now: float) -> str:
+    then = datetime.fromtimestamp(at)
+    return f"{then:%H:%M}" if then.date() == datetime.fromtimestamp(now).date() else f"{then:%b %d}"

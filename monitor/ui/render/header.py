@@ -57,7 +57,8 @@ def inbox_marks(inbox: Inbox, session_id: str | None, *, counts: bool) -> list[P
         marks.append(("▲ policy", "error.bold"))
     elif rulebook.from_file:
         marks.append(("policy", "info"))
-    if extra := len(rulebook.policy(session_id).rules) - len(set(rulebook.from_file)):
+    extra = len(rulebook.policy(session_id).rules) - len(set(rulebook.from_file))
+    if extra := extra + (0 if session_id else sum(map(len, rulebook.by_session.values()))):
         marks.append(("+" * bool(rulebook.from_file) + counted(extra, "rule"), "info"))
     return marks
 

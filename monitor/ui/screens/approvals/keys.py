@@ -23,6 +23,7 @@ QUEUE = (
     Key("tab", "words", "Show all of the task, and of what was said", "task"),
     Key("space", "mark", "Mark one for a batch", "mark"),
     Key("*", "mark_all", "Mark all that have no warning", "mark all", LEADS),
+    Key("L", "rules", "Rules and decisions", "rules", LEADS),
     UP,
     DOWN,
     *PAGES,

@@ -19,6 +19,7 @@ from monitor.ui.screens.approvals.rule import RuleMaker, offers_for
 from monitor.ui.screens.approvals.shown import ShownRequest, TaskAndWords
 from monitor.ui.screens.dialog import Dialog
 from monitor.ui.screens.help import Help
+from monitor.ui.screens.rules.dialog import RulesAndDecisions
 from monitor.ui.widgets.choices import Choices, Heading
 from monitor.ui.widgets.pager import PagingUnderList
 
@@ -213,6 +214,12 @@ class Queue(PagingUnderList, Dialog):
             self.app.say(
                 "No new rule would allow it: an ask or deny rule comes first. L lists them."
             )
+
+    def do_rules(self) -> None:
+        # Going to a decision from there closes the queue, which must not then open itself.
+        self._notes.left_for_later = set(self._inbox.requests)
+        session = self._shown.session if self._shown and not self._inbox.is_for_many else None
+        self.app.open(RulesAndDecisions(self._inbox, session))
 
     def do_words(self) -> None:
         self.app.open(TaskAndWords(self._request))

@@ -19,9 +19,9 @@ from monitor.ui.render.bar import session_bar
 from monitor.ui.render.header import header, inbox_marks, link_mark
 from monitor.ui.screens.help import Help
 from monitor.ui.screens.home import Home
+from monitor.ui.screens.rules.dialog import RulesAndDecisions
 from monitor.ui.screens.session import keys
 from monitor.ui.screens.session.budget import BudgetEditor
-from monitor.ui.screens.session.decisions import Decisions
 from monitor.ui.screens.session.details import Details
 from monitor.ui.screens.session.ending import EndingCard
 from monitor.ui.screens.session.files import ChangedFiles
@@ -140,8 +140,8 @@ class Front(Home):
     def do_timeline(self) -> None:
         self.app.open(Timeline(self.session, self._study, self.selected))
 
-    def do_decisions(self) -> None:
-        self.app.open(Decisions(self._inbox, self.session, self._study))
+    def do_rules(self) -> None:
+        self.app.open(RulesAndDecisions(self._inbox, self.session))
 
     def do_help(self) -> None:
         self.app.open(Help(self))

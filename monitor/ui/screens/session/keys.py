@@ -38,7 +38,7 @@ MAIN = (
     Key("b", "budget", "Change the budget", guard=LEADS),
     Key("d", "details", "Details of the thread and the session", "details"),
     Key("T", "timeline", "Timeline of all threads", "timeline"),
-    Key("L", "decisions", "Decisions and rules", "decisions"),
+    Key("L", "rules", "Rules and decisions", "rules"),
     Key("E", "ending", "Show or hide the ending"),
     Key("c", "copy", "Copy the entry's text"),
     SESSIONS,
@@ -99,11 +99,6 @@ ENTRY = (
 DETAILS = (
     Key("tab", "next_id", "Choose the next id", "next id"),
     Key("c", "copy", "Copy the chosen id", "copy"),
-    *PAGER,
-)
-DECISIONS = (
-    Key("x delete", "remove", "Remove the rule", "remove rule", LEADS),
-    Key("enter", "open", "Go to the decision's entry", "go to entry"),
     *PAGER,
 )
 TIMELINE = (

@@ -280,8 +280,9 @@ class Pane(Canvas):
         if preview := self.thread.transcript.previews.get(event.id):
             return sum(map(len, preview.blocks.values())), preview.stalled, preview.cut_short
         if call := session.approvals.calls.get(event.id):
+            request, inbox = Request(session, call), self._inbox
             result = session.approvals.result(call.id)
-            return progress(Request(session, call), self._inbox, self.app.now()), result
+            return progress(request, inbox, self.app.now()), inbox.author(request), result
         return session.runs if event.kind is bodies.Workflow else None
 
     def click_row(self, row: int) -> None:

@@ -15,7 +15,7 @@ OVERVIEW = (
     Key("enter o", "attach", "Open the session in full", "open"),
     Key("/", "filter", "Filter by title, agent, status or id", "filter"),
     Key("escape", "clear_filter", "Clear the filter", "clear filter"),
-    Key("L", "decisions", "Rules", "rules"),
+    Key("L", "rules", "Rules and decisions", "rules"),
     Key("ctrl+p", "palette", "Command palette, with themes", "commands"),
     *READING,
     *ENDS,

@@ -22,7 +22,7 @@ from monitor.ui.render.overview import Rank, how_much_is_checked, sort_key, tota
 from monitor.ui.render.sessions import LEGEND, session_row
 from monitor.ui.screens.help import Help
 from monitor.ui.screens.home import Home
-from monitor.ui.screens.session.decisions import Decisions
+from monitor.ui.screens.rules.dialog import RulesAndDecisions
 from monitor.ui.screens.sessions import keys
 from monitor.ui.widgets.canvas import Box, Canvas
 from monitor.ui.widgets.choices import Choices, Choosing
@@ -208,8 +208,8 @@ class Overview(Choosing, Home):
         assert chosen
         self.app.show_session(chosen.session)
 
-    def do_decisions(self) -> None:
-        self.app.open(Decisions(self._inbox, None))
+    def do_rules(self) -> None:
+        self.app.open(RulesAndDecisions(self._inbox, None))
 
     def do_help(self) -> None:
         self.app.open(Help(self, LEGEND))
