@@ -1,6 +1,7 @@
 """Whatever happens to a stream, nothing is missed."""
 
 import asyncio
+from contextlib import asynccontextmanager
 from dataclasses import replace
 
 import pytest
@@ -65,6 +66,23 @@ async def test_a_silent_stream_is_noticed_by_the_periodic_check(service, session
     service.faults.cut_streams("silence")
     call = session.primary.asks("bash", command="ls")
     await until(lambda: wiring.queue == [call.id] and session.primary.watchers)
+
+
+async def test_a_stream_can_be_dropped_while_it_closes(service, session, wiring):
+    live = wiring.start(session)
+    client, opened, dropped = live.history.client, live.history.client.stream, []
+
+    @asynccontextmanager
+    async def dropped_on_closing(*arguments):
+        async with opened(*arguments) as frames:
+            yield frames
+            live._stream.drop()
+            dropped.append(True)
+
+    client.stream = dropped_on_closing
+    await until(lambda: live.is_live)
+    service.faults.cut_streams("close")
+    await until(lambda: dropped)
 
 
 async def test_a_preview_that_lost_deltas_is_never_spliced(service, session, wiring):

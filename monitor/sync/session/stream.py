@@ -86,12 +86,15 @@ class Stream(ABC):
             async with opening as frames, asyncio.timeout(None) as self._deadline:
                 self._backoff.connected()
                 self.delivery, self.error = Delivery(fresh=True), None
-                await self._read(frames, self.delivery)
+                try:
+                    await self._read(frames, self.delivery)
+                finally:
+                    self._deadline = None  # closing takes time, and there is nothing left to drop
         except (ServiceError, TimeoutError) as cause:
             error = cause if isinstance(cause, ServiceError) else BadReply(self._why_dropped)
             raise error from None
         finally:
-            self.delivery, self._deadline, self.error = None, None, error
+            self.delivery, self.error = None, error
             self.thread.read_until = min(self.thread.read_until, self._history.clock())
             self._closed()
             self.session.changes.announce()
