@@ -19,19 +19,19 @@ _LIKE_AN_OPTION = re.compile(r"--?[A-Za-z]")
 _SPELLING = re.compile(r"([^=]+)(==|=\?|=|)(.*)")
 
 
-class _Listed(NamedTuple):
+class ListedOption(NamedTuple):
     roles: tuple[str, ...] = ()  # one for each value
     mark: str = ""  # =, == or =?
     is_trusted: bool = True
 
 
 @cache
-def listed_options(trusted: str, untrusted: str = "") -> Mapping[str, _Listed]:
+def listed_options(trusted: str, untrusted: str = "") -> Mapping[str, ListedOption]:
     listed = {}
     for text, is_trusted in ((trusted, True), (untrusted, False)):
         for name, mark, roles in (_SPELLING.findall(each)[0] for each in text.split()):
             values = tuple((roles or "text").split(",")) if mark else ()
-            listed[name] = _Listed(values, mark, is_trusted)
+            listed[name] = ListedOption(values, mark, is_trusted)
     return listed
 
 

@@ -87,6 +87,7 @@ class Form:
     input_role: str | None = None  # "script" or "code", if it runs its input when given no other
     runs_anything: bool = False  # implied by the roles command, script and code
     is_remote: bool = False  # whether the command that it starts runs on another machine
+    prints: Callable[[Arguments], str | None] | None = None  # its output, if its words tell
     downloads: bool = False  # whether what it prints may come from the network
 
     @property

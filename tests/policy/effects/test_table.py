@@ -6,7 +6,7 @@ import pytest
 
 from monitor.policy.effects.arguments import listed_options
 from monitor.policy.effects.forms import Form
-from monitor.policy.effects.model import Unknown
+from monitor.policy.effects.model import ChangeShell, Unknown
 from monitor.policy.effects.programs import all_rows, rows_that_apply
 from monitor.policy.effects.shell.lines import read_line
 
@@ -18,10 +18,11 @@ ROLES += "|command|variables|script|code"
 def matches(form, line):
     """Whether the row applies to a command of the line, which also fits if the row has a set."""
     for command in read_line(line).commands:
-        for found in rows_that_apply(command.words) if command.words else ():
+        for found in rows_that_apply(command.words, command.input) if command.words else ():
             if found.form is form:
                 own = form.effects(found) if form.effects else ()
-                fits = not found.doubts and not any(isinstance(each, Unknown) for each in own)
+                fits = not any(isinstance(each, Unknown | ChangeShell) for each in own)
+                fits = fits and not found.doubts
                 if fits or not form.in_set:
                     return True
     return False

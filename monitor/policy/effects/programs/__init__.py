@@ -6,13 +6,13 @@ The files are found by themselves, and imported when the first command is judged
 import pkgutil
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 from importlib import import_module
 from typing import NamedTuple
 
-from monitor.policy.effects.arguments import may_apply, read_arguments
+from monitor.policy.effects.arguments import ListedOption, listed_options, may_apply, read_arguments
 from monitor.policy.effects.forms import Arguments, Form, GlobalOptions
 from monitor.policy.effects.locations import Location
 from monitor.policy.effects.shell.words import Word, program_of
@@ -23,6 +23,15 @@ Row = Form | GlobalOptions
 class Program(NamedTuple):
     forms: list[Form]
     shared: GlobalOptions
+
+    @property
+    def is_listed(self) -> bool:
+        """Whether a row gives its very name, and not just a wildcard that fits it."""
+        return any(self.shared.name in form.name.split()[0].split("|") for form in self.forms)
+
+    @property
+    def global_options(self) -> Mapping[str, ListedOption]:
+        return listed_options(self.shared.options, self.shared.untrusted)
 
     @property
     def takes_a_subcommand(self) -> bool:

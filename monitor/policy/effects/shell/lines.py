@@ -23,6 +23,7 @@ LONGEST = 50_000  # characters
 
 _GROUPS = {"program", "list", "pipeline", "redirected_statement", "command"}
 _GROUPS |= {"file_redirect", "heredoc_redirect"}
+_GROUPS |= {"variable_assignments", "declaration_command", "unset_command"}
 _WORDS = {"word", "number", "string", "raw_string", "concatenation"}
 _UNKNOWN_WORDS = {"simple_expansion", "expansion", "command_substitution", "process_substitution"}
 _UNKNOWN_WORDS |= {"ansi_c_string", "translated_string", "arithmetic_expansion", "brace_expression"}
@@ -33,6 +34,7 @@ _REDIRECTIONS = {">", ">>", ">|", "&>", "&>>", ">&", "<"}
 _BLANKS = re.compile(r"(?:[ \t]\\\n|[ \t\n])*+")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 _QUOTED_END = re.compile(r"""(['"])([A-Za-z_][A-Za-z0-9_]*)\1""")
+ASSIGNMENT = re.compile(r"([A-Za-z_][A-Za-z0-9_]*)=(.*)", re.DOTALL)
 _NOT_FILES = ("/dev/null", "/dev/stdout", "/dev/stderr")
 _DEVICE = re.compile(r"(?:^|/)(?:dev|proc)/")  # bash itself connects for /dev/tcp/HOST/PORT
 
@@ -48,6 +50,10 @@ class Command:
     words: list[Word] = field(default_factory=list)
     redirections: list[Redirection] = field(default_factory=list)
     inner: list[Command] = field(default_factory=list)  # those of its substitutions, at any depth
+    variables: list[tuple[str, Word]] = field(default_factory=list)  # those set before its words
+    other_words: list[Word] = field(default_factory=list)  # such as those that a loop goes over
+    follows: str = ""  # the operator before it, such as && or |. Empty at the start of a line.
+    input: str | None = None  # the text of its here-document or here-string
     document: int | None = None  # where its here-document starts
     obstacle: str | None = None  # why it is not understood
     is_plain: bool = False  # whether it is the whole line, and only plain words
@@ -115,6 +121,7 @@ class _Reader:
         self.substitutions: list[tuple[Command, Node]] = []
         self.is_sound = True
         self._open: Command | None = None
+        self._operator = ""  # the one since the last command
         self._previous = ""  # the kind of the last token
         self._document: tuple[Command, str | None] | None = None  # whose is due, and its last line
         self._document_end: int | None = None
@@ -142,10 +149,12 @@ class _Reader:
             self._require(self._open and typed == kind and self._previous not in _REDIRECTIONS)
             if self._open and kind == "&":
                 self._open.doubt("runs in the background")
-            self._open = None
+            self._open, self._operator = None, kind
         else:
+            if self._open and self._open.words and kind == "command_name":
+                self._open, self.is_sound = None, False
             if not self._open:
-                self._open = Command(start)
+                self._open, self._operator = Command(start, follows=self._operator), ""
                 self.commands.append(self._open)
             self._extend(self._open, node, typed, is_apart=bool(gap))
             if not is_listed:
@@ -168,6 +177,7 @@ class _Reader:
         command, last = self._document
         if node.type == "heredoc_end":
             self._require(not last or node.end_byte == self._document_end)
+            command.input = self.text[command.document or node.start_byte : node.start_byte]
             self._document = self._document_end = None
         elif not last:
             self._search(command, node)
@@ -192,16 +202,29 @@ class _Reader:
             if not quoted:
                 command.doubt("has a here-document that the shell expands")
         elif kind == "variable_assignment":
-            command.doubt("sets a variable")
-            self._search(command, node)
+            self._require(not follows_word and self._previous not in _REDIRECTIONS)
+            self._add_variable(command, node, typed)
         elif kind in _WHOLE or kind == "variable_name":
             self._require(not follows_word and not typed[:1].isspace())
             self._add_word(command, node, typed)
         elif kind in ("export", "declare", "typeset", "readonly", "local", "unset"):
+            self._require(typed == kind and not command.words and not follows_word)
+            self._require(self.text[node.end_byte : node.end_byte + 1] in " \t\n")
             command.words.append(Word(kind))
-            command.doubt("changes the shell")
         else:
             command.doubt("has more than commands, lists and pipes")
+
+    def _add_variable(self, command: Command, node: Node, typed: str) -> None:
+        if command.words:  # as after export
+            self._add_word(command, node, typed)
+            return
+        found = ASSIGNMENT.fullmatch(typed)
+        name, value = found.groups() if found else (typed.partition("=")[0], None)
+        word = ANYTHING if value is None else read_word(value) if value else Word("")
+        command.variables.append((name, word))
+        if not word.is_known or document_in(value or "") is not None:
+            command.doubt("sets a variable to what is not known until it runs")
+            self._search(command, node)
 
     def _add_word(self, command: Command, node: Node, typed: str) -> None:
         word = read_word(typed)
@@ -213,12 +236,14 @@ class _Reader:
             command.inner.append(Command(node.start_byte, [Word("cat")]))
         if self._previous in _REDIRECTIONS:
             _redirect(command, self._previous, word)
+        elif self._previous == "<<<":
+            command.input = word.text
         elif node.type == "command_name":
-            self._require(not command.words)
             command.words.append(word if "=" not in typed else ANYTHING)
         elif command.words:
             command.words.append(word)
         else:
+            command.other_words.append(word)
             command.doubt("has more than commands, lists and pipes")
 
     def _search(self, command: Command, node: Node) -> None:
