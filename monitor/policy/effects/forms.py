@@ -13,7 +13,7 @@ does not fit still has the effects of its roles, and each of its arguments is a 
 `warns` holds for every row that applies, whether or not the command fits.
 
 Name: the program, then its subcommands. `a|b` gives alternatives, and `*` is a wildcard, as in
-"aws * delete-*". A row for the program `*` applies to any command that no row describes.
+"aws * delete-*". A row for the program `*` applies if no other row describes or warns.
 
 Options:
     -x --long     takes no value, though a long option may have one joined on with =

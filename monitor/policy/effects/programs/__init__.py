@@ -88,6 +88,6 @@ def rows_that_apply(
         return [found for found in tried if read_arguments(found, program.shared)]
 
     found = read_by(program.forms)
-    if not any(each.form.describes for each in found):
+    if not any(each.form.describes or each.form.warns for each in found):
         found += read_by(program_named("*").forms)
     return found
