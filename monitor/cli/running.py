@@ -4,8 +4,10 @@ import asyncio
 import logging
 import os
 import signal
+import sys
 import traceback
 from argparse import Namespace
+from inspect import iscoroutinefunction
 from pathlib import Path
 
 from monitor.api.errors import ServiceError
@@ -34,6 +36,8 @@ def run(arguments: Namespace) -> int:
                 "This needs a terminal, and its input or output is not one: run it without a pipe, "
                 f"or {instead}."
             )
+        if not iscoroutinefunction(arguments.run):
+            return _run_blocking(arguments)
         return asyncio.run(_until_told_to_stop(arguments))
     except (CommandError, ServiceError) as error:
         say(str(error))
@@ -45,6 +49,15 @@ def run(arguments: Namespace) -> int:
         say("".join(traceback.format_exception(error)))
         say(f"That is a bug in {PROGRAM}. The session itself is not affected.")
         return 1
+
+
+def _run_blocking(arguments: Namespace) -> int:
+    """For a command that only computes. A signal raises in it, wherever it has got to."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
+    tuning.once_started()
+    return arguments.run(arguments) or 0
 
 
 async def _until_told_to_stop(arguments: Namespace) -> int:

@@ -77,6 +77,12 @@ def replay(paths: Sequence[Path]) -> Replay:
     return saved
 
 
+def session_id_in(path: Path) -> str | None:
+    """The session that a file names near its start. Raises Unreadable."""
+    _SavedFile(path, session := Session(path.name), [])
+    return session.info.id if session.info else None
+
+
 class _SavedFile:
     def __init__(self, path: Path, session: Session, problems: list[str]) -> None:
         self.path, self._session, self._problems = path, session, problems

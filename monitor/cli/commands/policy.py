@@ -19,15 +19,17 @@ def configure(parser: ArgumentParser) -> None:
     check = action("check", "Say what the policy would do, and by which rule.")
     judged = check.add_mutually_exclusive_group(required=True).add_argument
     judged("--command", metavar="LINE", dest="line", help="a line of bash, which is not run")
-    about = "what replay reads; every tool call in it is judged"
+    judged("--past", action="store_true", help="the calls in this machine's decision log")
+    about = "what replay reads, from any number of sessions; every tool call is judged"
     judged("files", metavar="FILE", type=values.file, nargs="*", default=[], help=about)
     check.add_argument("--agent", metavar="NAME", help="judge as if this agent had asked")
     options.rules(check)
     options.json(check)
 
 
-async def run(arguments: Namespace) -> None:
-    from monitor.cli import policies
+def run(arguments: Namespace) -> None:
+    from monitor.cli.policies.check import check
+    from monitor.cli.policies.init import init
+    from monitor.cli.policies.suggest import suggest
 
-    actions = {"init": policies.init, "check": policies.check, "suggest": policies.suggest}
-    actions[arguments.action](arguments)
+    {"init": init, "check": check, "suggest": suggest}[arguments.action](arguments)

@@ -1,0 +1,1 @@
+"""What the actions of `policy` do, with a module to each."""

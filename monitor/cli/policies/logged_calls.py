@@ -1,0 +1,76 @@
+"""The calls in the decision log, for the actions that judge them again."""
+
+from collections import OrderedDict
+from collections.abc import Generator
+from hashlib import blake2b
+from pathlib import Path
+
+from monitor.approvals.deny_after import DENY_AFTER
+from monitor.cli.output import CommandError, say
+from monitor.cli.progress import progress_bar
+from monitor.protocol.events import parse_event
+from monitor.protocol.wire import Json, dumps
+from monitor.records.decisions import Decision
+from monitor.records.log_reader import LogReader
+from monitor.state.calls import Call
+from monitor.state.threads import Thread
+
+_RECENT = 10_000  # answers, among which the attempts to send one are taken to lie
+_MOST_NAMED = 20  # damaged lines
+
+
+def logged_answers(path: Path) -> Generator[Decision, None, None]:
+    """Each allow or deny once, oldest first. A person's counts even if it could not be sent."""
+    damaged = 0
+
+    def report(line_number: int) -> None:
+        nonlocal damaged
+        if (damaged := damaged + 1) <= _MOST_NAMED:
+            say(f"{path}: line {line_number} is damaged, and is left out.")
+
+    reader = LogReader(path, Decision, on_damage=report)
+    recent = OrderedDict[tuple[str, str, str], None]()
+    try:
+        with progress_bar() as progress:
+            for batch in reader.batches():
+                for each in filter(_is_an_answer, batch):
+                    if (key := (each.session, each.call, each.result)) not in recent:
+                        recent[key] = None
+                        yield each
+                while len(recent) > _RECENT:
+                    recent.popitem(last=False)
+                progress(reader.position, reader.size, "Reading the decision log")
+    except OSError as error:
+        raise CommandError(f"Cannot read {path}: {error.strerror}.") from None
+    if damaged > _MOST_NAMED:
+        say(f"{path}: {damaged - _MOST_NAMED:,} more lines are damaged.")
+
+
+def _is_an_answer(decision: Decision) -> bool:
+    was_meant = decision.taken is not False or is_by_a_person(decision)
+    return was_meant and decision.result in ("allow", "deny")
+
+
+def is_by_a_person(decision: Decision) -> bool:
+    return decision.by in ("key", "command")
+
+
+def is_a_timeout(decision: Decision) -> bool:
+    return (decision.rule or "").startswith(DENY_AFTER)
+
+
+def fingerprint(decision: Decision, agent: str | None) -> bytes:
+    """The same for calls that a policy cannot tell apart, and short however long the input is."""
+    return blake2b(dumps([decision.tool, agent, decision.input]).encode(), digest_size=16).digest()
+
+
+def call_of(tool: str, input: Json) -> Call:
+    """`tool` is spelled as in the log."""
+    kind, _, name = tool.partition(":")
+    event = {"id": "call", "type": "agent.tool_use", "name": tool, "input": input}
+    if kind == "mcp":
+        server, _, name = name.partition("/")
+        event |= {"type": "agent.mcp_tool_use", "mcp_server_name": server, "name": name}
+    elif kind == "custom":
+        event |= {"type": "agent.custom_tool_use", "name": name}
+    return Call(parse_event(event), Thread(""))

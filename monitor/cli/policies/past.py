@@ -1,0 +1,117 @@
+"""`policy check --past`: what the policy would do with each call in the decision log."""
+
+from argparse import Namespace
+from collections import Counter, OrderedDict
+from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, NamedTuple
+
+from rich.cells import set_cell_size
+
+from monitor.cli.output import CommandError, say, show
+from monitor.cli.policies.logged_calls import call_of, fingerprint, is_by_a_person, logged_answers
+from monitor.cli.policies.rulings import as_json, subject, tally, verdict, why
+from monitor.cli.wiring import decision_log
+from monitor.policy.policy import Policy
+from monitor.protocol.wire import dumps
+from monitor.records.decisions import Decision
+from monitor.text import counted, json_without_secrets, one_line
+
+_REMEMBERED = 50_000  # distinct calls
+_HEADINGS = f"{'DATE':<12}{'WAS':<7}{'BY':<8}{'NOW':<7}{'INPUT':<50}WHY"
+
+
+class _Outcome(NamedTuple):
+    was: str
+    by_a_person: bool
+    now: str
+
+
+_DENIED_NOW_ALLOWED = _Outcome("deny", True, "allow")
+
+
+class _Judge:
+    """Judges each distinct call once, and keeps the part of its output line that follows."""
+
+    def __init__(self, policy: Policy, agent: str | None, *, as_json: bool) -> None:
+        self._policy, self._agent, self._as_json = policy, agent, as_json
+        self._known = OrderedDict[bytes, tuple[str, str]]()
+
+    def judge(self, logged: Decision) -> tuple[_Outcome, str]:
+        agent = self._agent or logged.agent
+        if known := self._known.get(key := fingerprint(logged, agent)):
+            self._known.move_to_end(key)
+        else:
+            known = self._known[key] = self._decide(logged, agent)
+            if len(self._known) > _REMEMBERED:
+                self._known.popitem(last=False)
+        (now, words), was, by_a_person = known, logged.result, is_by_a_person(logged)
+        if self._as_json:
+            line = json_without_secrets(f'{{"call":{dumps(logged.call)},{words},"was":"{was}"}}')
+        else:
+            day, by = logged.time[:10], "person" if by_a_person else "rule"
+            line = f"{day if day.isprintable() else '':<12}{was:<7}{by:<8}{now:<7}{words}"
+        return _Outcome(was, by_a_person, now), line
+
+    def _decide(self, logged: Decision, agent: str | None) -> tuple[str, str]:
+        ruling = self._policy.decide(call := call_of(logged.tool, logged.input), agent)
+        if self._as_json:
+            return verdict(ruling), dumps(as_json(call, ruling), separators=(",", ":"))[1:-1]
+        return verdict(ruling), f"{set_cell_size(subject(call), 48)}  {one_line(why(ruling))}"
+
+
+def check_past(policy: Policy, arguments: Namespace) -> None:
+    path, counts = decision_log(arguments).path, Counter[_Outcome]()
+    judge = _Judge(policy, arguments.agent, as_json=arguments.json)
+    # Lines wait on disk, so that the order of the output costs no memory.
+    spool = partial(TemporaryFile, "w+", encoding="utf-8", newline="\n")
+    try:
+        with spool() as first, spool() as rest, closing(logged_answers(path)) as answers:
+            for outcome, line in map(judge.judge, answers):
+                counts[outcome] += 1
+                (first if outcome == _DENIED_NOW_ALLOWED else rest).write(f"{line}\n")
+            if counts and not arguments.json:
+                show(_HEADINGS)
+            _show_all(first)
+            _show_all(rest)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        words = f"Cannot write a temporary file: {error.strerror}. Set TMPDIR to another folder."
+        raise CommandError(words) from None
+    say("\n".join(_summary(counts, path)))
+
+
+def _show_all(file: IO[str]) -> None:
+    file.seek(0)
+    while lines := file.readlines(2**16):
+        show("".join(lines).removesuffix("\n"))
+
+
+def _summary(counts: Counter[_Outcome], path: Path) -> Iterator[str]:
+    if not counts:
+        yield f"Nothing to judge: {path} holds no answers."
+        return
+
+    def answered(was: str, *, by_a_person: bool) -> Counter[str]:
+        return Counter({o.now: n for o, n in counts.items() if o[:2] == (was, by_a_person)})
+
+    yield tally(sum((Counter({o.now: n}) for o, n in counts.items()), Counter[str]()))
+    if total := (allowed := answered("allow", by_a_person=True)).total():
+        denied = f", and {allowed['deny']:,} would be denied" * bool(allowed["deny"])
+        yield (
+            f"Of {counted(total, 'call')} that a person allowed, {allowed['allow']:,} "
+            f"({100 * allowed['allow'] // total}%) would now be allowed with nobody asked{denied}."
+        )
+    if total := (by_rule := answered("allow", by_a_person=False)).total():
+        yield (
+            f"Of {counted(total, 'call')} that a rule allowed, {by_rule['ask']:,} would now ask "
+            f"and {by_rule['deny']:,} would be denied."
+        )
+    if total := answered("deny", by_a_person=True).total():
+        count = counts[_DENIED_NOW_ALLOWED]
+        rest = f"{count:,} would now be ALLOWED, listed first" if count else "none would be allowed"
+        yield f"Of {counted(total, 'call')} that a person denied, {rest}."

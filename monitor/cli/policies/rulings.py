@@ -1,0 +1,38 @@
+"""How `policy check` words what the policy decided."""
+
+from collections import Counter
+
+from monitor.policy.policy import Ruling
+from monitor.policy.rules.rule import VERDICTS
+from monitor.protocol.wire import Json
+from monitor.records.answer_history import summary
+from monitor.state.calls import Call
+from monitor.text import counted, one_line
+
+
+def as_json(call: Call, ruling: Ruling) -> Json:
+    """Every field of a JSON line but `call`."""
+    return {
+        "tool": call.use.tool,
+        "decision": verdict(ruling),
+        "rules": list(map(str, ruling.rules)),
+        "reason": ruling.reason,
+    }
+
+
+def verdict(ruling: Ruling) -> str:
+    return type(ruling).__name__.lower()
+
+
+def why(ruling: Ruling) -> str:
+    rules = ", ".join(f"{one_line(str(rule), 80)} ({rule.source})" for rule in ruling.rules)
+    return ": ".join(filter(None, (rules, ruling.reason)))
+
+
+def subject(call: Call) -> str:
+    return one_line(summary(call.use.tool, call.use.input), 47)
+
+
+def tally(verdicts: Counter[str]) -> str:
+    counts = ", ".join(f"{verdicts[each]:,} {each}" for each in VERDICTS)
+    return f"{counted(verdicts.total(), 'call')}: {counts}."
