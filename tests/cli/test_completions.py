@@ -37,6 +37,8 @@ async def test_commands_flags_and_files_are_completed(shell, tmp_path, monkeypat
             ("list --status run", "list --status running"),
             ("list --js", "list --json"),
             ("replay sav", "replay saved.jsonl"),
+            ("policy imp", "policy import"),
+            ("policy import sav", "policy import saved.jsonl"),
         ]:
             terminal.type(f"\x15session-monitor {typed}\t")
             await terminal.shows(f"session-monitor {completed}")

@@ -1,4 +1,4 @@
-"""Start a policy file, try it, or get rules suggested. None of these sends anything."""
+"""Start or import a policy file, try it, or get rules suggested. None sends anything."""
 
 from argparse import ArgumentParser, Namespace
 
@@ -11,10 +11,14 @@ def configure(parser: ArgumentParser) -> None:
     def action(name: str, about: str) -> ArgumentParser:
         return actions.add_parser(name, help=about, description=about)
 
-    init = action("init", "Write a commented starter file, unless there is one.")
+    init = action("init", "Write a starter file, which allows reading, checks and local git.")
     suggest = action("suggest", "Propose rules from what you have often allowed and never denied.")
     init.add_argument("--policy", metavar="FILE", type=values.file, help="not policy.toml")
     options.policies(suggest)
+
+    importing = action("import", "Print a policy file made from Claude Code's permissions.")
+    about = "such as .claude/settings.json"
+    importing.add_argument("settings", metavar="SETTINGS_JSON", type=values.file, help=about)
 
     check = action("check", "Say what the policy would do, and by which rule.")
     judged = check.add_mutually_exclusive_group(required=True).add_argument
@@ -29,7 +33,9 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from monitor.cli.policies.check import check
+    from monitor.cli.policies.importing import print_imported
     from monitor.cli.policies.init import init
     from monitor.cli.policies.suggest import suggest
 
-    {"init": init, "check": check, "suggest": suggest}[arguments.action](arguments)
+    actions = {"init": init, "import": print_imported, "check": check, "suggest": suggest}
+    actions[arguments.action](arguments)
