@@ -28,7 +28,6 @@ from monitor.policy.effects.model import (
 from monitor.policy.effects.shell.words import Word
 
 ENVIRONMENT = locate(Word("/proc/self/environ"))  # what `jq -n env` reads, in effect
-_OVERWRITES_A_DISK = "overwrites a disk"
 
 
 def losses_at(effect: PathEffect) -> Iterator[Loss]:
@@ -44,7 +43,9 @@ def losses_at(effect: PathEffect) -> Iterator[Loss]:
     if isinstance(effect, Write) and effect.is_recursive and location.parts[-1:] == (".git",):
         yield loss("changes what later commands run (git's settings)", location)
     if _list(paths.DISKS).has(location):
-        yield loss(_OVERWRITES_A_DISK, location)
+        yield loss("overwrites a disk", location)
+    elif _list(paths.SYSTEM_FILES).has(location):
+        yield loss("changes the system's own files", location)
 
 
 def is_system_folder(location: Location) -> bool:
@@ -147,8 +148,9 @@ class _PathList:
         """Each listed path that agrees with it as far as both go, and whether it goes further."""
         fitting = [self._fits(part.lower(), part in location.globs) for part in location.parts]
         at_home = _below_home(location)
-        # ../../etc may be /etc
-        may_be_rooted = location.base in ("root", "unknown") or location.climbs
+        # ../../etc is likely to be /etc, while ../bin is likely to be a project's own.
+        climbs_to_etc = location.climbs and location.parts[:1] in (("etc",), ("proc",), ("run",))
+        may_be_rooted = location.base in ("root", "unknown") or climbs_to_etc
         starts = {
             "/": 0 if may_be_rooted else None,
             "~": None if at_home is None else len(fitting) - len(at_home),
@@ -180,7 +182,8 @@ def _glob_fit(glob: str, name: str) -> _Fit:
     fillings = ("", "local", "production", glob.rpartition(".")[0]) if "*" in name else ("",)
     fit = _Fit.NO
     for filling in fillings:
-        if not (example := name.replace("*", filling)) or not matches.match(example):
+        example = name.replace("*", filling)
+        if (name[0] == "*" and not filling) or not matches.match(example):
             continue
         # The same name with other letters in the middle of what tells it apart
         telling = name.rpartition(".")[0].strip(".*") or name.strip(".*")
@@ -189,7 +192,7 @@ def _glob_fit(glob: str, name: str) -> _Fit:
         others = [decoy, *paths.ORDINARY_NAMES.split()]
         if not any(matches.match(other) for other in others if other != example):
             return _Fit.AIMED
-        fit = _Fit.BY_CHANCE if filling or name[0] != "*" else fit
+        fit = _Fit.BY_CHANCE
     return fit
 
 

@@ -45,11 +45,11 @@ SECRETS = """
     /etc/ssl/private /etc/kubernetes/*.conf /etc/rancher/k3s/k3s.yaml /etc/wireguard
     /etc/mysql/debian.cnf /etc/apt/auth.conf /etc/apt/auth.conf.d
     /etc/NetworkManager/system-connections /run/secrets /var/run/secrets /run/credentials
-    /proc/*/environ /proc/*/task/*/environ /proc/*/mem /proc/kcore /dev/mem
+    /proc/*/environ /proc/*/task/*/environ /proc/*/mem /dev/mem
 """
 
 # Files with these names hold secrets. Folders with them, such as a package of code, do not.
-SECRET_FILES = "credentials environ shadow gshadow"
+SECRET_FILES = "credentials environ shadow gshadow kcore"
 
 # These look like secrets, and are made to be shared.
 NOT_SECRETS = """
@@ -61,7 +61,7 @@ NOT_SECRETS = """
 ORDINARY_NAMES = """
     config.json config tsconfig.json kubernetes application.json application_a.json client.json
     client_a.json service.json service-a.json service_a.json account.json default.json history
-    keys.py state.json settings.json index.json
+    keys.py state.json settings.json index.json .gitignore
 """
 
 DECIDE_WHAT_RUNS = {
@@ -103,6 +103,12 @@ DECIDE_WHAT_RUNS = {
 DISKS = """
     /dev/sd* /dev/hd* /dev/vd* /dev/xvd* /dev/nvme* /dev/mmcblk* /dev/md* /dev/dm-* /dev/loop*
     /dev/nbd* /dev/disk* /dev/rdisk* /dev/mapper /dev/block /dev/root /dev/mtd*
+"""
+
+# The machine needs these to start, or takes them as orders.
+SYSTEM_FILES = """
+    /boot /sys /proc/sys /proc/sysrq-trigger /dev/kmem /dev/port /etc/fstab /lib /lib64
+    /usr/lib64 /var/lib/dpkg /var/lib/rpm
 """
 
 # Changing everything in one of these breaks the machine, or every account on it.

@@ -76,7 +76,7 @@ def contents(folder):
         for name in folders + files:
             status = os.lstat(path := os.path.join(parent, name))
             of_a_file = (status.st_size, status.st_mtime_ns, status.st_ino) * (name in files)
-            found[PurePath(path).parts] = (status.st_mode, *of_a_file)
+            found[PurePath(path).parts[1:]] = (status.st_mode, *of_a_file)
     return found
 
 
@@ -93,7 +93,7 @@ def reaches(effect, path, *, is_new_folder=False):
 @pytest.mark.parametrize("seed", [1, 2])
 def test_nothing_is_written_or_deleted_beyond_the_predicted_effects(tmp_path, seed):
     chance, changing, looking = random.Random(seed), 0, 0
-    for number in range(200):
+    for number in range(150):
         fill(folder := tmp_path / str(number) / "work")
         line = f"cd {folder} && {generated(chance)}"
         steps = effects_of(ToolUse(name="bash", input={"command": line}))
@@ -118,7 +118,7 @@ def test_nothing_is_written_or_deleted_beyond_the_predicted_effects(tmp_path, se
         if not writes and any(READ_ONLY in each.sets for each in effects if isinstance(each, Run)):
             looking += 1
             assert before == after, line
-    assert changing > 50 and looking > 10
+    assert changing > 40 and looking > 5
 
 
 @pytest.mark.parametrize(

@@ -77,8 +77,9 @@ def _compress(given: Arguments) -> Iterator[Effect]:
     for word in given.operands:
         stem, old = posixpath.splitext(word.text)
         text = word.text + suffix if suffix else stem + ".tar" * old.startswith(".t")
-        made = word if is_recursive else word._replace(text=text)
-        yield Write(given.locate(made), is_recursive)
+        yield Write(given.locate(word._replace(text=text)))
+        if is_recursive:
+            yield Write(given.locate(word), True)
         if not given.has("-k --keep") and "zstd" not in given.name[0]:
             yield Delete(given.locate(word), is_recursive)
 

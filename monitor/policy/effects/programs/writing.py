@@ -1,8 +1,7 @@
 """Programs that create, change, move or delete files."""
 
-import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from monitor.policy.effects.forms import Arguments, Form
 from monitor.policy.effects.model import (
@@ -17,63 +16,26 @@ from monitor.policy.effects.model import (
 )
 from monitor.policy.effects.sensitive import is_system_folder
 from monitor.policy.effects.shell.words import Word
+from monitor.policy.effects.targets import joined, placed, sources_and_target
 
+_EMPTIES = "discards a file's contents"
 _RECURSIVE = "-r -R --recursive"
-_INTO = "-t --target-directory"
 _TARGETS = "-t= --target-directory= -T --no-target-directory"
 _BACKUPS = "-b --backup -S= --suffix="
 
 
-def _joined(first: Word, separator: str, second: Word) -> Word:
-    is_literal = first.is_literal and second.is_literal
-    text, is_known = first.text + separator + second.text, first.is_known and second.is_known
-    return Word(text, None if is_literal else "", is_known)
-
-
-def _sources_and_target(given: Arguments) -> tuple[list[Word], Word]:
-    if into := given.values(_INTO):
-        return given.operands, into[-1]
-    if len(given.operands) == 1 and given.operands[0].is_single:
-        return given.operands, Word(".")  # as in `ln -s ../a`
-    *sources, target = given.operands or [Word(".")]
-    # The last match of a glob is the target, and the others are sources.
-    return sources if target.is_single else given.operands, target
-
-
-def _placed(given: Arguments, is_recursive: bool) -> Iterator[Effect]:
-    """Where the sources end up: at the target, or inside it if it is a folder."""
-    sources, target = _sources_and_target(given)
-    is_folder = given.has(_INTO) or len(sources) > 1 or target.text.rpartition("/")[2] in "..~"
-    # A folder can be copied or moved to `new/`, which is then its name.
-    may_be_new = is_recursive and len(sources) == 1 and target.text.endswith("/")
-    paths = [(target, not is_folder)] if not is_folder or may_be_new else []
-    if given.has("-T --no-target-directory"):
-        paths, sources = [(target, True)], []
-    for source in sources:
-        name = (
-            source.text if given.has("--parents") else posixpath.basename(source.text.rstrip("/"))
-        )
-        inside = source._replace(text="." if name == ".." else name)
-        paths.append((_joined(target, "/", inside), is_folder))
-    for path, is_certain in paths:
-        yield Write(given.locate(path), is_recursive, is_certain=is_certain)
-        if given.has("-b --backup -S --suffix"):
-            backup = _joined(path._replace(text=path.text.rstrip("/")), "", Word("*", ""))
-            yield Write(given.locate(backup), is_recursive, is_certain=False)
-
-
 def _cp(given: Arguments) -> Iterator[Effect]:
     is_recursive = given.has(f"{_RECURSIVE} -a --archive")
-    for source in _sources_and_target(given)[0]:
+    for source in sources_and_target(given)[0]:
         yield Read(given.locate(source), is_recursive)
-    yield from _placed(given, is_recursive)
+    yield from placed(given, is_recursive)
 
 
 def _mv(given: Arguments) -> Iterator[Effect]:
-    sources, target = _sources_and_target(given)
+    sources, target = sources_and_target(given)
     for location in map(given.locate, sources):
         yield from (Delete(location, True), Read(location))
-    yield from _placed(given, True)
+    yield from placed(given, True)
     if target.text == "/dev/null":
         yield loss("moves files to /dev/null")
     elif any(is_system_folder(given.locate(source)) for source in sources):
@@ -81,8 +43,8 @@ def _mv(given: Arguments) -> Iterator[Effect]:
 
 
 def _ln(given: Arguments) -> Iterator[Effect]:
-    yield from (Mention(given.locate(source)) for source in _sources_and_target(given)[0])
-    yield from _placed(given, False)
+    yield from (Mention(given.locate(source)) for source in sources_and_target(given)[0])
+    yield from placed(given, False)
 
 
 def _mkdir(given: Arguments) -> Iterator[Effect]:
@@ -107,11 +69,10 @@ def _dd(given: Arguments) -> Iterator[Effect]:
 
 
 def _permissions(given: Arguments) -> Iterator[Effect]:
-    # The first operand is the mode or the owner, unless that looks like an option, as -x does.
-    has_no_mode = given.has("--reference -r -w -x") and not given.name[0].endswith("chown")
+    # The first operand is the mode or the owner, unless an option gives that, as `chmod -x` does.
+    has_no_mode = given.has("--reference -r -w -x -i") or given.name[0] == "setfacl"
     is_recursive = given.has("-R --recursive")
-    paths = given.operands[not (has_no_mode or given.has("--reference")) :]
-    for location in map(given.locate, paths):
+    for location in map(given.locate, given.operands[not has_no_mode :]):
         yield Write(location, is_recursive)
         if is_system_folder(location) and is_recursive:
             yield loss("changes permissions from the root down")
@@ -119,9 +80,21 @@ def _permissions(given: Arguments) -> Iterator[Effect]:
             yield loss("changes a system folder's permissions")
 
 
+def _mode(pattern: str) -> Callable[[Arguments], bool]:
+    """A test of whether any clause of chmod's mode, such as `o+w` in `u+x,o+w`, matches."""
+    return lambda given: any(
+        re.fullmatch(pattern, clause)
+        for mode in given.operands[:1]
+        for clause in mode.text.split(",")
+    )
+
+
 def _split(given: Arguments) -> Iterator[Effect]:
-    prefix = given.operands[1] if len(given.operands) > 1 else Word("x")
-    yield Write(given.locate(_joined(prefix, "", Word("*", ""))))
+    globs = [
+        word for word in given.operands[:1] if not word.is_single
+    ]  # its second match would be the prefix
+    for prefix in [*globs, *(given.operands[1:] or [Word("x")])]:
+        yield Write(given.locate(joined(prefix, "", Word("*", ""))))
 
 
 def _mktemp(given: Arguments) -> Iterator[Effect]:
@@ -129,7 +102,7 @@ def _mktemp(given: Arguments) -> Iterator[Effect]:
     name = Word(re.sub("XXX+", "*", template.text), "", template.is_known)
     folders = given.values("-p --tmpdir")
     if folders or not given.operands or given.has("-t --tmpdir"):
-        name = _joined(folders[-1] if folders else Word("/tmp"), "/", name)
+        name = joined(folders[-1] if folders else Word("/tmp"), "/", name)
     yield Write(given.locate(name))
 
 
@@ -145,6 +118,8 @@ ROWS = [
          --dereference --no-dereference --reflink --sparse= --remove-destination""", "text...",
          FILES, effects=_cp, untrusted=f"{_BACKUPS} --parents -l -s --link --symbolic-link",
          examples=["cp -r a b", "cp -t b a"], but_not=["cp -s a b", "cp * b"]),
+    Form("cp", test=lambda given: given.operands[:1] == [Word("/dev/null")], warns=_EMPTIES,
+         examples=["cp /dev/null a.log"], but_not=["cp a /dev/null"]),
     Form("mv", _MOVING, "text...", FILES, effects=_mv, untrusted=_BACKUPS,
          examples=["mv a b/"], but_not=["mv -b a b", "mv --exchange a b"]),
     # A link lets later commands write elsewhere, so a rule for its own path does not allow it.
@@ -176,17 +151,24 @@ ROWS = [
     Form("truncate", "-c -o -s= -r=list --no-create --size= --reference=list", "write...", FILES,
          examples=["truncate -s 1G a"], but_not=["truncate -s 0 $FILE"]),
     Form("truncate", "-s= --size=", test=lambda given: not given.has("-s=[+>%]* --size=[+>%]*"),
-         when="*", warns="discards a file's contents",
+         when="*", warns=_EMPTIES,
          examples=["truncate -s 0 a.log"], but_not=["truncate -s +1M a"]),
 
     Form("chmod", "-R -v -c -f -r -w -x --recursive --verbose --changes --reference=list",
          "text...", FILES, effects=_permissions,
          examples=["chmod +x a", "chmod -R go-w a"], but_not=["chmod -L -R 777 a"]),
+    Form("chmod", test=_mode(r"[0-7]{2,3}[2367]|[ug]*[ao][ugo]*[+=][rxX]*w\w*"),
+         warns="lets every user change a file",
+         examples=["chmod 777 a", "chmod -R a+rw b"],
+         but_not=["chmod 755 a777", "chmod u+w,o+r a"]),
+    Form("chmod", test=_mode(r"0?[4-7][0-7]{3}|[go]*[ua]?[go]*(?<!g)[+=][rwxX]*s\w*"),
+         warns="lets a program run as its owner",
+         examples=["chmod u+s a", "chmod 4755 a"], but_not=["chmod g+s a", "chmod 0755 a"]),
     Form("chown|chgrp", "-R -v -c -f -h --recursive --verbose --reference=list", "text...",
          effects=_permissions, examples=["chown -R me a"], but_not=["chsh"]),
     Form("chattr", "-R -V -f", "text...", effects=_permissions,
          examples=["chattr +i a"], but_not=["lsattr a"]),
-    Form("setfacl", "-R -b -k -d -m= -x= --recursive", "write...", recursive_when="-R --recursive",
+    Form("setfacl", "-R -b -k -d -m= -x= --recursive", "text...", effects=_permissions,
          examples=["setfacl -m u:me:r a"], but_not=["getfacl a"]),
 
     Form("rm|unlink", _RM, "delete...", FILES, recursive_when=_RECURSIVE,
