@@ -1,5 +1,7 @@
 """Kubernetes, Helm and other schedulers."""
 
+import re
+
 from monitor.policy.effects.forms import Form, GlobalOptions
 from monitor.policy.effects.model import READ_ONLY
 from monitor.policy.effects.programs.verbs import STOPS_A_SERVICE, destructive
@@ -44,6 +46,9 @@ ROWS = [
                 "kubectl taint node a b:NoExecute-", when="*:NoExecute"),
     destructive(f"{_KUBECTL} scale", STOPS_A_SERVICE, "kubectl scale deploy a --replicas 0",
                 "kubectl scale deploy a --replicas=2", when="--replicas=0"),
+    destructive(f"{_KUBECTL} patch", STOPS_A_SERVICE, "kubectl patch deploy a -p 'replicas: 0'",
+                "kubectl patch deploy a -p 'replicas: 10'",
+                test=lambda it: re.search(r'replicas[\\": ]+0', it.text)),
 
     GlobalOptions("helm", "-n= --namespace= --kube-context=", anywhere=True,
                   untrusted="--kubeconfig="),

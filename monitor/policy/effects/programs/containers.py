@@ -80,6 +80,8 @@ ROWS = [
     destructive(f"{_DOCKER} stop|kill", _STOPS_CONTAINERS, "docker kill db", "docker start db"),
     destructive(f"{_DOCKER} container|pod stop|kill", _STOPS_CONTAINERS, "docker container stop a",
                 "docker container start a"),
+    destructive("docker service scale", _STOPS_CONTAINERS, "docker service scale a=0",
+                "docker service scale a=10", when="*=0"),
     destructive("docker swarm leave", "takes a node out of its cluster", "docker swarm leave -f",
                 "docker swarm init"),
 ]

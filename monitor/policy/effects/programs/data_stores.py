@@ -4,7 +4,7 @@ import re
 
 from monitor.policy.effects.forms import Arguments, Form, GlobalOptions
 from monitor.policy.effects.model import Loss, loss
-from monitor.policy.effects.programs.sql import texts_given
+from monitor.policy.effects.programs.sql import ESCAPED_STRING, texts_given
 from monitor.policy.effects.programs.verbs import DROPS_DATA, STOPS_A_SERVICE, destructive
 
 _DROPS_A_DATABASE = "drops a database"
@@ -21,7 +21,6 @@ _REDIS_COMMANDS = {
     "changes a server's settings": "config (?:set|rewrite)|acl deluser",
     STOPS_A_SERVICE: "shutdown|debug (?:segfault|sleep|crash.*)",
 }
-_JS_STRING = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
 _MONGO_CALL = re.compile(
     r"\.(?:drop\w*|delete(?:One|Many)|remove|findOneAndDelete)\s*\(|\.updateMany\(\s*\{\s*\}"
     r"|Command\(\s*\{\s*(?:drop|delete)"
@@ -30,7 +29,7 @@ _MONGO_CALL = re.compile(
 
 def _redis_losses(found: Arguments) -> list[Loss]:
     # What follows an unlisted option may be its value, so the command may start a word later.
-    starts = range(1 + sum(not option.is_listed for option in found.options))
+    starts = range(1 + min(8, sum(not option.is_listed for option in found.options)))
     lines = [" ".join(word.text for word in found.operands[at:]) for at in starts]
     lines += re.split(r"\n|\\n", found.input or "")
     return [
@@ -41,7 +40,8 @@ def _redis_losses(found: Arguments) -> list[Loss]:
 
 
 def _drops_documents(found: Arguments) -> bool:
-    return any(_MONGO_CALL.search(_JS_STRING.sub("''", text)) for text in texts_given(found))
+    texts = (re.sub(rf"(?m)^ *//.*|{ESCAPED_STRING}", "''", each) for each in texts_given(found))
+    return any(map(_MONGO_CALL.search, texts))
 
 
 def _flush_in_input(found: Arguments) -> list[Loss]:
@@ -62,7 +62,7 @@ ROWS = [
     destructive("mongorestore|mongoimport", _REPLACES, "mongorestore --drop", "mongorestore",
                 when="--drop"),
 
-    Form("redis-cli|valkey-cli|keydb-cli", "-h= -p= -a= -n= -u= -s= -r= -i= -c -x --user= --pass=",
+    Form("redis-cli|valkey-cli|keydb-cli", "-h= -p= -a= -n= -u= -s= -r= -i= --user= --pattern=",
          "mention...", runs_anything=True, effects=_redis_losses,
          examples=["redis-cli -n 1 get a"], but_not=["redis-server"]),
     Form("mongo|mongosh", operands="mention...", runs_anything=True,

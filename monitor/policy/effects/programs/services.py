@@ -65,6 +65,8 @@ ROWS = [
                 when="down"),
     destructive("userdel|deluser|groupdel|delgroup", "deletes an account", "userdel -r a",
                 "useradd a"),
+    destructive("passwd|usermod", "locks an account", "passwd -l a", "passwd -S a",
+                when="-l -L --lock"),
     destructive("journalctl", "deletes logs", "journalctl --vacuum-time=1s", "journalctl -u a",
                 when="--vacuum-time --vacuum-size --vacuum-files"),
     destructive("dpkg|rpm|pacman", "uninstalls software", "pacman -Rns a", "dpkg -l",

@@ -2,18 +2,22 @@
 
 import re
 
-from monitor.policy.effects.forms import Arguments, Form
+from monitor.policy.effects.forms import Arguments, Form, Starts
 from monitor.policy.effects.model import Loss, loss
+from monitor.policy.effects.shell.words import Word
 
-# Databases disagree on whether a backslash escapes a quote, so the text is read in both ways.
+# Databases disagree on what \ and # mean, so the text is read in both ways.
 _COMMENT = r"--[^\n]*|/\*(?!!).*?(?:\*/|\Z)"
+ESCAPED_STRING = r"""'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?"""
 _NOT_CODE = [
     re.compile(rf"""'[^']*+'|"[^"]*+"|{_COMMENT}""", re.S),
-    re.compile(rf"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|{_COMMENT}""", re.S),
+    re.compile(rf"{ESCAPED_STRING}|#[^\n]*|{_COMMENT}", re.S),
 ]
+_BRACKETS = re.compile(r"\((?:[^()]|\([^()]*+\))*+\)")
+_SHELL_ESCAPE = re.compile(r"(?m)^[ \t]*(?:\\!|\.shell |\.system |system )(.+)")
 _OPTION = re.compile(r"\A(?:--[\w-]+=|-[ceqQ])")
-_ONLY_PLANNED = re.compile(r"explain (?!.*\banaly[sz]e\b)")
-_START = r"(?:^|\( ?|\) ?|\b(?:begin|then|analy[sz]e|go) )"
+_NO_ACT = re.compile(r"grant |revoke |explain (?!.*\banaly[sz]e\b)")
+_START = r"(?:^|\( ?|\) ?|\b(?:begin|then|detach|analy[sz]e|go) )"
 _OBJECTS = (
     "table|database|schema|keyspace|view|index|sequence|type|function|procedure|trigger|extension"
     "|user|role|owned|tablespace|policy|publication|subscription|warehouse|stage|catalog"
@@ -55,7 +59,13 @@ def _statements(text: str) -> set[str]:
         for pattern in _NOT_CODE
     )
     statements = {" ".join(each.split()) for code in readings for each in code.split(";")}
-    return {each for each in statements if not _ONLY_PLANNED.match(each)}
+    statements |= {_BRACKETS.sub("()", each) for each in statements}  # without a subquery's WHERE
+    return {each for each in statements if not _NO_ACT.match(each)}
+
+
+def _client_effects(found: Arguments) -> list[Loss | Starts]:
+    scripts = [each for text in texts_given(found) for each in _SHELL_ESCAPE.findall(text)]
+    return [*sql_losses(found), *(Starts([Word(each)], is_script=True) for each in scripts)]
 
 
 def _is_given_losing_sql(found: Arguments) -> bool:
@@ -65,8 +75,8 @@ def _is_given_losing_sql(found: Arguments) -> bool:
 # fmt: off
 ROWS = [
     Form("psql|pgcli|mysql|mariadb|mycli|mysqlsh|sqlite|litecli|duckdb|sqlcmd|sqlplus|usql|cqlsh"
-         "|clickhouse|clickhouse-client|snowsql|trino|presto|beeline|spark-sql|influx",
-         operands="mention...", runs_anything=True, effects=sql_losses,
+         "|clickhouse|clickhouse-client|snowsql|trino|presto|beeline|spark-sql|influx|cypher-shell",
+         operands="mention+code...", effects=_client_effects,
          examples=["psql -c 'select 1'", "sqlite3 a.db .tables"], but_not=["pg_dump shop"]),
     Form("*", test=_is_given_losing_sql, effects=sql_losses,
          examples=["bq query 'DROP TABLE a.b'", "wrangler d1 execute a --command 'delete from b'"],

@@ -14,7 +14,7 @@ NO_ACT = "--help --dry-run --dryrun --what-if"
 
 _VERBS = {
     DELETES: "delete del destroy rm rmi remove purge prune terminate teardown nuke erase wipe"
-    " expunge obliterate deregister unregister undeploy deprovision decommission",
+    " expunge obliterate deregister unregister undeploy deprovision decommission undefine",
     DROPS_DATA: "drop dropdb truncate flush flushall flushdb",
     "resets data or settings": "reset",
     "revokes access": "revoke",
@@ -24,8 +24,9 @@ _VERBS = {
 _WARNINGS = {verb: warning for warning, verbs in _VERBS.items() for verb in verbs.split()}
 # After one of these subcommands, words are names or text. A cache can be filled again.
 _OTHER_VERBS = re.compile(
-    "add|build|cache|cat|check|commit|cp|create|describe|diff|echo|explain|find|get|grep|help|info"
-    "|init|inspect|install|lint|list|log|logs|ls|new|plan|preview|print|search|show|status|test|view"
+    "add|build|cache|cat|check|checkout|cherry|clone|commit|cp|create|describe|diff|echo|explain"
+    "|deploy|fetch|find|gen|generate|get|grep|help|info|init|inspect|install|invoke|lint|list|log"
+    "|logs|ls|merge|new|plan|preview|print|pull|push|rebase|search|show|status|switch|tail|test|view"
 )
 _TEXT_OPTIONS = "-e= -g= -k= -m= -n= --filter= --grep= --label= --message= --name= --namespace="
 _TEXT_OPTIONS += " --pattern= --query= --run= --search= --tag= --title="
@@ -65,11 +66,13 @@ def _subcommands(found: Arguments) -> Iterator[list[str]]:
         is_subcommand = _SUBCOMMAND.fullmatch(word.text)
         # Only what follows a dot counts, so `ecto.drop` has a verb and `drop.sql` has none.
         parts = [part.lower() for part in _BETWEEN_PARTS.split(word.text.rpartition(".")[2])]
-        is_other = _OTHER_VERBS.fullmatch(parts[0])
+        is_other = _OTHER_VERBS.fullmatch(parts[0]) or ".gen." in word.text
         if id(word) not in may_be_values:
             depth += 1
             if is_other or not is_subcommand or depth > _DEEPEST:
                 return
+        elif depth and len(parts) > 1:
+            continue  # a name, as in `acme start --app purge-worker`
         if is_subcommand and not is_other:
             yield parts
 
@@ -77,12 +80,13 @@ def _subcommands(found: Arguments) -> Iterator[list[str]]:
 # fmt: off
 ROWS = [
     by_its_verb(
-        "*|make|gmake|just|task|rake|rails|mix|mise|invoke|composer|gradle|gradlew|mvn|mvnw|dotnet",
+        "*|make|gmake|just|task|rake|rails|mix|mise|composer|gradle|gradlew|mvn|mvnw|dotnet|influx",
         ["acme delete x", "acme --region eu --force projects purge", "heroku apps:destroy",
          "acme ecr batch-delete-image", "acme deleteBucket", "mix ecto.drop", "make db-reset"],
         ["acme list delete", "acme --grep delete", "acme drop.sql", "acme 'delete it'",
          "acme src/delete", "acme delete --help", "acme delete -h", "acme delete x --dry-run",
-         "acme list-deleted", "acme cache purge", "make test-delete"],
+         "acme list-deleted", "acme cache purge", "make test-delete",
+         "acme start --app purge-worker", "mix ecto.gen.migration drop_users"],
     ),
     # npm keeps --dry-run for itself, and runs the script all the same.
     by_its_verb("npm|pnpm|yarn|bun run|run-script", ["npm run db:reset --dry-run"],
@@ -91,6 +95,8 @@ ROWS = [
                 ["python manage.py flush", "php artisan db:wipe"], ["python delete.py"]),
     destructive("*", DELETES, "kafka-topics.sh --delete --topic a", "kafka-topics.sh --list",
                 when="--delete --destroy --purge --wipe"),
+    Form("man|tldr|whatis|apropos|tput", operands="text...",
+         examples=["man shutdown", "tput reset"], but_not=["shutdown now"]),
     # A project's dependency is put back with one command, so its removal needs no warning.
     Form("npm|pnpm|yarn|bun|uv|poetry|pdm|cargo|bundle remove|rm|uninstall|prune", "", "mention...",
          examples=["npm uninstall left-pad"], but_not=["npm unpublish left-pad"]),
