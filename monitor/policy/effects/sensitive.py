@@ -48,6 +48,14 @@ def losses_at(effect: PathEffect) -> Iterator[Loss]:
         yield loss("changes the system's own files", location)
 
 
+def expand_braces(text: str) -> list[str]:
+    """`a.{c,h}` gives `a.c` and `a.h`. Text with more than one list is left as it is."""
+    if not (found := re.fullmatch(r"([^{}]*+)\{([^{}]*+)\}([^{}]*+)", text)):
+        return [text]
+    before, choices, after = found.groups()
+    return [before + each + after for each in choices.split(",", 50)]
+
+
 def is_system_folder(location: Location) -> bool:
     """Whether it is the root, a folder of the system's or a home folder, or all that is in one."""
     parts = location.parts[: -1 if location.parts[-1:] == ("*",) else None]
@@ -69,9 +77,10 @@ def _touches_a_secret(effect: PathEffect) -> bool:
     if not effect.is_recursive:
         last = replace(location, parts=location.parts[-1:])
         return _list(paths.SECRET_FILES).has(last, strictly=True)
-    is_narrow = effect.include and "*" not in effect.include
-    has_one_below = _list(paths.SECRETS).has_one_below(location)
-    return has_one_below and not is_narrow
+    secrets = _list(paths.SECRETS)
+    # A secret folder holds files of any name, so only an extension that no secret has is safe.
+    may_reach = ("." not in glob or secrets.has_name_like(glob) for glob in effect.include or "*")
+    return secrets.has_one_below(location) and any(may_reach)
 
 
 def _paths_in(effect: PathEffect) -> Iterator[Location]:
@@ -83,8 +92,8 @@ def _paths_in(effect: PathEffect) -> Iterator[Location]:
             yield replace(location, parts=(*location.parts, each), globs=location.globs | {each})
     # A path may be only the end of an argument: HEAD:.env, --file=.env, @.env, "$HOME/.netrc".
     if isinstance(effect, Mention) or location.base == "unknown":
-        for piece in re.split(r"[:=@,]", location.text.replace('"', "").replace("'", ""))[:9]:
-            path = re.sub(r"^\$\{?HOME\}?(?=/|$)", "~", piece)
+        text = re.sub(r"\$HOME\b|\$\{HOME\}", "~", re.sub("[\"']", "", location.text))
+        for path in (path for each in expand_braces(text) for path in re.split("[:=@,]", each)[:9]):
             if path != location.text or location.base == "unknown":
                 yield locate(Word(path, ""))
 
@@ -133,6 +142,9 @@ class _PathList:
             if fits[-1] is _Fit.AIMED or (not strictly and (is_placed or _Fit.AIMED in fits)):
                 return True
         return False
+
+    def has_name_like(self, glob: str) -> bool:
+        return bool(self._fits(glob.lower(), True).keys() - {"*"})
 
     def has_one_below(self, location: Location) -> bool:
         """Whether it is a folder of the system's or a home's in which a listed path is expected."""

@@ -12,7 +12,10 @@ _INTO = "-t --target-directory"
 
 def joined(first: Word, separator: str, second: Word) -> Word:
     is_literal = first.is_literal and second.is_literal
-    text, is_known = first.text + separator + second.text, first.is_known and second.is_known
+    text, is_known = (
+        first.text.rstrip(separator) + separator + second.text,
+        first.is_known and second.is_known,
+    )
     return Word(text, None if is_literal else "", is_known)
 
 

@@ -52,6 +52,12 @@ yq -n 'strenv(A)'
 awk 'BEGIN { for (k in ENVIRON) print ENVIRON[k] }'
 ps axeww
 ps -auxe
+ps -u axe
+cat .{env,x}
+grep -r x ~ --include='*.json'
+grep -r x ~ --include=credentials
+fd -H '^\.env$' | xargs cat
+find . -regex '.*/\.env' | xargs cat
 ps -p 1 e
 git show HEAD:.env
 tar czf a.tgz ~/.ssh
@@ -85,6 +91,7 @@ jq .item.key a.json
 jq '.env, .a.env' a.json
 ps aux --sort=-etime
 ps -ef
+fd -e py config
 ps axo user,etime
 ps -u peter
 """

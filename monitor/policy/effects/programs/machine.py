@@ -15,8 +15,10 @@ def _ps(given: Arguments) -> Iterator[Effect]:
     words = [text for before, text in pairwise(texts) if not re.fullmatch(r"-?\w*[oOCUk]", before)]
     letters = [re.split("[oOCUk]", text)[0] for text in words if not text.startswith("--")]
     dashed = "".join(each for each in letters if each.startswith("-"))
-    users = {word.text for word in given.values("-u --user --sort --format")}
-    plain = "".join(each for each in letters if not each.startswith("-") and each not in users)
+    values = {word.text for word in given.values("-u --user --sort --format")}
+    # A user who does not exist is read as options too, as in `ps -u axe`.
+    values = {each for each in values if not re.fullmatch("[acefghjlmnrsuvwx]+", each)}
+    plain = "".join(each for each in letters if not each.startswith("-") and each not in values)
     # Linux's ps reads dashed letters in BSD's style when they make no sense in the other.
     falls_back = "e" in dashed and re.search("[xu]", dashed)
     if "e" in plain or "E" in dashed or falls_back or "environ" in given.text:

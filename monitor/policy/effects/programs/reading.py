@@ -1,7 +1,8 @@
 """Programs that print files, list folders or filter text."""
 
-from monitor.policy.effects.forms import Form
-from monitor.policy.effects.model import FILES, READ_ONLY
+from monitor.policy.effects.forms import Arguments, Form
+from monitor.policy.effects.model import FILES, READ_ONLY, Write
+from monitor.policy.effects.shell.words import Word
 
 _SORT = """
     -b -c -C -d -f -g -h -i -m -M -n -r -R -s -u -V -z -k= -t= -S= --numeric-sort --reverse --check
@@ -16,6 +17,12 @@ _UNIQ = """
 """
 _XXD = "-p -r -u -i -b -e -a -l= -s= -c= -g="
 _SUMS = "md5sum|sha1sum|sha224sum|sha256sum|sha384sum|sha512sum|b2sum|cksum|sum|shasum|md5"
+
+
+def _outputs(given: Arguments) -> list[Word]:
+    """uniq and xxd write their second operand, which may be the second match of a glob."""
+    return [word for at, word in enumerate(given.operands) if at or not word.is_single]
+
 
 # fmt: off
 ROWS = [
@@ -77,10 +84,11 @@ ROWS = [
          untrusted=_SORT_MORE, examples=["sort -o b a"], but_not=["sort a"]),
     *(row for name, options in (("uniq", _UNIQ), ("xxd", _XXD)) for row in (
         Form(name, options, "read", READ_ONLY, options_first=True,
-             test=lambda given: len(given.operands) < 2,
+             test=lambda given: not _outputs(given),
              examples=[f"{name} -u a"], but_not=[f"{name} a b", f"{name} a -u", f"{name} a*"]),
-        Form(name, options, "read write", FILES, options_first=True,
-             test=lambda given: len(given.operands) > 1,
+        Form(name, options, "read text", FILES, options_first=True,
+             test=_outputs,
+             effects=lambda given: (Write(given.locate(word)) for word in _outputs(given)),
              examples=[f"{name} a b"], but_not=[f"{name} a"]),
     )),
     Form("shuf", "-n= -i= -r -z --head-count=", "read", READ_ONLY,

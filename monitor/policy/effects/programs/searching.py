@@ -13,6 +13,7 @@ from monitor.policy.effects.model import (
     Effect,
     Read,
 )
+from monitor.policy.effects.sensitive import expand_braces
 from monitor.policy.effects.shell.words import Word, program_of
 
 _HERE = [Word(".")]
@@ -80,15 +81,24 @@ def _rg(given: Arguments) -> Iterator[Effect]:
 
 def _names_in(glob: str) -> list[str]:
     """The globs for files' names in one for paths: `src/*.{ts,tsx}` has `*.ts` and `*.tsx`."""
-    if choice := re.fullmatch(r"([^{}]*)\{([^{}]*)\}([^{}]*)", glob):
-        before, choices, after = choice.groups()
-        return [name for each in choices.split(",") for name in _names_in(before + each + after)]
-    return ["*" if re.search(r"[{\\]|/$", glob) else glob.rpartition("/")[2].replace("**", "*")]
+    return [
+        "*" if re.search(r"[{\\]|/$", each) else each.rpartition("/")[2].replace("**", "*")
+        for each in expand_braces(glob)
+    ]
+
+
+def _name_in(pattern: str) -> str:
+    """The name that a regular expression spells out, such as `.env` in `.*/\\.env$`."""
+    return re.sub(r"\.[*+]|[\\^$]", "", pattern).rpartition("/")[2]
 
 
 def _fd(given: Arguments) -> Iterator[Effect]:
     paths = [*_searched(given, ""), *given.values("--search-path")]
     yield from _reads(given, paths, (), (), names_only=not given.starts)
+    sought = [_name_in(word.text) for word in given.operands[:1]]
+    sought += [f"*.{word.text}" for word in given.values("-e --extension")]
+    if sought:
+        yield from _reads(given, paths, sought, (), names_only=not given.starts)
 
 
 _FIND_OPERATORS = ("(", ")", "!", ",")
@@ -114,11 +124,11 @@ def _names_sought(given: Arguments) -> list[str]:
     """The names that find is told to look for, and not to leave out."""
     texts = [word.text for word in given.words]
     return [
-        name.rpartition("/")[2]
+        _name_in(name) if "regex" in test else name.rpartition("/")[2]
         for before, test, name, after in zip(
             texts, texts[1:], texts[2:], [*texts[3:], ""], strict=False
         )
-        if test in ("-name", "-iname", "-path", "-ipath", "-wholename")
+        if test in ("-name", "-iname", "-path", "-ipath", "-wholename", "-regex", "-iregex")
         and before not in ("!", "-not")
         and after != "-prune"
     ]
