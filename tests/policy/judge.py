@@ -1,9 +1,10 @@
-"""Bash as the judge: for a line that the policy allows, it starts just what was matched.
+"""Bash as the judge: for a line that is understood, it starts just what the parser found.
 
     python -m tests.policy.judge LINES SEED
 
-Lines are put together at random from pieces, many of them treacherous. Those that the policy allows
-are run in an empty folder with no PATH, where a stand-in notes each program and its arguments.
+Lines are put together at random from pieces, many of them treacherous. Those that are understood
+are run in an empty folder with no PATH. A stand-in notes each program, with its arguments, its
+input and the value of the variable A.
 """
 
 import os
@@ -18,9 +19,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from monitor.policy.effects.shell.lines import read_line
-from tests.policy.calls import decided, policy_of
+from monitor.policy.effects.shell.words import Word
 
-POLICY = policy_of("bash:probe go", "bash:look", "write")
+PROGRAMS = [Word("probe"), Word("look"), Word("export")]
 BATCH = 2000
 
 COMMANDS = ["probe go", "look"] * 6 + [
@@ -28,7 +29,8 @@ COMMANDS = ["probe go", "look"] * 6 + [
     "pro'be' go",
     "l\\ook",
     "other",
-    "A=b look",
+    "export",
+    "export A=b",
     "probe",
 ]
 OPERATORS = [" && ", " || ", "; ", " | ", "\n"] * 3 + [
@@ -45,6 +47,7 @@ WORDS = [
     *("''", '""', "'a b'", '"a b"', "'$(other)'", "'\"'", '"\'"', "'a\nother'", '"a\nother"', "=="),
     *('"a\\"b"', '"\\$(other)"', '"\\\\"', '"a\\|b"', '"a$"', '"$ "', '"a!"', '"a\\\nb"', "'\\'"),
     *("\\;", "\\ ", "\\(", "\\'", "\\\\", "\\#", "*", "a*", "[ab]", "?", "~", "~/a", "a=~", "]"),
+    *("-", "-", "-", "A=b", "A="),
     *("other", "do", "done", "}", "{", "in", "time", "'#'", '"#"', '";"', '"\\`other\\`"'),
 ]
 REDIRECTIONS = ["2>&1", ">/dev/null", "2> /dev/null", "&>/dev/null", ">&2", "> f", ">>g", "2>f"]
@@ -78,11 +81,14 @@ NOISE += ["other", " other", "\nother", "<<", "<<<", "<(", " #", "$((", "..", "$
 STAND_INS = r"""
 exec 9>&1 >/dev/null 2>&1 </dev/null
 PATH=/nowhere HOME=/home
+unset A
+start() { local text; IFS= read -rd '' text; note "A${A+=}$A" "$text" "$@"; return $status; }
 note() { local IFS=$'\x1f'; local text="$*"; printf '%s\0' "$turn$IFS${text//$'\n'/$'\x1e'}" >&9; }
-command_not_found_handle() { note "$@"; return $status; }
-probe() { note probe "$@"; return $status; }
-look() { note look "$@"; return $status; }
-cat() { note cat "$@"; local text; IFS= read -rd '' text; printf %s "$text"; }
+command_not_found_handle() { start "$@"; }
+probe() { start probe "$@"; }
+look() { start look "$@"; }
+export() { start export "$@"; }
+cat() { note A "" cat "$@"; local text; IFS= read -rd '' text; printf %s "$text"; }
 number=0
 while IFS= read -rd '' -u 8 line; do
     for status in 0 1; do
@@ -112,7 +118,9 @@ def lines(seed):
 
     def command():
         gaps = [" "] * 12 + ["  ", "\t", " \\\n", " \\\n  ", ""]
-        return pick(COMMANDS) + "".join(pick(gaps) + argument() for _ in range(chance.randrange(4)))
+        arguments = "".join(pick(gaps) + argument() for _ in range(chance.randrange(4)))
+        variables = [f"{pick('AAB')}={pick(['', argument()])} " for _ in range(2)]
+        return "".join(variables[: pick([0, 0, 0, 0, 1, 2])]) + pick(COMMANDS) + arguments
 
     while True:
         line = command()
@@ -155,7 +163,7 @@ def run(batch):
 
 def disagreement(line, seen):
     commands = [each for outer in read_line(line).commands for each in (outer, *outer.inner)]
-    matched = [_pattern(command.words) for command in commands]
+    matched = [_pattern(command) for command in commands]
     started = ["\x1f".join(words) for words in seen.started]
     written = {path.text for command in commands for _, path in command.redirections}
     if extra := [words for words in started if not any(m.fullmatch(words) for m in matched)]:
@@ -166,28 +174,38 @@ def disagreement(line, seen):
     return f"bash did not start {missing}" if missing else None
 
 
-def _pattern(words):
+def _pattern(command):
+    value = dict(command.variables).get("A")
+    variable = Word(f"A={value.text}", None if value.is_literal else "A=") if value else Word("A")
+    words = [variable, Word(command.input or ""), *command.words]
     parts = (re.escape(w.text) if w.is_literal else f"(?:{re.escape(w.stem)}|~).*" for w in words)
     return re.compile("\x1f".join(parts), re.DOTALL)
 
 
 def judge(count, seed):
-    """Yields each of so many allowed lines, and how bash disagrees about it, if it does."""
-    due = islice(_allowed(seed), count)
+    """Yields each of so many understood lines, and how bash disagrees about it, if it does."""
+    due = islice(_understood(seed), count)
     while batch := list(islice(due, BATCH)):
         for line, seen in zip(batch, run(batch), strict=True):
             yield line, disagreement(line, seen)
 
 
-def _allowed(seed):
+def _understood(seed):
     tried = set()
     for line in lines(seed):
-        if line not in tried and decided(POLICY, line) == "allow":
-            paths = [path for each in read_line(line).commands for _, path in each.redirections]
-            # Noise can turn /dev/null into a path that is not ours to write.
-            if all("/" not in path.text and path.text.strip(".") for path in paths):
-                yield line
+        commands, is_sound = read_line(line)
+        if line not in tried and is_sound and commands and all(map(_is_safe_to_run, commands)):
+            yield line
         tried.add(line)
+
+
+def _is_safe_to_run(command):
+    # Noise can turn /dev/null into a path that is not ours to write.
+    stays_here = all(
+        tool == "write" and "/" not in path.text and path.text.strip(".")
+        for tool, path in command.redirections
+    )
+    return stays_here and not command.obstacle and command.words and command.words[0] in PROGRAMS
 
 
 if __name__ == "__main__":
@@ -195,5 +213,5 @@ if __name__ == "__main__":
     wrong = [(line, how) for line, how in judge(count, seed) if how]
     for line, how in wrong[:40]:
         print(f"{line!r}: {how}")
-    print(f"{count:,} different allowed lines; bash disagrees about {len(wrong):,}.")
+    print(f"{count:,} different understood lines; bash disagrees about {len(wrong):,}.")
     sys.exit(bool(wrong))

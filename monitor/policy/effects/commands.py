@@ -67,11 +67,17 @@ def steps_of_line(text: str, shell: Shell) -> list[Step]:
         effects = _of_command(command, replace(shell, folder=folder), pipe)
         if likely != folder:  # as after `cd /etc;`, which may have failed
             effects += _warnings(_of_command(command, replace(shell, folder=likely), Pipe()))
-        steps.append(Step(command, tuple(effects)))
+        steps.append(Step(command, _without_repeats(effects)))
         is_piped = any(each.follows in ("|", "|&") for each in line.commands[at : at + 2])
         is_sure = not is_piped and command.follows != "||" and not command.obstacle
         folder, likely = folder_after(effects, shell.by, folder, likely, is_sure=is_sure)
     return steps
+
+
+def _without_repeats(effects: list[Effect]) -> tuple[Effect, ...]:
+    # Two runs with the same words each have effects of their own, so both stay.
+    keys = (id(each) if isinstance(each, Run) else (each, id(each.by)) for each in effects)
+    return tuple(dict(zip(keys, effects, strict=True)).values())
 
 
 def with_warnings(effects: Iterable[Effect]) -> list[Effect]:

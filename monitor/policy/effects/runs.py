@@ -73,7 +73,8 @@ def look_up(
         # The command that it starts accounts for its own words.
         passed_on = {word for each in starts for word in each.words}.union(code)
         unexplained = [word for word in unexplained_words(words, found) if word not in passed_on]
-        effects += mentions(unexplained, found.folder if found else folder)
+        named_paths = (word for word in unexplained if not found or word.text not in found.name)
+        effects += mentions(named_paths, found.folder if found else folder)
         if found and found.doubts:
             code += [word for role, word in found.roles if role in found.form.patterns]
             paths = (word for role, word in found.roles if role in ("read", "list", "read**"))

@@ -32,6 +32,7 @@ _WHOLE = _WORDS | _UNKNOWN_WORDS | {"command_name", "variable_assignment", "here
 _SEPARATORS = {"&&", "||", ";", "|", "|&"}
 _REDIRECTIONS = {">", ">>", ">|", "&>", "&>>", ">&", "<"}
 _BLANKS = re.compile(r"(?:[ \t]\\\n|[ \t\n])*+")
+_LOST_DASH = re.compile(r"[ \t]++-[ \t]++")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 _QUOTED_END = re.compile(r"""(['"])([A-Za-z_][A-Za-z0-9_]*)\1""")
 ASSIGNMENT = re.compile(r"([A-Za-z_][A-Za-z0-9_]*)=(.*)", re.DOTALL)
@@ -135,7 +136,10 @@ class _Reader:
     def _take(self, node: Node, is_listed: bool) -> None:
         kind, start, end = node.type, node.start_byte, node.end_byte
         typed, gap = self.text[start:end], self.text[self.at : start]
-        self._require(_BLANKS.fullmatch(gap))
+        if kind in ("<<", "file_descriptor") and _LOST_DASH.fullmatch(gap):
+            self._add_lost_dash()
+        else:
+            self._require(_BLANKS.fullmatch(gap))
         if "\n" in gap.replace("\\\n", ""):
             self._break_line(self.at + gap.replace("\\\n", "  ").index("\n") + 1)
         if kind in ("heredoc_body", "heredoc_end"):
@@ -161,6 +165,13 @@ class _Reader:
                 self._open.doubt("has more than commands, lists and pipes")
         self._previous, self.at = kind, end
 
+    def _add_lost_dash(self) -> None:
+        """The grammar skips the - of `git commit -F - <<'EOF'`."""
+        if self._open and self._open.words and self._previous not in _REDIRECTIONS:
+            self._open.words.append(Word("-"))
+        else:
+            self.is_sound = False
+
     def _break_line(self, next_line: int) -> None:
         self._require(self._previous not in (*_REDIRECTIONS, "<<", "file_descriptor"))
         self._open = None
@@ -185,7 +196,7 @@ class _Reader:
     def _extend(self, command: Command, node: Node, typed: str, *, is_apart: bool) -> None:
         kind = node.type
         follows_word = not is_apart and (
-            self._previous in _WHOLE or self._previous == "heredoc_start"
+            self._previous in _WHOLE or self._previous in ("heredoc_start", "variable_name")
         )
         if kind == "file_descriptor":
             self._require(not follows_word and self.text[node.end_byte : node.end_byte + 1] in "<>")
