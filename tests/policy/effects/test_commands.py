@@ -42,8 +42,8 @@ def test_a_wrapper_that_only_starts_a_command_is_transparent(line):
 @pytest.mark.parametrize(
     "line",
     ["sudo ls", "nohup ls", "ssh h ls", "docker exec a ls", "bash -c ls", "env -i ls", "env",
-     "./timeout 5 ls", "uv run --with a ls", "npx ls", "python -m ls", "time -o f ls", "timeout * ls",
-     "xargs git reset", "xargs rm", "xargs sort", "xargs -I X sh -c X", "pdm run ls"],
+     "./timeout 5 ls", "uv run --with a ls", "npx ls", "python -m ls", "time -o f ls",
+     "timeout * ls", "xargs git reset", "xargs rm", "xargs sort", "xargs -I X sh -c X", "pdm run ls"],
 )  # fmt: skip
 def test_any_other_wrapper_is_not(line):
     assert TRANSPARENT not in effects(line, Run)[0].sets
@@ -108,9 +108,8 @@ def test_where_a_path_leads(line, base, path):
      "python -c 'open(\"/a/b\")'", "python - <<'E'\nopen('/a/b')\nE"],
 )  # fmt: skip
 def test_a_path_that_an_unknown_program_is_given_is_a_mention(line):
-    assert ("root", ("a", "b")) in [
-        (e.location.base, e.location.parts) for e in effects(line, Mention)
-    ]
+    paths = [(each.location.base, each.location.parts) for each in effects(line, Mention)]
+    assert ("root", ("a", "b")) in paths
 
 
 def test_a_here_document_after_a_dash_is_understood():
