@@ -221,6 +221,8 @@ class _Reader:
             self.doubt("has a word that is not known until it runs")
         for role in roles.split("+"):
             self.found.roles.append((role, word))
+            if role == "script" and role not in self.form.patterns:
+                self.found.starts.append(Starts([word], is_script=True))
             if (fits := self.form.patterns.get(role)) is None:
                 continue
             if isinstance(fits, str):

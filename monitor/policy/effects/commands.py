@@ -129,6 +129,7 @@ def _of_command(command: Command, shell: Shell, pipe: Pipe) -> list[Effect]:
         if inner.words != [Word("cat")] or command.obstacle:  # not `"$(cat <<'EOF' …)"`
             substituted += _of_command(inner, shell, inner_pipe)
     pipe.has_download |= inner_pipe.has_download
+    effects += _caused(mentions(map(Word, (inner_pipe.text or "").split()), shell.folder), shell)
     if command.input is not None:
         pipe.text = command.input
     given = pipe.text
@@ -239,6 +240,7 @@ def _of_code(code: str, shell: Shell) -> list[Effect]:
 def _of_suspects(commands: Iterable[Sequence[Word]], shell: Shell) -> list[Effect]:
     found: list[Effect] = []
     for words in () if shell.is_suspected else commands:
+        shell.budget.runs -= len(words) // 8  # they overlap, so the same words are read many times
         effects = _of_words(words, replace(shell, is_suspected=True), Pipe())
         found += (replace(each, by=shell.by) for each in _warnings(effects))
         if shell.budget.runs < 0:

@@ -52,7 +52,8 @@ ANYWHERE = Location("a path that is not known", "unknown")
 def locate(word: Word, folder: Location | None = None) -> Location:
     """The path that a word names, in the working folder if that is known."""
     text = word.text
-    if not word.is_known or "\0" in text or len(text) > _LONGEST:
+    is_too_long = len(text) + len(folder.text if folder else "") > _LONGEST
+    if not word.is_known or "\0" in text or is_too_long:
         return Location(text, "unknown") if text not in ("", "{}") else ANYWHERE
     typed = text.split("/")
     if text.startswith("/"):

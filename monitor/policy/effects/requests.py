@@ -1,5 +1,6 @@
 """The effects of a call, whichever tool it is for."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
@@ -40,6 +41,7 @@ KNOWN_KEYS = {
 }
 FILE_TOOLS = ("read", "write", "edit", "glob", "grep")
 _COMMAND_KEYS = ("command", "cmd", "script", "args", "argv")  # of other people's tools
+_JOINS_COMMANDS = re.compile(r"[|`]|[$<]\(")
 
 
 def effects_of(use: ToolUse) -> list[Step]:
@@ -115,11 +117,12 @@ def _suspected_in(given: dict[str, Any]) -> list[Effect]:
     shell, left = Shell(), LONGEST
     for key, whole in _strings(given):
         text, left = whole[:left], left - len(whole)
-        effects = [effect for step in steps_of_line(text, shell) for effect in step.effects]
+        is_a_command = key in _COMMAND_KEYS
+        steps = steps_of_line(text, shell) if is_a_command or _JOINS_COMMANDS.search(text) else []
+        effects = [effect for step in steps for effect in step.effects]
         effects += suspected_in_text(text, shell)
         effects += with_warnings(mentions(map(Word, text.split()), None))
         # In prose, "please delete it" is not a program and its subcommand.
-        is_a_command = key in _COMMAND_KEYS
         found += (
             e for e in effects if isinstance(e, Loss) and (is_a_command or e.needs_exact_rule)
         )

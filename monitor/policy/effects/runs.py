@@ -75,8 +75,11 @@ def look_up(
         unexplained = [word for word in unexplained_words(words, found) if word not in passed_on]
         named_paths = (word for word in unexplained if not found or word.text not in found.name)
         effects += mentions(named_paths, found.folder if found else folder)
-        if found and found.doubts:
-            code += [word for role, word in found.roles if role in found.form.patterns]
+        if best and found and best.doubts:
+            # A script that awk's row cannot vouch for may do whatever code does.
+            is_code = any(row.form.runs_anything for row in rows)
+            roles = {"text"} if is_code and not starts else set(found.form.patterns)
+            code += [word for role, word in found.roles if role in roles]
             paths = (word for role, word in found.roles if role in ("read", "list", "read**"))
             effects += mentions(paths, found.folder)
     if "/" in words[0].text:
@@ -104,9 +107,11 @@ def _read(found: Arguments) -> _Reading:
 def _set_of(found: Arguments) -> str | None:
     """`./ls` is not the ls of the table. A project keeps its checks in a few usual folders."""
     form, typed = found.form, found.words[0].text
-    is_the_program = "/" not in typed or typed in form.name.split()[0].split("|")
-    is_a_projects = form.in_set == CHECKS and _PROJECT_TOOLS.fullmatch(typed)
-    return form.in_set if is_the_program or is_a_projects else None
+    if "/" not in typed or typed in form.name.split()[0].split("|"):
+        return form.in_set
+    # `.venv/bin/python -m pytest` is a check, though not one that any rule sees through.
+    is_a_check = form.in_set == CHECKS or (form.in_set == TRANSPARENT and found.has("-m"))
+    return CHECKS if is_a_check and _PROJECT_TOOLS.fullmatch(typed) else None
 
 
 def _asks_for_help(row: Arguments) -> bool:
