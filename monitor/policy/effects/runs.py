@@ -62,7 +62,9 @@ def look_up(
     if not starts:
         sets.discard(TRANSPARENT)  # `env` alone prints every variable
     if program == words[0].text and not effects and _asks_for_a_version(words):
-        sets.add(READ_ONLY)
+        # To list its options, a tool such as pytest loads the project's plugins.
+        is_a_check = any(form.in_set == CHECKS for form in program_named(program).forms)
+        sets.add(CHECKS if is_a_check and words[1].text == "--help" else READ_ONLY)
     in_sets = frozenset(filter(None, sets))
 
     code, unexplained = found.with_role("code") if found else [], []

@@ -43,7 +43,8 @@ def test_a_wrapper_that_only_starts_a_command_is_transparent(line):
     "line",
     ["sudo ls", "nohup ls", "ssh h ls", "docker exec a ls", "bash -c ls", "env -i ls", "env",
      "./timeout 5 ls", "uv run --with a ls", "npx ls", "python -m ls", "time -o f ls",
-     "timeout * ls", "xargs git reset", "xargs rm", "xargs sort", "xargs -I X sh -c X", "pdm run ls"],
+     "timeout * ls", "xargs git reset", "xargs rm", "xargs sort", "xargs -I X sh -c X",
+     "pdm run ls"],
 )  # fmt: skip
 def test_any_other_wrapper_is_not(line):
     assert TRANSPARENT not in effects(line, Run)[0].sets
@@ -110,6 +111,16 @@ def test_where_a_path_leads(line, base, path):
 def test_a_path_that_an_unknown_program_is_given_is_a_mention(line):
     paths = [(each.location.base, each.location.parts) for each in effects(line, Mention)]
     assert ("root", ("a", "b")) in paths
+
+
+@pytest.mark.parametrize(
+    ("line", "sets"),
+    [("terraform --version", {"read-only"}), ("tar --help", {"read-only"}), ("odd --help", set()),
+     ("pytest --help", {"checks"}), ("./terraform --version", set()), ("eval --help", set()),
+     (".venv/bin/python -m pytest", {"checks"}), ("/tmp/python -m pytest", set())],
+)  # fmt: skip
+def test_only_a_program_that_the_table_knows_is_in_a_set(line, sets):
+    assert effects(line, Run)[0].sets == sets
 
 
 def test_a_here_document_after_a_dash_is_understood():
