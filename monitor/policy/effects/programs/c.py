@@ -1,7 +1,7 @@
 """Compilers, build systems and linters for C and C++."""
 
 from monitor.policy.effects.forms import GlobalOptions
-from monitor.policy.effects.programs.tasks import check, is_a_check, version
+from monitor.policy.effects.programs.tasks import check, formatter, is_a_check, version
 
 _COMPILERS = "cc|c++|gcc|g++|clang|clang++"
 _PATTERNS = {
@@ -21,7 +21,7 @@ ROWS = [
           -pedantic -pthread -march= -o=write+output""", "mention...",
           "gcc -std=c11 -Wall -O2 -o build/a a.c -lm; clang++ -fsyntax-only a.cc",
           "gcc a.c -o /usr/bin/ls; gcc -wrapper a a.c; gcc -fplugin=a a.c; gcc -Wl,-o,a a.c; "
-          "gcc @options; gcc -specs=a a.c", unless="@*", patterns=_PATTERNS),
+          "gcc a.c -o a.c; gcc @options; gcc -specs=a a.c", unless="@*", patterns=_PATTERNS),
     GlobalOptions("clang-tidy", has_letters=False),
     check("cmake", "-S=mention -B=write+output -G= -D=setting", "mention+project",
           "cmake -S . -B build -DCMAKE_BUILD_TYPE=Debug; cmake ..",
@@ -38,8 +38,9 @@ ROWS = [
           "ninja install; ninja -t clean", patterns=_PATTERNS),
     check("meson compile|test", "-v -j= -C=folder --verbose --print-errorlogs --suite=", "",
           "meson test -C build", "meson install; meson test --wrapper a"),
-    check("clang-format", "-i -n --dry-run --Werror --style=", "mention...", "clang-format -i a.c",
-          "clang-format --files=a"),
-    check("clang-tidy|cppcheck", "-q -p=mention --quiet --fix --checks= -checks= --enable= --std=",
-          "mention...", "clang-tidy -p build a.c", "clang-tidy --load=a a.c; cppcheck --addon=a ."),
+    formatter("clang-format", "-i -n --dry-run --Werror --style=", "clang-format -i a.c",
+              "clang-format --files=a"),
+    formatter("clang-tidy|cppcheck",
+              "-q -p=mention --quiet --fix --checks= -checks= --enable= --std=",
+              "clang-tidy -p build a.c", "clang-tidy --load=a a.c; cppcheck --addon=a ."),
 ]

@@ -1,7 +1,7 @@
 """Elixir's mix, and Erlang's rebar3."""
 
 from monitor.policy.effects.forms import Form
-from monitor.policy.effects.programs.tasks import PUBLISHES, check, version
+from monitor.policy.effects.programs.tasks import PUBLISHES, check, formatter, version
 
 # Every mix task runs the project's mix.exs, so even those that only list are not read-only.
 # fmt: off
@@ -13,8 +13,8 @@ ROWS = [
           "mention...", "mix test test/a_test.exs:7 --seed 0", "mix do test + ecto.drop"),
     check("mix compile|deps.compile", """--force --verbose --warnings-as-errors --all-warnings
           --no-deps-check""", "text...", "mix compile --warnings-as-errors", "mix deps.get"),
-    check("mix format", "--check-formatted --dry-run --force", "mention...",
-          "mix format --check-formatted", "mix format --dot-formatter a.exs"),
+    formatter("mix format", "--check-formatted --dry-run --force",
+              "mix format --check-formatted", "mix format --dot-formatter a.exs"),
     check("mix credo", "-a --strict --all --format= --only= --ignore= --checks= --min-priority=",
           "mention...", "mix credo --strict", "mix credo gen.config", unless="gen.*"),
     check("mix dialyzer|sobelow|coveralls|coveralls.html|docs", "--quiet --format= --plt",

@@ -18,7 +18,7 @@ _PATTERNS = {
     "filter": r"(?s)(?!.*(?:(?<![.\w])env\b|\$ENV)).*",  # jq can print the environment
     "repository": r"(?:github\.com/)?[\w-]+/[\w.-]+",  # with another host, gh would reach that host
     "item": r"(?s)https://github\.com/.*|(?!.*://|.*@.*:|[^/]*\.[^/]*/[^/]*/).*",
-    "endpoint": r"(?!/?graphql|.*://|//)[\w/{][^\s]*",
+    "endpoint": r"(?!/?graphql|.*/(?:secrets|variables)\b|.*://|//)[\w/{][^\s]*",
     "get": "GET|get",
     "header": r"(?i)(?:accept|x-github-api-version):.*",
 }

@@ -1,7 +1,7 @@
 """Go's own commands, and its usual linters."""
 
 from monitor.policy.effects.forms import Form, GlobalOptions
-from monitor.policy.effects.programs.tasks import PUBLISHES, check, read_only, version
+from monitor.policy.effects.programs.tasks import PUBLISHES, check, formatter, read_only, version
 
 
 def _either_dash(options: str) -> str:
@@ -41,7 +41,7 @@ ROWS = [
           "go build -o bin/a ./cmd/a; go build -ldflags='-s -w' -o /dev/null; go vet ./...",
           "go build -o /usr/local/bin/git; go build -o ../a; go build -o .git/hooks/pre-commit; "
           "go build -ldflags=-extld=a; go vet -vettool=a", patterns=_FLAGS),
-    check("go fmt", "-n -x", "mention...", "go fmt ./...", "go fix ./..."),
+    formatter("go fmt", "-n -x", "go fmt ./...", "go fix ./..."),
     check("go mod tidy|verify|download", "-v -x -e -diff", "", "go mod tidy", "go mod edit -go=1"),
     check("go tool cover", "-func=read -html=read -o=write+output", "", "go tool cover -func=c.out",
           "go tool cover -html=c.out -o /etc/a"),

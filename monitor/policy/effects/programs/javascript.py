@@ -1,10 +1,12 @@
 """JavaScript's package managers, test runners, linters and builders."""
 
 from monitor.policy.effects.forms import Arguments, Form, GlobalOptions
+from monitor.policy.effects.model import Unknown
 from monitor.policy.effects.programs.tasks import (
     PASSED_ON,
     PUBLISHES,
     check,
+    formatter,
     is_a_check,
     names_a_task,
     read_only,
@@ -57,6 +59,10 @@ ROWS = [
           test=names_a_task, patterns={"task": lambda task: task == "run" or is_a_check(task)}),
     check("nx test|lint|build|typecheck", "--skip-nx-cache --verbose", "text", "nx test web",
           "nx deploy web; nx test web --command=a"),
+    # npm takes options for itself even after the command's name, unless -- comes first.
+    Form("npm exec|x", when="--package --call --registry --node-options --script-shell",
+         effects=lambda _: [Unknown("tells npm what to run", needs_exact_rule=False)],
+         examples=["npm exec jest --package=a"], but_not=["npm exec -- jest --call"]),
     Form("bun|deno run|repl", "", "mention...", runs_anything=True,
          test=lambda found: not _starts_with_a_check(found),
          examples=["deno run a.ts"], but_not=["bun run test"]),
@@ -67,17 +73,17 @@ ROWS = [
           "playwright install; bun test --preload a; deno test -A", patterns=_REPORTER),
     check("node --test", "--test-only --test-name-pattern=", "mention...", "node --test test/",
           "node a.js --test; node --test --import a"),
-    check("deno lint|fmt|check", "--check --fix", "mention...", "deno fmt --check", "deno run a"),
+    formatter("deno lint|fmt|check", "--check --fix", "deno fmt --check", "deno run a"),
     check("deno task", "", "task", "deno task test", "deno task deploy"),
     check("tsc|vue-tsc|tsgo|svelte-check", """-b -p=mention --build --project=mention --noEmit
           --pretty --strict --skipLibCheck --incremental --listFiles --showConfig --force
           --tsconfig=mention --outDir=write+output""", "mention...", "tsc --noEmit -p .",
           "tsc --outDir /usr/bin; tsc -b --clean"),
-    check("eslint|prettier|oxlint|stylelint", _LINTERS, "mention...",
-          "eslint --fix src; prettier --check .", "eslint -o a .; prettier --plugin a .",
-          patterns=_REPORTER),
-    check("biome check|lint|format|ci", "--write --fix --staged --changed", "mention...",
-          "biome check --write .", "biome migrate"),
+    formatter("eslint|prettier|oxlint|stylelint", _LINTERS,
+              "eslint --fix src; prettier --check .", "eslint -o a .; prettier -w ~/.bashrc",
+              patterns=_REPORTER),
+    formatter("biome check|lint|format|ci", "--write --fix --staged --changed",
+              "biome check --write .", "biome migrate"),
     check("vite|next|nuxt|astro|ng build|lint|check|typecheck|test", "--mode= --watch --fix", "",
           "vite build; next lint", "vite build --outDir / --emptyOutDir; next dev"),
     check("webpack|rollup|tsup", "-c --mode=", "", "webpack --mode production", "webpack serve"),

@@ -7,6 +7,7 @@ from monitor.policy.effects.programs.tasks import (
     PASSED_ON,
     PUBLISHES,
     check,
+    formatter,
     is_a_check,
     names_a_task,
     read_only,
@@ -66,13 +67,13 @@ ROWS = [
     wrapper("coverage run", "-m -a -p --branch --append --source=", "command+tests",
             "coverage run -m pytest", "coverage run a.py; coverage run -m ls", when="-m",
             patterns={"tests": "pytest|unittest"}),
-    check("ruff check|format", _RUFF, "mention...", "ruff check --fix .; ruff format --check",
-          "ruff clean; ruff check -o a"),
-    check("black|isort|flake8|pylint|pyflakes|pycodestyle|pydocstyle|bandit|vulture",
-          """-q -v -r -l -E --quiet --verbose --check --check-only --diff --line-length= --profile=
-          --max-line-length= --select= --ignore= --extend-ignore= --exclude= --disable= --enable=
-          --errors-only --count --statistics --show-source --min-confidence=""", "mention...",
-          "black --check .; flake8 src", "pylint --init-hook=a b; flake8 --output-file=a"),
+    formatter("ruff check|format", _RUFF, "ruff check --fix .; ruff format --check",
+              "ruff clean; ruff check -o a; ruff check --fix /; ruff format ~"),
+    formatter("black|isort|flake8|pylint|pyflakes|pycodestyle|pydocstyle|bandit|vulture",
+              """-q -v -r -l -E --quiet --verbose --check --check-only --diff --line-length=
+              --max-line-length= --select= --ignore= --extend-ignore= --exclude= --disable=
+              --enable= --profile= --errors-only --count --statistics --show-source""",
+              "black --check .; flake8 src", "pylint --init-hook=a b; flake8 --output-file=a"),
     check("mypy|pyright|basedpyright", _TYPES, "mention...", "mypy --strict src",
           "mypy --install-types; mypy --python-executable a b"),
     check("ty|pyrefly check", "--output-format=", "mention...", "ty check", "ty server"),
@@ -80,7 +81,8 @@ ROWS = [
           "tox -e release; tox -e lint,publish; tox exec -- ls; tox -x a=b",
           patterns={"names": _are_checks, "mode": "run|r|run-parallel|p"}),
     check("nox", "-s=names -e=names --session=names -r -R", "names...", "nox -s lint tests-3.12",
-          "nox -s lint release; nox -f a.py", patterns={"names": _are_checks}),
+          "nox -s lint release; nox -f a.py; nox", when="-s -e --session",
+          patterns={"names": _are_checks}),
     check("invoke|inv|poe", "", "task...", "invoke lint test", "invoke test deploy; poe",
           test=names_a_task),
     check("pdm|hatch|pipenv run test|lint|fmt|format|check|typecheck", PASSED_ON,

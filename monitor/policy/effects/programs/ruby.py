@@ -4,6 +4,7 @@ from monitor.policy.effects.forms import Form
 from monitor.policy.effects.programs.tasks import (
     PUBLISHES,
     check,
+    formatter,
     names_a_task,
     read_only,
     version,
@@ -18,9 +19,9 @@ ROWS = [
           --fail-fast --only-failures --next-failure --seed= --order= --profile --dry-run --color
           --no-color""", "mention...", "rspec spec/a_spec.rb:12 -fd", "rspec -r ./a; rspec -o a",
           patterns=_FORMAT),
-    check("rubocop|bin/rubocop|standardrb", """-a -A -D -P -f=format --autocorrect --autocorrect-all
-          --auto-correct --fix --parallel --only= --except= --format=format --force-exclusion""",
-          "mention...", "rubocop -a app", "rubocop --require ./a", patterns=_FORMAT),
+    formatter("rubocop|bin/rubocop|standardrb", """-a -A -D -P -f=format --autocorrect --fix
+              --autocorrect-all --auto-correct --parallel --only= --except= --format=format""",
+              "rubocop -a app", "rubocop --require ./a", patterns=_FORMAT),
     check("rake|bin/rake", "-t -q --trace --quiet", "task...", "rake test; rake spec rubocop",
           "rake; rake test db:drop; rake test:db; rake test A=b; rake -e a test",
           test=names_a_task),

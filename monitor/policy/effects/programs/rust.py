@@ -1,7 +1,7 @@
 """Cargo and Rust's tools."""
 
 from monitor.policy.effects.forms import Form, GlobalOptions
-from monitor.policy.effects.programs.tasks import PUBLISHES, check, read_only, version
+from monitor.policy.effects.programs.tasks import PUBLISHES, check, formatter, read_only, version
 
 # Not --config or -Z, with which cargo can be told to run any program.
 _PACKAGES = """
@@ -35,7 +35,7 @@ ROWS = [
           after_dashes="-D= -W= -A= --deny= --warn= --allow="),
     check("cargo fmt", f"{_PACKAGES} --check", "", "cargo fmt --all -- --check",
           "cargo fmt -- --print-config default a", after_dashes="--check"),
-    check("rustfmt", "--check --edition=", "mention...", "rustfmt a.rs", "rustfmt --emit a"),
+    formatter("rustfmt", "--check --edition=", "rustfmt a.rs", "rustfmt --emit a"),
     read_only("cargo tree|metadata|pkgid|locate-project", f"""{_PACKAGES} -d -i= -e= --duplicates
               --invert= --edges= --depth= --prefix= --no-deps --format-version=""", "",
               "cargo tree -i serde", "cargo tree --config a=b"),

@@ -5,10 +5,11 @@ the project's code, so its operands are only mentions.
 """
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from monitor.policy.effects.forms import Arguments, Form, GlobalOptions
-from monitor.policy.effects.model import CHECKS, READ_ONLY, TRANSPARENT
+from monitor.policy.effects.model import CHECKS, READ_ONLY, TRANSPARENT, Effect, Unknown
 
 PUBLISHES = "publishes a package"
 
@@ -23,8 +24,9 @@ _DOES_MORE = re.compile(
     r"deploy|publish|release|push|upload|install|migrat|rollback|seed|reset|clean|clear|clobber"
     r"|delet|destroy|drop|nuke|purge|prune|remove|wipe|flush|truncat|teardown|erase|kill|provision"
     r"|\b(?:prod|production|staging|live|remote|db|database|rm|down|up|stop|start|restart|serve"
-    r"|ship|sync|send|commit|tag|bump|and|then)\b"
+    r"|ship|sync|send|commit|tag|bump|disk|drive|partition|volume|and|then)\b"
 )
+_SYSTEM = re.compile(r"|etc|usr|s?bin|lib\w*|boot|dev|proc|sys|root|home|Users|var|opt|srv")
 _BETWEEN_WORDS = re.compile(r"[:_.-]|(?<=[a-z\d])(?=[A-Z])")
 
 
@@ -48,11 +50,23 @@ def names_a_task(found: Arguments) -> bool:
     return any(not word.text.isdigit() and word.text != "clean" for word in found.operands)
 
 
+def _outside_a_project(found: Arguments) -> Iterator[Effect]:
+    for place in map(found.locate, found.operands):
+        first, *below = place.parts or ("",)
+        if place.base == "root":
+            is_outside = first == "etc" or (_SYSTEM.fullmatch(first) and len(below) < 2)
+        else:
+            is_outside = place.base == "home" and first[:1] in ("", ".")
+        if is_outside:
+            yield Unknown(f"may rewrite {place}, which is not a project", needs_exact_rule=False)
+
+
 _PATTERNS = {
     "task": is_a_check,
     "argument": _names_a_test,
-    # In the project or in /tmp, and not hidden. Elsewhere a build could replace any program.
-    "output": r"/dev/(?:null|stdout)|(?:/tmp/|\./)?(?:\w[\w.-]*/?)++|\./?|/tmp/?",
+    # In the project or in /tmp, and neither hidden nor named like something that a person wrote.
+    "output": r"(?!.*\.(?:[ch]|cc|cpp|go|mod|py|rs|java|rb|[jt]s|md|toml|ya?ml|sh|sql|db)$)"
+    r"(?:/dev/(?:null|stdout)|(?:/tmp/|\./)?(?:\w[\w.-]*/?)++|\./?|/tmp/?)",
 }
 # What a task may be given to pass on, whichever test runner or linter is behind it.
 PASSED_ON = """
@@ -66,6 +80,11 @@ PASSED_ON = """
 def check(name: str, options: str, operands: str, yes: str, no: str, **more: Any) -> Form:
     """A row of @checks. `yes` and `no` are its examples, with `;` between them."""
     return _row(CHECKS, name, options, operands, yes, no, more)
+
+
+def formatter(name: str, options: str, yes: str, no: str, **more: Any) -> Form:
+    """A check that may rewrite the files that it is given."""
+    return check(name, options, "mention...", yes, no, effects=_outside_a_project, **more)
 
 
 def read_only(name: str, options: str, operands: str, yes: str, no: str, **more: Any) -> Form:
@@ -121,9 +140,9 @@ ROWS = [
     # Linters of files that any project has
     check("shellcheck", "-x -a -s= -S= -e= -f= --shell= --severity= --exclude= --format=",
           "read...", "shellcheck -x a.sh", "shellcheck --new a.sh"),
-    check("shfmt", "-l -d -w -s -i= -c -b -n", "mention...", "shfmt -d .", "shfmt --new ."),
-    check("actionlint|hadolint|yamllint|markdownlint|codespell", "-s -q --strict --fix --no-color",
-          "mention...", "yamllint .", "actionlint -shellcheck=a"),
+    formatter("shfmt", "-l -d -w -s -i= -c -b -n", "shfmt -d .", "shfmt --new ."),
+    formatter("actionlint|hadolint|yamllint|markdownlint|codespell", "-s -q --strict --fix",
+              "yamllint .", "actionlint -shellcheck=a"),
     check("pre-commit run", "-a -v --all-files --verbose --files --show-diff-on-failure",
           "mention...", "pre-commit run --all-files", "pre-commit install; pre-commit run -c a"),
 ]
