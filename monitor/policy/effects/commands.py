@@ -32,7 +32,7 @@ from monitor.policy.effects.shell.words import ANYTHING, SUPPLIED, Word
 from monitor.policy.effects.variables import assignment
 
 _DEEPEST = 8  # wrappers and shells within each other
-_MOST_RUNS = 2_000  # in one request
+_MOST_RUNS = 2_000  # in one request. Every four words count as a further run.
 _EVALUATES = re.compile(r"\b(?:eval|exec|system)")
 
 
@@ -144,7 +144,7 @@ def _of_command(command: Command, shell: Shell, pipe: Pipe) -> list[Effect]:
 
 
 def _of_words(words: Sequence[Word], shell: Shell, pipe: Pipe) -> list[Effect]:
-    shell.budget.runs -= 1
+    shell.budget.runs -= 1 + len(words) // 4
     if shell.budget.runs < 0 or shell.depth > _DEEPEST:
         return list(_not_followed(shell))
     given, pipe.text = pipe.text, None
@@ -240,7 +240,6 @@ def _of_code(code: str, shell: Shell) -> list[Effect]:
 def _of_suspects(commands: Iterable[Sequence[Word]], shell: Shell) -> list[Effect]:
     found: list[Effect] = []
     for words in () if shell.is_suspected else commands:
-        shell.budget.runs -= len(words) // 8  # they overlap, so the same words are read many times
         effects = _of_words(words, replace(shell, is_suspected=True), Pipe())
         found += (replace(each, by=shell.by) for each in _warnings(effects))
         if shell.budget.runs < 0:

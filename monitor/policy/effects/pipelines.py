@@ -16,6 +16,8 @@ from monitor.policy.effects.model import (
 )
 from monitor.policy.effects.shell.words import Word
 
+_DEEPEST = 64  # folders. Following `cd a && cd a && …` without end would take quadratic time.
+
 
 @dataclass(slots=True)
 class Pipe:
@@ -61,6 +63,6 @@ def folder_after(
         if isinstance(effect, ChangeShell):
             folder = None
         elif isinstance(effect, Enter) and run and run.program in ("cd", "pushd", "popd"):
-            likely = effect.location
+            likely = effect.location if len(effect.location.parts) <= _DEEPEST else ANYWHERE
             folder = likely if is_sure and run.by is shell and run.sets else None
     return folder, likely
