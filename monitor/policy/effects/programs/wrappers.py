@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from monitor.policy.effects.forms import Arguments, Form, Starts
 from monitor.policy.effects.model import TRANSPARENT, USES_SUDO
+from monitor.policy.effects.programs.javascript import NODE_TOOLS
 from monitor.policy.effects.shell.words import ANYTHING, SUPPLIED, Word
 
 _SHELLS = "sh|bash|zsh|dash|ksh|fish|ash|csh|tcsh|rbash|mksh"
 _PYTHONS = "python|pypy|ipython|py"
 # `npx cat` would fetch a package of that name, and `python -m cat` is not cat either.
-_NODE_TOOLS = "jest|vitest|mocha|ava|playwright|tsc|vue-tsc|eslint|prettier|stylelint|vite|next"
 _MODULES = "pytest|unittest|mypy|pyright|ruff|black|isort|flake8|pylint|coverage|tox|nox|pip"
 _GIT_ALIAS = re.compile(
     r"(?:(?:^| )-c|config(?:-env| \S+)?)[ =](?:alias|include\w*|help)\.", re.IGNORECASE
@@ -96,10 +96,10 @@ ROWS = [
          patterns={"tool": f"{_MODULES}|python3?"},
          examples=["pipenv run pytest"], but_not=["pdm run deploy"]),
     Form("npx|pnpx|bunx", "--no-install --no", "command+tool", TRANSPARENT,
-         untrusted="-p= --package= -c= --call=", patterns={"tool": _NODE_TOOLS}, effects=_option_c,
+         untrusted="-p= --package= -c= --call=", patterns={"tool": NODE_TOOLS}, effects=_option_c,
          examples=["npx tsc --noEmit"], but_not=["npx cat a", "npx -p a jest"]),
     Form("npm|pnpm|yarn|bun exec|x", "", "command+tool", TRANSPARENT, effects=_option_c,
-         untrusted="-p= --package= -c= --call=", patterns={"tool": _NODE_TOOLS},
+         untrusted="-p= --package= -c= --call=", patterns={"tool": NODE_TOOLS},
          examples=["pnpm exec eslint ."], but_not=["npm exec ls"]),
     Form(_PYTHONS, "-m -u -B -I -E -s", "command+module", TRANSPARENT, when="-m", unless="-c",
          untrusted="-W= -X=", patterns={"module": _MODULES},
