@@ -45,7 +45,7 @@ _SED_COMMAND = re.compile(
     re.VERBOSE | re.ASCII,
 )
 # BSD's sed takes the rest of the line as the label, and then reads the next line as commands.
-_SED_TEXT_AFTER_LABEL = re.compile(r"[:btT].*;.*\\\n")
+_SED_TEXT_AFTER_LABEL = re.compile(r"^[^:btT\n]*+[:btT][^;\n]*+;.*\\\n", re.MULTILINE)
 
 
 def read_sed(text: str) -> Script:
@@ -58,7 +58,7 @@ def read_sed(text: str) -> Script:
         reads += filter(None, [command["read"]])
         writes += filter(None, [command["written"], command["replaced"]])
         at = command.end()
-    is_understood = "\\\n" not in text or not _SED_TEXT_AFTER_LABEL.search(text)
+    is_understood = not _SED_TEXT_AFTER_LABEL.search(text)
     return Script(tuple(reads), tuple(writes), is_understood=is_understood)
 
 
@@ -116,7 +116,7 @@ def _awk_tokens(text: str) -> list[str] | None:
     return tokens
 
 
-_JQ_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
+_JQ_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?')
 _JQ_KEY = re.compile(r"[{,]\s*+\w++\s*+:")
 _JQ_ENVIRONMENT = re.compile(r"(?<![\w.])(?:env|ENV|strenv|envsubst)\b")
 _JQ_OPENS = re.compile(r"(?<![\w.$])(?:import|include|modulemeta|eval|system|(?:str)?load\w*)\b")

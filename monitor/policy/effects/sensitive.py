@@ -177,7 +177,8 @@ class _PathList:
                     yield path, fits, at + len(fits) < len(fitting)
 
     def _names_that_fit(self, part: str, is_glob: bool) -> Mapping[str, _Fit]:
-        fits = {name: _glob_fit(part, name) for name in self._names} if is_glob else {}
+        names = self._names if is_glob else ()
+        fits = {name: _glob_fit(part, name) for name in names if _may_start_alike(part, name)}
         for name, wildcard in self._wildcards.items():
             if wildcard.match(part):
                 fits[name] = _Fit.BY_CHANCE if name == "*" else _Fit.AIMED
@@ -187,6 +188,10 @@ class _PathList:
 
 
 _list = cache(_PathList)
+
+
+def _may_start_alike(glob: str, name: str) -> bool:
+    return glob[0] == name[0] or glob[0] in "*?[" or name[0] == "*"
 
 
 def _glob_fit(glob: str, name: str) -> _Fit:

@@ -49,18 +49,23 @@ def _tar(given: Arguments) -> Iterator[Effect]:
                 (archives if letter == "f" else folders).append(members.pop(0))
     if any(_REMOTE.match(word.text) for word in archives):
         yield Unknown("has an archive on another machine", needs_exact_rule=False)
+    if given.has("--remove-files"):
+        yield loss(DELETES_RECURSIVELY)
     packs = bool(set(letters) & set("cruA")) or given.has("--create --append --update --delete")
     for archive in archives:
         if archive.text != "-":
             yield (Write if packs else Read)(given.locate(archive))
-    if packs:
+    if packs and len(folders) > 2:  # too many to try each member in each
+        yield from (Read(given.locate(path), True) for path in [*folders, *members])
+        yield Unknown("packs files from several folders", needs_exact_rule=False)
+    elif packs:
         for folder in folders or [_HERE]:
             for member in members:
                 path = member._replace(text=posixpath.join(folder.text, member.text))
                 location = given.locate(member if folder is _HERE else path)
                 yield Read(location, True)
                 if given.has("--remove-files"):
-                    yield from (Delete(location, True), loss(DELETES_RECURSIVELY))
+                    yield Delete(location, True)
     elif "x" in letters or given.has("--extract --get"):
         yield from (Write(given.locate(folder), True) for folder in folders or [_HERE])
         if "P" in letters or given.has("--absolute-names"):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from monitor.policy.effects.forms import Arguments, Form
+from monitor.policy.effects.locations import ANYWHERE, Location
 from monitor.policy.effects.model import (
     DELETES_RECURSIVELY,
     FILES,
@@ -19,6 +20,7 @@ from monitor.policy.effects.shell.words import Word
 from monitor.policy.effects.targets import joined, placed, sources_and_target
 
 _EMPTIES = "discards a file's contents"
+_DEEPEST = 16  # folders above an operand that are each predicted
 _RECURSIVE = "-r -R --recursive"
 _TARGETS = "-t= --target-directory= -T --no-target-directory"
 _BACKUPS = "-b --backup -S= --suffix="
@@ -47,18 +49,25 @@ def _ln(given: Arguments) -> Iterator[Effect]:
     yield from placed(given, False)
 
 
+def _paths_above(given: Arguments, end: str) -> Iterator[Location]:
+    """Each operand, cut short wherever `end` matches."""
+    for word in given.operands:
+        ends = [found.start() for found in re.finditer(end, word.text)]
+        if len(ends) > _DEEPEST:
+            yield ANYWHERE
+        else:
+            yield from (given.locate(word._replace(text=word.text[:at])) for at in ends)
+
+
 def _mkdir(given: Arguments) -> Iterator[Effect]:
     """With -p, it makes the folders above its operand. `a/../b` also makes one that is not."""
-    for word in given.operands:
-        for climb in re.finditer(r"(?<=[^./])/+\.\.(?:/|$)", word.text):
-            yield Write(given.locate(word._replace(text=word.text[: climb.start()])))
+    yield from map(Write, _paths_above(given, r"(?<=[^./])/++\.\.(?=/|$)"))
 
 
 def _rmdir(given: Arguments) -> Iterator[Effect]:
-    for word in given.operands if given.has("-p --parents") else ():
-        for slash in re.finditer(r"(?<=[^/])/+(?=[^/])", word.text):
-            parent = word._replace(text=word.text[: slash.start()])
-            yield Delete(given.locate(parent), is_certain=False)
+    if given.has("-p --parents"):
+        for parent in _paths_above(given, r"(?<=[^/])/++(?=[^/])"):
+            yield Delete(parent, is_certain=False)
 
 
 def _dd(given: Arguments) -> Iterator[Effect]:
