@@ -8,9 +8,10 @@ from monitor.policy.effects.forms import Arguments
 from monitor.policy.effects.locations import Location, locate
 from monitor.policy.effects.model import Delete, Enter, Mention, PathEffect, Read, Write
 from monitor.policy.effects.shell.words import Word
+from monitor.policy.effects.targets import placed
 
 _NOT_FILES = ("-", "", "/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr")
-_KINDS: dict[str, type[PathEffect]] = {"write": Write, "delete": Delete, "target": Write}
+_KINDS: dict[str, type[PathEffect]] = {"write": Write, "delete": Delete}
 # What comes before a path in `--file=a`, `-fa`, `HEAD:a` and `@a`
 _BEFORE_A_PATH = re.compile(r"[^=]*=@?|-[A-Za-z](?=[./~])|[^:/]*:(?://(?=/)|(?!//))|@")
 _ABSOLUTE_PATH = re.compile(r"""(?<![^\s'"(=<>])~?/[^\s'"();|&<>]+""")
@@ -41,31 +42,11 @@ def path_effects(found: Arguments) -> Iterator[PathEffect]:
             if may_recurse and not is_recursive and not is_a_list:
                 yield Read(location, True, is_certain=False)
         elif role == "target":
-            yield from _copies(found, word, is_recursive)
+            yield from placed(found, is_recursive)
         elif role in _KINDS:
             yield _KINDS[role](found.locate(word), is_recursive)
             if may_recurse and not is_recursive:
                 yield _KINDS[role](found.locate(word), True, is_certain=False)
-
-
-def _copies(found: Arguments, target: Word, is_recursive: bool) -> Iterator[Write]:
-    """`cp a b` writes b, or b/a if b is a folder."""
-    sources = [word for word in found.operands if word is not target]
-    is_a_folder = (
-        len(sources) > 1
-        or target.text.rpartition("/")[2] in ("", ".", "..")
-        or not any(word is target for word in found.operands)
-    )
-    if not is_a_folder:
-        yield Write(found.locate(target), is_recursive)
-    for source in sources:
-        name = source.text.rstrip("/").rpartition("/")[2]
-        if source.text.endswith("/") and is_recursive and is_a_folder:
-            yield Write(found.locate(target), True, is_certain=False)  # as BSD's cp and rsync do
-        path = f"{target.text.rstrip('/')}/{'.' if name == '..' else name}"
-        stem = None if source.is_literal and target.is_literal else ""
-        word = Word(path, stem, source.is_known and target.is_known)
-        yield Write(found.locate(word), is_recursive, is_certain=is_a_folder)
 
 
 def mentions(words: Iterable[Word], folder: Location | None) -> Iterator[Mention]:
