@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Literal
 
+from monitor.approvals.warnings import circumstances_of
 from monitor.policy.policy import Ask, Deny, Policy
 from monitor.policy.rules.rule import Rule
 from monitor.protocol.wire import Json, timestamp
@@ -88,7 +89,7 @@ class Answer:
 
     @classmethod
     def from_policy(cls, policy: Policy, request: Request) -> "Answer | None":
-        decision = policy.decide(request.call, request.thread.agent_name)
+        decision = policy.decide(request.call, circumstances_of(request))
         if isinstance(decision, Ask):
             return None
         rules, names = decision.rules, ", ".join(map(str, decision.rules))

@@ -1,11 +1,12 @@
 """What a request's own input does not tell, and a person should know before answering it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from heapq import nlargest
 from typing import NamedTuple
 
 from monitor.approvals.inbox import Inbox
-from monitor.approvals.warnings import ScriptWarning, named_files, script_warnings
+from monitor.approvals.warnings import ScriptWarning, circumstances_of, named_files, script_warnings
+from monitor.policy.policy import Circumstances
 from monitor.policy.rules.rule import canonical
 from monitor.protocol.events import Event, remembered
 from monitor.state.calls import use_of
@@ -40,6 +41,7 @@ class RequestContext:
     clash: Clash | None = None
     files: tuple[NamedFile, ...] = ()
     warnings: tuple[ScriptWarning, ...] = ()
+    circumstances: Circumstances = field(default_factory=Circumstances, compare=False)
 
 
 def request_context(request: Request, inbox: Inbox) -> RequestContext:
@@ -48,7 +50,8 @@ def request_context(request: Request, inbox: Inbox) -> RequestContext:
         return RequestContext()
     named = tuple(NamedFile(f.path, f.last, files.content(f)) for f in named_files(request, files))
     warnings = tuple(script_warnings(request))
-    return RequestContext(_precedents(request, inbox), files.clash(call), named, warnings)
+    precedents, clash = _precedents(request, inbox), files.clash(call)
+    return RequestContext(precedents, clash, named, warnings, circumstances_of(request))
 
 
 def _precedents(request: Request, inbox: Inbox) -> tuple[Precedent, ...]:

@@ -11,6 +11,7 @@ from monitor.approvals.answers import Answer, AwaitingRetry, By, Verdict
 from monitor.approvals.logged import Author, LogSummaries
 from monitor.approvals.rulebook import Rulebook
 from monitor.approvals.session_requests import SessionRequests
+from monitor.approvals.warnings import circumstances_of
 from monitor.policy.policy import Allow, Policy
 from monitor.policy.rules.rule import Rule
 from monitor.records.decisions import DecisionLog
@@ -229,7 +230,7 @@ class Inbox:
         for each in self._busy:
             policy = Policy(self.rulebook.rules(each.session.id) + rules)
             for request in filter(each.is_left_to_rules, self.requests_in(each.session)):
-                if isinstance(policy.decide(request.call, request.thread.agent_name), Allow):
+                if isinstance(policy.decide(request.call, circumstances_of(request)), Allow):
                     allowed.append(request)
         return allowed
 

@@ -16,7 +16,7 @@ from monitor.approvals.answers import (
 )
 from monitor.approvals.rulebook import Rulebook
 from monitor.approvals.sender import Sender
-from monitor.approvals.warnings import has_unread_scripts, read_scripts
+from monitor.approvals.warnings import awaits_scripts, has_unread_scripts, read_scripts
 from monitor.records.decisions import DecisionLog
 from monitor.state.changes import Topic
 from monitor.state.requests import Request, open_requests
@@ -42,7 +42,7 @@ class SessionRequests:
         self.waiting: list[Request] = []
         self.answers: dict[Request, Answer] = {}  # the latest to each
         self.sender: Sender | None = None
-        self._judged: dict[Request, str] = {}  # with the agent's name at the time
+        self._judged: dict[Request, object] = {}  # with what was known of it at the time
         self._forget_at = _REMEMBERED
         self._script_reader: asyncio.Task[None] | None = None
         self._has_changed = self.session.changes.watch(Topic.REQUESTS, Topic.STATUS, Topic.THREADS)
@@ -75,7 +75,7 @@ class SessionRequests:
     async def _read_scripts(self, live: LiveSession) -> None:
         while any(map(has_unread_scripts, self.waiting)):
             await read_scripts(live, self.waiting)
-            self.on_review(self)
+            self.review()
 
     # Answers
 
@@ -139,13 +139,13 @@ class SessionRequests:
         self._judged = {}
         self.review()
 
-    def _judge(self, request: Request) -> str:
+    def _judge(self, request: Request) -> object:
         """Once for each policy, so that an answer which the service refuses goes to the person."""
-        agent = request.thread.agent_name or ""
-        is_due = self._judged.get(request) != agent and self.is_left_to_rules(request)
+        known = request.thread.agent_name, awaits_scripts(request)
+        is_due = self._judged.get(request) != known and self.is_left_to_rules(request)
         if is_due and (answer := self._rules_answer(request)):
             self.send(answer)
-        return agent
+        return known
 
     def _rules_answer(self, request: Request) -> Answer | None:
         return Answer.from_policy(self.rulebook.policy(self.session.id), request)

@@ -6,12 +6,15 @@ are not in state, so `read_scripts` fetches them.
 
 import asyncio
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from monitor.api.errors import ServiceError
 from monitor.policy.effects.shell.lines import words_in
-from monitor.policy.warnings import warnings, warnings_in_script
+from monitor.policy.effects.warnings import warnings, warnings_in_script
+from monitor.policy.policy import Circumstances
+from monitor.policy.scripts import Script, runs_a_file, scripts_run
+from monitor.state.calls import Call
 from monitor.state.changes import derived
 from monitor.state.files import File, Files, files_of
 from monitor.state.requests import Request
@@ -29,6 +32,34 @@ class ScriptWarning(NamedTuple):
     words: str
 
 
+class _Fetched(NamedTuple):
+    warnings: Sequence[ScriptWarning] = ()  # of every file that the command names
+    scripts: tuple[Script, ...] = ()  # those that it runs
+
+
+def circumstances_of(request: Request) -> Circumstances:
+    """What the policy has to know besides the call."""
+    agent, call = request.thread.agent_name, request.call
+    if not _runs_a_file(request):
+        return Circumstances(agent)
+    if (fetched := _fetched(request.session).get(call.id)) is None:
+        return Circumstances(agent, scripts=None)
+    scripts = (*scripts_in(files_of(request.session), call), *fetched.scripts)
+    return Circumstances(agent, tuple(dict.fromkeys(scripts)))
+
+
+def scripts_in(files: Files, call: Call) -> tuple[Script, ...]:
+    """The written files that the call runs."""
+    return scripts_run(
+        call.use, lambda name: [(f.path, files.content(f).text) for f in files.named(name)]
+    )
+
+
+def awaits_scripts(request: Request) -> bool:
+    """Whether rules cannot allow it yet, because it runs a file and the writes are unread."""
+    return has_unread_scripts(request) and _runs_a_file(request)
+
+
 def request_warnings(request: Request) -> list[str]:
     in_scripts = (warning.words for warning in script_warnings(request))
     return list(dict.fromkeys([*warnings(request.call), *in_scripts]))
@@ -37,7 +68,7 @@ def request_warnings(request: Request) -> list[str]:
 def script_warnings(request: Request) -> list[ScriptWarning]:
     if not _command(request):
         return []
-    fetched = _fetched(request.session).get(request.call.id, ())
+    fetched = _fetched(request.session).get(request.call.id, _Fetched()).warnings
     return list(dict.fromkeys([*_warnings_in(request, files_of(request.session)), *fetched]))
 
 
@@ -49,8 +80,10 @@ def named_files(request: Request, files: Files) -> list[File]:
 
 def has_unread_scripts(request: Request) -> bool:
     fetched = _fetched(request.session)
-    if request.call.id not in fetched and not _MAY_NAME_A_FILE.search(_command(request)):
-        fetched[request.call.id] = []  # this is asked again whenever anything changes
+    if request.call.id in fetched or _MAY_NAME_A_FILE.search(_command(request)):
+        return request.call.id not in fetched
+    if not _runs_a_file(request):
+        fetched[request.call.id] = _Fetched()  # this is asked again whenever anything changes
     return request.call.id not in fetched
 
 
@@ -62,18 +95,28 @@ async def read_scripts(live: LiveSession, requests: Iterable[Request]) -> None:
     try:
         source = await read_writes(live, {request.thread for request in due})
     except ServiceError:
-        fetched |= {r.call.id: [ScriptWarning("a file", "could not be checked")] for r in due}
+        for request in due:
+            unknown = scripts_run(request.call.use, lambda name: [(name, None)])
+            fetched[request.call.id] = _Fetched(
+                [ScriptWarning("a file", "could not be checked")], unknown
+            )
         return
     while (files := files_of(source)).behind:
         await asyncio.sleep(0)
     for request in due:
-        fetched[request.call.id] = _warnings_in(request, files)
+        fetched[request.call.id] = _Fetched(
+            _warnings_in(request, files), scripts_in(files, request.call)
+        )
         await asyncio.sleep(0)
 
 
 def _warnings_in(request: Request, files: Files) -> list[ScriptWarning]:
     texts = ((file.path, files.content(file).text or "") for file in named_files(request, files))
     return [ScriptWarning(path, why) for path, text in texts for why in warnings_in_script(text)]
+
+
+def _runs_a_file(request: Request) -> bool:
+    return bool(_command(request)) and runs_a_file(request.call.use)
 
 
 def _command(request: Request) -> str:
@@ -83,6 +126,6 @@ def _command(request: Request) -> str:
 
 
 @derived()
-def _fetched(session: Session) -> dict[str, list[ScriptWarning]]:
+def _fetched(session: Session) -> dict[str, _Fetched]:
     """By call id. Unlike the session's events, these outlast trimming."""
     return {}

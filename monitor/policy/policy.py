@@ -1,19 +1,33 @@
 """Decides a call. Deny beats ask, ask beats allow, and whatever is in doubt goes to a person."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, partial
+from posixpath import basename
+from typing import NamedTuple
 
-from monitor.policy.match import Match
-from monitor.policy.rows import Row, pieces_of
-from monitor.policy.rules.actions import Action, Running, actions_of, actions_of_command, line_of
+from monitor.policy.effects.locations import Location
+from monitor.policy.effects.model import Enter, Loss, Step
+from monitor.policy.effects.requests import effects_of
+from monitor.policy.reasons import why_caught, why_not_allowed
+from monitor.policy.rules.allowing import Allowing, Coverage
+from monitor.policy.rules.catching import Catch, catches, is_excepted
 from monitor.policy.rules.index import Index
-from monitor.policy.rules.paths import Place
+from monitor.policy.rules.match import Match
+from monitor.policy.rules.paths import PathPattern
 from monitor.policy.rules.rule import Rule, canonical
-from monitor.policy.rules.scopes import keys_of
-from monitor.policy.shell.programs import changes_the_shell
-from monitor.policy.warnings import warnings, warnings_in_script
+from monitor.policy.rules.scopes import Exact
+from monitor.policy.scripts import Script, files_run
 from monitor.protocol.bodies import ToolUse
 from monitor.state.calls import Call
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    """What a decision depends on besides the call and the rules."""
+
+    agent: str | None = None  # None while the asker's name is not known
+    scripts: tuple[Script, ...] | None = ()  # that the call runs. None until they have been read.
 
 
 @dataclass(frozen=True)
@@ -37,102 +51,128 @@ class Deny:
 Ruling = Allow | Ask | Deny
 
 
+class Judgement(NamedTuple):
+    """What the rules say of one step of a call."""
+
+    step: Step
+    caught: list[Catch]  # by rules that ask or deny
+    coverage: Coverage  # by rules that allow
+    script_problem: Ask | None
+
+    @property
+    def is_allowed(self) -> bool:
+        return not (self.caught or self.coverage.missing or self.script_problem)
+
+
 @dataclass(frozen=True)
 class Policy:
     rules: tuple[Rule, ...] = ()
-    _allowing: Index = field(init=False, repr=False, compare=False)
-    _catching: Index = field(init=False, repr=False, compare=False)
 
-    def __post_init__(self) -> None:
-        object.__setattr__(
-            self, "_allowing", Index([r for r in self.rules if r.verdict == "allow"])
-        )
-        object.__setattr__(
-            self, "_catching", Index([r for r in self.rules if r.verdict != "allow"])
-        )
+    @cached_property
+    def _allowing(self) -> Index:
+        return Index([rule for rule in self.rules if rule.verdict == "allow"])
 
-    def decide(self, call: Call, agent: str | None) -> Ruling:
-        actions = actions_of(call.use)
-        caught = [*_exactly(self._catching, call.use, agent), *self._catches(actions, agent)]
-        if held := _held_back(caught):
+    @cached_property
+    def _catching(self) -> Index:
+        return Index([rule for rule in self.rules if rule.verdict != "allow"])
+
+    def decide(self, call: Call, given: Circumstances) -> Ruling:
+        use, judged = call.use, self.judge(call.use, given)
+        caught = [Catch(rule, match) for rule, match in _exactly(self._catching, use, given.agent)]
+        if held := held_back([*caught, *(catch for each in judged for catch in each.caught)]):
             return held
         if call.unshowable:
             return Ask((), f"it is {call.unshowable}")
-        for rule, match in _exactly(self._allowing, call.use, agent):
-            if match is Match.YES:
-                return Allow((rule,))
-        if found := warnings(call):
-            return Ask((), f"it has a warning: {found[0]}")
-        rules = []
-        for action in actions:
-            if not (covering := self.covering(action, agent)):
-                return Ask((), _why_uncovered(action))
-            rules.append(covering)
-        return Allow(tuple(dict.fromkeys(rules)))
+        exact = [r for r, match in _exactly(self._allowing, use, given.agent) if match is Match.YES]
+        if not exact and (missing := [e for each in judged for e in each.coverage.missing]):
+            return Ask((), why_not_allowed(missing, use.tool))
+        if problem := next((each.script_problem for each in judged if each.script_problem), None):
+            return problem
+        rules = exact[:1] or [rule for each in judged for rule in each.coverage.rules]
+        return Allow(tuple(dict.fromkeys(rules))) if rules else Ask((), "no rule for it")
 
-    def covering(self, action: Action, agent: str | None) -> Rule | None:
-        """The first rule that allows this part of a call."""
-        if action.obstacle or not self._allowing.has(action.tool):
+    def judge(self, use: ToolUse, given: Circumstances) -> list[Judgement]:
+        tool, judged = kind_of(use), []
+        entered: list[Location] = []
+        for step in effects_of(use):
+            caught = list(self._catches(use, step, given.agent))
+            applies = partial(_may_allow, use, step, given.agent)
+            coverage = Allowing(self._allowing, tool, step, applies, entered).coverage()
+            judged.append(Judgement(step, caught, coverage, self._script_problem(use, step, given)))
+            entered = [e.location for e in step.effects if isinstance(e, Enter)] or entered
+        return judged
+
+    def _catches(self, use: ToolUse, step: Step, agent: str | None) -> Iterator[Catch]:
+        for catch in catches(self._catching, kind_of(use), step):
+            is_for = catch.rule.is_for(agent)
+            if is_for and not any(
+                _lifts(e, catch, use, step, agent) for e in catch.rule.exceptions
+            ):
+                yield catch._replace(match=min(is_for, catch.match))
+
+    def _script_problem(self, use: ToolUse, step: Step, given: Circumstances) -> Ask | None:
+        """A script may have changed since it was seen, so it is asked about and never denied."""
+        if given.scripts == () or not (words := {word for word, _ in files_run(step.effects)}):
             return None
-        found = self._allowing.find(action.tool, keys_of(action, to_catch=False))
-        return next((r for r in found if r.is_for(agent) is Match.YES and r.covers(action)), None)
+        if given.scripts is None:
+            return Ask((), "the script that it runs is being checked")
+        for script in (each for each in given.scripts if each.word in words):
+            which = f"it runs {basename(script.path)}, which"
+            if script.text is None:
+                return Ask((), f"{which} could not be checked")
+            for catch in self._catches(use, Step(None, tuple(script.effects)), given.agent):
+                if isinstance(catch.rule.scope, PathPattern):
+                    return Ask((catch.rule,), f"{which} {why_caught(catch)}")
+            if loss := next((e for e in script.effects if isinstance(e, Loss)), None):
+                return Ask((), f"{which} has a warning: {loss}")
+        return None
 
-    def rows(self, call: Call, agent: str | None) -> list[Row]:
-        """A bash call's command in slices that join up to exactly it. Empty for any other call."""
-        if not (line := line_of(call.use)):
-            return []
-        pieces = pieces_of(call.use.input["command"], line)
-        texts = dict.fromkeys((command for _, _, command in pieces), "")
-        for text, _, command in pieces:
-            texts[command] += text
-        warned = set(texts) if warnings(call) else set()
-        # A warning that no command earns by itself, as for `curl | sh`, is on all of them.
-        warned = {each for each in warned if warnings_in_script(texts[each])} or warned
-        marks: dict[object, tuple[bool, Rule | None]] = {None: (False, None)}
-        for command in filter(None, texts):
-            actions = actions_of_command(command)
-            held = _held_back(self._catches(actions, agent))
-            is_covered = not held and all(self.covering(action, agent) for action in actions)
-            marks[command] = is_covered and command not in warned, held.rules[0] if held else None
-        return [Row(text, starts, *marks[command]) for text, starts, command in pieces]
 
-    def _catches(self, actions: list[Action], agent: str | None) -> Iterator[tuple[Rule, Match]]:
-        for action in actions:
-            if self._catching.has(action.tool):
-                for rule in self._catching.find(action.tool, keys_of(action, to_catch=True)):
-                    if is_for := rule.is_for(agent):
-                        yield rule, min(is_for, rule.catches(action))
+def kind_of(use: ToolUse) -> str:
+    """The tool as rules name it."""
+    return {"agent.mcp_tool_use": "mcp", "agent.custom_tool_use": "custom"}.get(use.type, use.tool)
+
+
+def held_back(caught: Sequence[Catch]) -> Ask | Deny | None:
+    sure = {catch.rule: catch for catch in reversed(caught) if catch.match is Match.YES}
+    rules = tuple(dict.fromkeys(catch.rule for catch in caught if catch.rule in sure))
+    if denying := tuple(rule for rule in rules if rule.verdict == "deny"):
+        reasons = dict.fromkeys(rule.reason for rule in denying if rule.reason)
+        return Deny(denying, " ".join(reasons) or f"The operator's policy denies {denying[0]}.")
+    if rules:
+        return Ask(rules, rules[0].reason or why_caught(sure[rules[0]]))
+    return Ask((caught[0].rule,), why_caught(caught[0])) if caught else None
 
 
 def _exactly(index: Index, use: ToolUse, agent: str | None) -> list[tuple[Rule, Match]]:
     rules = index.exactly(use.tool, canonical(use)) if index.has_exact else []
-    return [(rule, rule.is_for(agent)) for rule in rules]
+    return [(rule, match) for rule in rules if (match := rule.is_for(agent))]
 
 
-def _held_back(matches: Iterable[tuple[Rule, Match]]) -> Ask | Deny | None:
-    caught = [(rule, match) for rule, match in matches if match]
-    sure = dict.fromkeys(rule for rule, match in caught if match is Match.YES)
-    if denying := tuple(rule for rule in sure if rule.verdict == "deny"):
-        reasons = dict.fromkeys(rule.reason for rule in denying if rule.reason)
-        return Deny(denying, " ".join(reasons) or f"The operator's policy denies {denying[0]}.")
-    if asking := tuple(sure):
-        return Ask(asking, asking[0].reason or f"the rule {asking[0]} asks")
-    if caught:
-        rule = caught[0][0]
-        return Ask((rule,), f"cannot tell whether the {rule.verdict} rule {rule} applies")
-    return None
+# Exceptions. Doubt counts against allowing, so one on an allow rule is matched as an ask rule is,
+# and one on an ask or deny rule is matched as an allow rule is.
 
 
-def _why_uncovered(action: Action) -> str:
-    match action.subject:
-        case _ if action.obstacle:
-            return f"it {action.obstacle}"
-        case Running(command) if changes_the_shell(command.words):
-            return "it changes the shell"
-        case Running(command) if command.words:
-            return f"no rule covers {' '.join(word.text[:40] for word in command.words[:2])}"
-        case Place(None):
-            return f"no rule covers {action.tool} on a path that is not absolute"
-        case Place(tuple(parts)):
-            return f"no rule covers {action.tool} on /{'/'.join(parts)}"
-    return "no rule covers it"
+def _may_allow(use: ToolUse, step: Step, agent: str | None, rule: Rule) -> bool:
+    return rule.is_for(agent) is Match.YES and not any(
+        _exactly(_index_of(each), use, agent)
+        or (each.is_for(agent) and any(catches(_index_of(each), kind_of(use), step)))
+        for each in rule.exceptions
+    )
+
+
+def _lifts(exception: Rule, catch: Catch, use: ToolUse, step: Step, agent: str | None) -> bool:
+    if exception.is_for(agent) is not Match.YES:
+        return False
+    if isinstance(exception.scope, Exact):
+        return bool(_exactly(_index_of(exception), use, agent))
+    if is_excepted(catch, kind_of(use), exception):
+        return True
+    rules, missing = Allowing(_index_of(exception), kind_of(use), step, bool).coverage()
+    # A warning stays whatever is excepted here, since it limits the rules that allow.
+    return bool(rules) and all(isinstance(effect, Loss) for effect in missing)
+
+
+@lru_cache(maxsize=1024)
+def _index_of(rule: Rule) -> Index:
+    return Index([rule])

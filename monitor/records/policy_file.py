@@ -37,8 +37,7 @@ allow = [
 ]
 
 ask = [
-  # "edit:**/.github/**",
-  # "write:**/.github/**",
+  # "change:**/.github/**",         # any tool or command that writes there
 ]
 
 deny = [
@@ -96,17 +95,19 @@ class PolicyFile:
 
         def append(document: Any, present: list[Rule]) -> set[Rule]:
             for rule in dict.fromkeys(rules):
-                if without_secrets(str(rule)) != str(rule):
+                if any(without_secrets(str(r)) != str(r) for r in (rule, *rule.exceptions)):
                     raise Mistake(None, "the rule holds the API key")
                 if rule in present:
                     continue
                 entries = document.setdefault(rule.verdict, tomlkit.array())
                 fields = [f"rule = {quoted(str(rule))}"]
                 fields += [f"reason = {quoted(rule.reason)}"] if rule.reason else []
+                excepted = ", ".join(quoted(str(each)) for each in rule.exceptions)
+                fields += [f"except = [{excepted}]"] if excepted else []
                 if isinstance(entries, tomlkit.items.AoT):  # written as [[deny]]
                     entries.append(tomlkit.parse("".join(f"{field}\n" for field in fields)))
                     continue
-                entry = f"{{ {', '.join(fields)} }}" if rule.reason else quoted(str(rule))
+                entry = f"{{ {', '.join(fields)} }}" if fields[1:] else quoted(str(rule))
                 if "\n" in entries.as_string():  # `append` can put it inside a comment
                     entries.add_line(tomlkit.value(entry), indent="  ")
                 else:

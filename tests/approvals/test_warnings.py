@@ -6,6 +6,7 @@ import pytest
 
 from monitor.approvals.warnings import has_unread_scripts, request_warnings
 from monitor.notify.unattended import Unattended
+from monitor.policy.rules.syntax import parse_rule
 from tests.piped import records
 from tests.wiring import until
 
@@ -60,3 +61,16 @@ async def test_a_script_that_cannot_be_read_is_a_warning(service, session, wirin
     await wiring.watch(session)
     [request] = await until(lambda: wiring.inbox.requests)
     assert await until(lambda: request_warnings(request)) == ["could not be checked"]
+
+
+@pytest.mark.parametrize("how", ["watch", "attach"])
+async def test_a_rule_allows_a_script_only_once_it_has_been_checked(session, call, wiring, how):
+    session.primary.uses("write", file_path="/workspace/ok.sh", content="make\n").returns("ok")
+    harmless = session.spawn("other").asks("bash", command="bash ok.sh")
+    await getattr(wiring, how)(session)
+    [request, *_] = await until(lambda: wiring.inbox.requests)
+    wiring.inbox.rulebook.add(session.id, [parse_rule(f"bash:bash {n}.sh") for n in ("run", "ok")])
+    await until(lambda: wiring.inbox.tally["rule", "allow", "bash"])
+    answered = wiring.inbox.answers_in(request.session)
+    assert [answer.request.call.id for answer in answered] == [harmless.id]
+    assert [each.call.id for each in wiring.inbox.requests] == [call.id]

@@ -3,10 +3,11 @@
 import statistics
 import time
 
-from monitor.policy.offers import offers
-from monitor.policy.policy import Allow, Policy
-from monitor.policy.rules.scopes import Prefix
 from monitor.policy.shell.lines import read_line
+
+from monitor.policy.offers import offers
+from monitor.policy.policy import Allow, Circumstances, Policy
+from monitor.policy.rules.prefixes import Prefix
 from tests.conftest import RECORDINGS
 from tests.policy.calls import call, decided, policy_of, real_calls
 from tests.policy.test_read_only import DOING_MORE
@@ -18,10 +19,10 @@ def spared_while_learning(requests):
     """The operator keeps the narrowest offer of prefixes. The call that taught it was asked."""
     learnt, spared = READ_ONLY, 0
     for request in requests:
-        if isinstance(learnt.decide(request, None), Allow):
+        if isinstance(learnt.decide(request, Circumstances()), Allow):
             spared += 1
             continue
-        offered = offers(request, None, learnt)
+        offered = offers(request, Circumstances(), learnt)
         prefixes = (rules for rules in offered if all(type(r.scope) is Prefix for r in rules))
         learnt = Policy(learnt.rules + next(prefixes, ()))
     return spared
@@ -43,7 +44,7 @@ def milliseconds(rules, command):
     """With a call and a text that no cache has seen."""
     request = call(command=command)
     began = time.perf_counter()
-    rules.decide(request, "reviewer")
+    rules.decide(request, Circumstances("reviewer"))
     return (time.perf_counter() - began) * 1000
 
 

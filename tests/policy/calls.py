@@ -2,7 +2,7 @@
 
 import json
 
-from monitor.policy.policy import Policy
+from monitor.policy.policy import Circumstances, Policy
 from monitor.policy.rules.syntax import parse_rule
 from monitor.protocol.events import parse_event
 from monitor.state.calls import Call
@@ -26,7 +26,18 @@ def policy_of(*allow, ask=(), deny=()):
 def decided(policy, request, agent="reviewer"):
     """allow, ask or deny, for a call or a line of bash."""
     request = call(command=request) if isinstance(request, str) else request
-    return type(policy.decide(request, agent)).__name__.lower()
+    return type(policy.decide(request, Circumstances(agent))).__name__.lower()
+
+
+def reason(policy, request):
+    request = call(command=request) if isinstance(request, str) else request
+    return policy.decide(request, Circumstances("reviewer")).reason
+
+
+def despite_an_allow(denied, line):
+    """What becomes of a line that is allowed as it stands, under one deny rule."""
+    exactly = f"bash exactly {json.dumps({'command': line})}"
+    return decided(policy_of(exactly, deny=[denied]), line)
 
 
 def real_calls(folder):

@@ -3,7 +3,7 @@
 import pytest
 
 from monitor.policy.offers import offers
-from monitor.policy.policy import Policy
+from monitor.policy.policy import Circumstances, Policy
 from monitor.policy.rules.rule import describe
 from tests.conftest import RECORDINGS
 from tests.policy.calls import call, decided, mcp, policy_of, real_calls
@@ -12,7 +12,7 @@ from tests.policy.calls import call, decided, mcp, policy_of, real_calls
 def offered(request, policy=None, agent=None):
     request = call(command=request) if isinstance(request, str) else request
     policy = policy or Policy()
-    alternatives = offers(request, agent, policy)
+    alternatives = offers(request, Circumstances(agent), policy)
     for rules in alternatives:
         assert decided(Policy(policy.rules + rules), request, agent) == "allow"
     return [" + ".join(str(rule).partition(" {")[0] for rule in rules) for rules in alternatives]
@@ -38,9 +38,8 @@ def test_only_what_the_policy_lacks_is_offered():
 
 @pytest.mark.parametrize(
     "prefix",
-    ["git commit", "git -C /w add", "gh pr view", "git remote add", "python -m pytest", "uv sync",
-     "uv run pytest", "npm test", "timeout 60 go test", "env A=/x/b go test", "bash ci/run.sh",
-     "uv run git commit", "./run.sh", "docker compose up", "ruff --version"],
+    ["git commit", "git remote add", "python -m alembic", "uv sync", "npm test", "bash ci/run.sh",
+     "./run.sh", "docker compose up", "ruff --version", "git checkout -b"],
 )  # fmt: skip
 def test_a_prefix_names_what_will_run(prefix):
     assert offered(f"{prefix} -q x")[1:] == [f"bash:{prefix}"]
@@ -48,10 +47,10 @@ def test_a_prefix_names_what_will_run(prefix):
 
 @pytest.mark.parametrize(
     "line",
-    ["rm build", "rm -r x", "sh -c ls", "python -c 1", "git -c a=b log", "gh api x", "tee a",
+    ["rm build", "rm -r x", "sh -c ls", "python -c 1", "git -c a=b log", "gh api x -f a=b", "tee a",
      "time rm a", "uv run rm a", "ls | xargs rm", "bash /dev/stdin", "export A=b", "sed -i 1d a",
      "make $X", "pytest > out", "git config a.b c", "git", "pnpm --filter a exec sh", "a,b",
-     "mise exec -- sh", "docker compose run a sh"],
+     "mise exec -- sh", "docker compose run a sh", "psql -c a", "go run ."],
 )  # fmt: skip
 def test_some_commands_are_offered_only_as_they_are(line):
     assert offered(line) == ["bash exactly"]
@@ -75,6 +74,19 @@ def test_other_tools_are_offered_by_scope(request_, wider):
     assert offered(request_) == [f"{request_.use.tool} exactly", *wider]
 
 
+@pytest.mark.parametrize(
+    "line", ["timeout 60 go test", "uv run go test", "go -C /w test", "CI=1 go test"]
+)
+def test_what_rules_see_through_is_left_out_of_a_prefix(line):
+    assert offered(line)[1:] == ["bash:go test"]
+
+
+def test_the_offer_for_a_new_branch_does_not_allow_discarding_changes():
+    for rules in offers(call(command="git checkout -b topic"), Circumstances(), Policy()):
+        lines = ["git checkout .", "git checkout a.py", "git checkout -- a"]
+        assert {decided(Policy(rules), line) for line in lines} == {"ask"}
+
+
 def test_nothing_is_offered_against_a_rule_that_asks():
     assert offered("git push", policy_of(ask=["bash:git push"])) == []
 
@@ -84,5 +96,5 @@ def test_real_calls_are_allowed_by_whatever_is_offered_for_them():
         pytest.skip("the real commands are not in ../shared/commands")
     for requests in projects.values():
         for request in requests[::10]:
-            assert describe(offers(request, None, Policy())[0][0]) == "this exact input"
+            assert describe(offers(request, Circumstances(), Policy())[0][0]) == "this exact input"
             assert offered(request)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.policy.policy import Allow, Ask, Deny, Policy
+from monitor.policy.policy import Allow, Ask, Circumstances, Deny, Policy
 from monitor.policy.rules.syntax import parse_rule
 from monitor.protocol.events import parse_event
 from monitor.state.calls import Call
@@ -26,11 +26,16 @@ def test_a_decision_names_its_rules_and_its_reason():
     push = parse_rule("bash:git push", "deny", reason="Leave pushing to me.")
     search = parse_rule("web_search", "deny")
     decide = Policy((make, cd, push, search)).decide
-    assert decide(call(command="cd a && make; make"), None) == Allow((cd, make))
-    assert decide(call(command="cd a; go vet ."), None) == Ask((), "no rule covers go vet")
-    assert decide(call(command="git push"), None) == Deny((push,), "Leave pushing to me.")
-    assert decide(call(command="git $X"), None).rules == (push,)
-    assert decide(call("web_search"), None).reason == "The operator's policy denies web_search."
+    assert decide(call(command="cd a && make; make"), Circumstances()) == Allow((cd, make))
+    assert decide(call(command="cd a; go vet ."), Circumstances()) == Ask((), "no rule for go vet")
+    assert decide(call(command="git push"), Circumstances()) == Deny(
+        (push,), "Leave pushing to me."
+    )
+    assert decide(call(command="git $X"), Circumstances()).rules == (push,)
+    assert (
+        decide(call("web_search"), Circumstances()).reason
+        == "The operator's policy denies web_search."
+    )
 
 
 def test_an_agent_that_is_not_known_yet_cannot_be_told():

@@ -8,12 +8,14 @@ from itertools import product
 
 import pytest
 
-from monitor.policy.shell.read_only import READ_ONLY
+from monitor.policy.effects.model import READ_ONLY
+from monitor.policy.effects.programs import program_named
 from tests.policy.calls import decided, policy_of
 
 POLICY = policy_of("bash:@read-only")
 
 LOOKING = r"""
+command ls; env ls; gh pr view; xargs ls
 cd repo && git diff main...HEAD --stat | head -50
 git -C ~/a --no-pager log -5 --oneline --format='%h %s' -- src/*.py
 git branch -vv; git branch --contains abc; git branch --list 'fix*'; git tag -l 'v*'
@@ -81,11 +83,7 @@ printf %n PATH
 printf *
 test -v 'a[$(ls)]'
 test *
-command ls
-xargs ls
-env ls
 tee f
-gh pr view
 ls > f
 ./ls
 git -c core.pager=sh log
@@ -166,9 +164,15 @@ def test_git_agrees_that_no_listed_option_lets_a_name_create_something(tmp_path)
     git("-c", "user.name=a", "-c", "user.email=a@a.test", "commit", "--allow-empty", "-m", "a")
     before = contents()
     tails = [("new",), ("HEAD", "new"), ("a.b", "c"), ("delete", "HEAD@{0}")]
-    for name, usage in READ_ONLY.items():
+    forms = (form for form in program_named("git").forms if form.in_set == READ_ONLY)
+    spelled = (
+        (" ".join(words), form)
+        for form in forms
+        for words in product(*(each.split("|") for each in form.name.split()))
+    )
+    for name, usage in spelled:
         if name.startswith(("git branch", "git tag", "git config", "git remote", "git reflog")):
-            options = [each.rstrip("=") for each in usage.options.split()[:20]]
+            options = [each.partition("=")[0] for each in usage.options.split()[:20]]
             for option, tail in product(options, tails + [("expire",)] * ("reflog" in name)):
                 words = [*name.split(), option, *tail]
                 if decided(POLICY, shlex.join(words)) == "allow":

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from monitor.policy.effects.warnings import warnings
 from monitor.policy.rules.rule import Rule, describe
 from monitor.policy.rules.syntax import parse_rule
-from monitor.policy.warnings import warnings
 from tests.policy.calls import call, decided, mcp, policy_of
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from monitor.policy.warnings import warnings
+from monitor.policy.effects.warnings import warnings
 from tests.policy.calls import call
 
 

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 import anthropic
 import pytest
 
-from monitor.policy.policy import Allow, Ask, Deny, Policy
+from monitor.policy.policy import Allow, Ask, Circumstances, Deny, Policy
 from monitor.protocol.events import parse_event
 from monitor.records.policy_file import PolicyFile
 from monitor.simulator import Answer, ToolResult
@@ -257,7 +257,7 @@ async def test_the_demos_policy_allows_denies_and_asks(playing, tmp_path):
     for call in operator.session.calls.values():
         if command := call.event["input"].get("command"):
             request = Call(parse_event(call.event), Session("sesn_1").primary)
-            decisions[command] = type(policy.decide(request, call.thread.name))
+            decisions[command] = type(policy.decide(request, Circumstances(call.thread.name)))
     assert decisions["cd /workspace/shop && git log --oneline -3 | head"] is Allow
     assert decisions["git push origin fix/flaky-checkout"] is Deny
     assert decisions["bash run.sh"] is next(iter(decisions.values())) is Ask

@@ -2,6 +2,9 @@
 
 from argparse import Namespace
 from collections import Counter
+from dataclasses import replace
+
+from rich.cells import cell_len
 
 from monitor.cli.output import json_line, say, show, table
 from monitor.cli.policies.loading import policy_for
@@ -9,8 +12,11 @@ from monitor.cli.policies.logged_calls import call_of
 from monitor.cli.policies.past import check_past
 from monitor.cli.policies.rulings import as_json, subject, tally, verdict, why
 from monitor.cli.policies.saved_calls import saved_calls
-from monitor.policy.policy import Policy
+from monitor.policy.policy import Circumstances, Policy
+from monitor.policy.rows import rows_of
 from monitor.text import one_line
+
+_ALIGNED = 40  # columns: the note of a longer command follows it directly
 
 
 def check(arguments: Namespace) -> None:
@@ -20,8 +26,8 @@ def check(arguments: Namespace) -> None:
 
 def _check_files(policy: Policy, arguments: Namespace) -> None:
     rows = []
-    for call, agent in saved_calls(arguments.files):
-        ruling = policy.decide(call, arguments.agent or agent)
+    for call, given in saved_calls(arguments.files):
+        ruling = policy.decide(call, replace(given, agent=arguments.agent or given.agent))
         if arguments.json:
             json_line({"call": call.id} | as_json(call, ruling))
         else:
@@ -32,16 +38,18 @@ def _check_files(policy: Policy, arguments: Namespace) -> None:
 
 
 def _check_line(policy: Policy, arguments: Namespace) -> None:
-    call, agent = call_of("bash", {"command": arguments.line}), arguments.agent
-    ruling = policy.decide(call, agent)
+    call, given = call_of("bash", {"command": arguments.line}), Circumstances(arguments.agent)
+    ruling = policy.decide(call, given)
     if arguments.json:
         json_line({"call": None} | as_json(call, ruling))
         return
     show(f"{verdict(ruling)}: {why(ruling)}")
-    if len(rows := policy.rows(call, agent)) > 1:
-        for row in rows:
-            mark = (
-                row.caught_by.verdict if row.caught_by else "covered" if row.is_covered else "new"
-            )
-            text = one_line(row.text.rstrip(), len(row.text), exact=True)
-            show(f"  {mark if row.starts_command else '':8}{text}")
+    rows = rows_of(call, policy, given)
+    if len(rows) == 1 and rows[0].note in why(ruling):
+        return
+    texts = [one_line(row.text.rstrip(), len(row.text), exact=True) for row in rows]
+    width = max((cell_len(text) for text in texts if cell_len(text) <= _ALIGNED), default=0)
+    for row, text in zip(rows, texts, strict=True):
+        mark = row.caught_by.verdict if row.caught_by else "covered" if row.is_covered else "new"
+        note = f"{' ' * (width - cell_len(text))}   # {one_line(row.note, 300)}" if row.note else ""
+        show(f"  {mark if row.starts_command else '':8}{text}{note}")

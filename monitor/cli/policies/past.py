@@ -15,7 +15,7 @@ from monitor.cli.output import CommandError, say, show
 from monitor.cli.policies.logged_calls import call_of, fingerprint, is_by_a_person, logged_answers
 from monitor.cli.policies.rulings import as_json, subject, tally, verdict, why
 from monitor.cli.wiring import decision_log
-from monitor.policy.policy import Policy
+from monitor.policy.policy import Circumstances, Policy
 from monitor.protocol.wire import dumps
 from monitor.records.decisions import Decision
 from monitor.text import counted, json_without_secrets, one_line
@@ -57,7 +57,9 @@ class _Judge:
         return _Outcome(was, by_a_person, now), line
 
     def _decide(self, logged: Decision, agent: str | None) -> tuple[str, str]:
-        ruling = self._policy.decide(call := call_of(logged.tool, logged.input), agent)
+        ruling = self._policy.decide(
+            call := call_of(logged.tool, logged.input), Circumstances(agent)
+        )
         if self._as_json:
             return verdict(ruling), dumps(as_json(call, ruling), separators=(",", ":"))[1:-1]
         return verdict(ruling), f"{set_cell_size(subject(call), 48)}  {one_line(why(ruling))}"

@@ -2,6 +2,9 @@
 
 from collections import Counter
 
+from monitor.policy.effects.model import Loss
+from monitor.policy.effects.requests import effects_of
+from monitor.policy.effects.warnings import warnings_among
 from monitor.policy.policy import Ruling
 from monitor.policy.rules.rule import VERDICTS
 from monitor.protocol.wire import Json
@@ -12,11 +15,14 @@ from monitor.text import counted, one_line
 
 def as_json(call: Call, ruling: Ruling) -> Json:
     """Every field of a JSON line but `call`."""
+    effects = [effect for step in effects_of(call.use) for effect in step.effects]
     return {
         "tool": call.use.tool,
         "decision": verdict(ruling),
         "rules": list(map(str, ruling.rules)),
         "reason": ruling.reason,
+        "flags": warnings_among(effects),
+        "effects": [effect.as_json() for effect in effects if not isinstance(effect, Loss)],
     }
 
 

@@ -5,13 +5,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from monitor.approvals.warnings import scripts_in
 from monitor.cli.output import CommandError, say
+from monitor.policy.policy import Circumstances
 from monitor.policy.rules.rule import canonical
-from monitor.policy.suggestions import Answered
 from monitor.records.replay import Unreadable, replay, session_id_in
+from monitor.state.calls import Call
+from monitor.state.files import files_of
+from monitor.state.session import Session
 
 
-def saved_calls(paths: Sequence[Path]) -> Iterator[Answered]:
+def saved_calls(paths: Sequence[Path]) -> Iterator[tuple[Call, Circumstances]]:
     try:
         for files in _by_session(paths):
             yield from _calls_of_one_session(files)
@@ -34,18 +38,25 @@ def _by_session(paths: Sequence[Path]) -> list[list[Path]]:
     return list(groups.values())
 
 
-def _calls_of_one_session(paths: Sequence[Path]) -> Iterator[Answered]:
+def _calls_of_one_session(paths: Sequence[Path]) -> Iterator[tuple[Call, Circumstances]]:
     """Read together, as one file may name the agent whose calls are in another."""
     saved = replay(paths)
     for problem in saved.problems:
         say(problem)
     together = saved.session.approvals
     for call in together.calls.values():
-        yield Answered(call, together.thread_of(call).agent_name)
+        yield call, _circumstances(saved.session, call)
     # Files that name no session may yet be from several, and use one id for different calls.
     for path in paths if len(paths) > 1 else ():
         with suppress(Unreadable):
-            apart = replay([path]).session.approvals
-            for call in apart.calls.values():
+            apart = replay([path]).session
+            for call in apart.approvals.calls.values():
                 if canonical(call.use) != canonical(together.calls.get(call.id, call).use):
-                    yield Answered(call, apart.thread_of(call).agent_name)
+                    yield call, _circumstances(apart, call)
+
+
+def _circumstances(session: Session, call: Call) -> Circumstances:
+    """A script is judged as it was last written in the files, even if that was after the call."""
+    while (files := files_of(session)).behind:
+        pass
+    return Circumstances(session.approvals.thread_of(call).agent_name, scripts_in(files, call))

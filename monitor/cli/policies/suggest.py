@@ -19,12 +19,11 @@ from monitor.cli.policies.logged_calls import (
 )
 from monitor.cli.progress import progress_bar
 from monitor.cli.wiring import decision_log
-from monitor.policy.policy import Allow, Policy
-from monitor.policy.rules.actions import actions_of
+from monitor.policy.effects.warnings import warnings
+from monitor.policy.policy import Allow, Circumstances, Policy
 from monitor.policy.rules.document import quoted
 from monitor.policy.rules.rule import Rule
 from monitor.policy.suggestions import REPEATEDLY, Answered, suggestions
-from monitor.policy.warnings import warnings
 from monitor.records.decisions import Decision
 from monitor.records.policy_file import default_path
 from monitor.state.calls import Call
@@ -93,9 +92,11 @@ def _calls_by_rule(rules: list[Rule], allowed: list[_Repeated], policy: Policy) 
     """How many of the calls that still need a person each rule bears on."""
     counts, proposed = Counter(dict.fromkeys(rules, 0)), Policy(tuple(rules))
     for each in allowed if rules else ():
-        call, agent = each.call, each.decision.agent
-        if not (warnings(call) or isinstance(policy.decide(call, agent), Allow)):
-            covering = (proposed.covering(action, agent) for action in actions_of(call.use))
-            for rule in {*proposed.decide(call, agent).rules, *filter(None, covering)}:
+        call, given = each.call, Circumstances(each.decision.agent)
+        if not (warnings(call) or isinstance(policy.decide(call, given), Allow)):
+            covering = (
+                rule for step in proposed.judge(call.use, given) for rule in step.coverage.rules
+            )
+            for rule in {*proposed.decide(call, given).rules, *covering}:
                 counts[rule] += each.times
     return counts

@@ -84,16 +84,19 @@ class _Reading:
 
     def _rule(self, entry: object, verdict: RuleVerdict) -> Rule:
         fields = entry if isinstance(entry, dict) else {"rule": entry}
-        self._check_keys(fields, ("rule", "reason"))
+        self._check_keys(fields, ("rule", "reason", "except"))
         typed, reason = fields.get("rule"), fields.get("reason", "")
         if not (isinstance(typed, str) and isinstance(reason, str)):
             problem = f'write each of {verdict} as "RULE" or {{ rule = "RULE", reason = "WHY" }}'
             raise Mistake(self._line_of(str(typed or entry)), problem)
         start = _MAY_BE_ESCAPED.split(typed)[0]
         line = self._line_of(f'"{start}"' if start == typed else f'"{start}')
+        exceptions = fields.get("except", [])
+        if not (isinstance(exceptions, list) and all(isinstance(e, str) for e in exceptions)):
+            raise Mistake(line, 'write except as a list of rules: except = ["…", "…"]')
         try:
-            source = f"{self._name}:{line}"
-            return parse_rule(typed, verdict, reason=reason.strip() or None, source=source)
+            source, why = f"{self._name}:{line}", reason.strip() or None
+            return parse_rule(typed, verdict, reason=why, source=source, exceptions=exceptions)
         except ValueError as error:
             raise Mistake(line, f"'{typed}': {error}") from None
 

@@ -1,41 +1,9 @@
-"""Hosts, compared after parsing. A URL that parsers could read differently cannot be told."""
+"""Host patterns, compared with a URL's host after parsing."""
 
-import re
-from contextlib import suppress
 from dataclasses import dataclass
-from ipaddress import ip_address
-from urllib.parse import urlsplit
 
-from monitor.policy.match import Match
-
-_USUAL_URL = re.compile(
-    r"https?://(?:[a-z0-9_.-]+|\[[0-9a-f:]+\])(?::\d*)?(?:[/?#]|\Z)", re.I | re.A
-)
-# A last label that starts with a digit makes it an address, of which there are many spellings.
-_NAME = re.compile(r"(?:[a-z0-9_-]+\.)*+[a-z_][a-z0-9_-]*")
-
-
-@dataclass(frozen=True)
-class Address:
-    host: str | None
-    is_sure: bool = False
-
-
-def address_of(url: object, *, is_sure: bool = True) -> Address:
-    with suppress(ValueError):
-        if isinstance(url, str) and (host := _normal(urlsplit(url).hostname or "")):
-            return Address(host, is_sure and bool(_USUAL_URL.match(url)))
-    return Address(None)
-
-
-def _normal(host: str) -> str | None:
-    with suppress(ValueError):
-        address = ip_address(host.removeprefix("[").removesuffix("]"))
-        return str(getattr(address, "ipv4_mapped", None) or address)
-    with suppress(ValueError):
-        name = host[:300].lower().removesuffix(".").encode("idna").decode()
-        return name if len(host) < 300 and _NAME.fullmatch(name) else None
-    return None
+from monitor.policy.effects.addresses import Address, address_of, normal_host
+from monitor.policy.rules.match import Match
 
 
 @dataclass(frozen=True)
@@ -45,7 +13,7 @@ class HostPattern:
 
     @classmethod
     def parse(cls, typed: str) -> "HostPattern":
-        if host := _normal(typed.removeprefix("*.")):
+        if host := normal_host(typed.removeprefix("*.")):
             return cls(host, typed.startswith("*."))
         meant = address_of(typed if "://" in typed else f"https://{typed}").host
         raise ValueError(

@@ -1,37 +1,15 @@
-"""Paths, compared by whole parts. Only the text is seen: where a link leads is not."""
+"""Path patterns, compared by whole parts. Only the text is seen: where a link leads is not."""
 
-import fnmatch
-import re
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from monitor.policy.match import Match
+from monitor.policy.effects.locations import Location
+from monitor.policy.effects.model import Enter, PathEffect
+from monitor.policy.rules.globs import always_fits, may_fit, wildcard
+from monitor.policy.rules.match import Match
 
-_LONGEST = 4096  # characters, as on Linux
-
-
-@dataclass(frozen=True)
-class Place:
-    parts: tuple[str, ...] | None  # None if it is not an absolute path
-    is_sure: bool = False  # whether the call keeps to it
-    is_searched: bool = False  # whether the call also reaches what lies below
-
-
-def place_of(path: object, *, is_sure: bool = True, is_searched: bool = False) -> Place:
-    if not isinstance(path, str) or path[:1] != "/" or "\0" in path or len(path) > _LONGEST:
-        return Place(None)
-    parts: list[str] = []
-    for part in path.split("/"):
-        if part == "..":
-            del parts[-1:]
-        elif part not in ("", "."):
-            parts.append(part)
-    return Place(tuple(parts), is_sure, is_searched)
-
-
-def wildcard(pattern: str) -> re.Pattern[str]:
-    """Only * is special: names such as `[id].tsx` are common."""
-    return re.compile(fnmatch.translate(re.sub(r"[?\[]", r"[\g<0>]", pattern)))
+_HOMES = (("root",), ("home", "*"))
 
 
 @dataclass(frozen=True)
@@ -62,33 +40,92 @@ class PathPattern:
     def keys(self) -> list[str]:
         return [part for part in self.parts if "*" not in part]
 
-    def covers(self, place: Place) -> bool:
-        reaches_all = not place.is_searched or self.parts[-1:] == ("**",) or "*" not in str(self)
-        return place.is_sure and reaches_all and self.catches(place) is Match.YES
+    def contains(self, location: Location) -> bool:
+        """Whether the pattern matches the location for certain."""
+        return len(self.parts) in self._walk(location, self._sure_starts(location), surely=True)[-1]
 
-    def catches(self, place: Place) -> Match:
-        if place.parts is None:
+    def covers(self, effect: PathEffect) -> bool:
+        """Whether the pattern contains all that the effect reaches."""
+        has_all_below = self.parts[-1:] == ("**",) or "*" not in str(self)
+        return (has_all_below or not effect.is_recursive) and self.contains(effect.location)
+
+    def encloses(self, location: Location) -> bool:
+        """Whether the location is certain to be a match, or to be inside a folder that is."""
+        walk = self._walk(location, self._sure_starts(location), surely=True)
+        return any(len(self.parts) in reached for reached in walk)
+
+    def guards(self, effect: PathEffect) -> Match:
+        """Whether the effect reaches a path that matches, or one inside a folder that does."""
+        location = effect.location
+        if location.base == "unknown":
             return Match.UNSURE
-        reached = self._onward({0})  # how many of the pattern's parts can have been used up
-        for part in place.parts:
-            reached = self._onward(
-                {at + (self.parts[at] != "**") for at in reached if self._fits(at, part)}
-            )
-        if len(self.parts) in reached:
+        if location.base != "relative" and self.encloses(location):
             return Match.YES
-        return Match.UNSURE if not place.is_sure or (place.is_searched and reached) else Match.NO
+        for walk in self._possible_walks(location):
+            # Entering a folder counts, so that a bare name afterwards need not be suspected.
+            end = self._folder_ends if isinstance(effect, Enter) else len(self.parts)
+            if any(position >= end for reached in walk for position in reached):
+                return Match.UNSURE
+            if effect.is_recursive and walk[-1] and not self._is_filtered_out(effect):
+                return Match.UNSURE
+        return Match.NO
 
-    def _fits(self, at: int, part: str) -> bool:
-        if at in self._wildcards:
-            return bool(self._wildcards[at].match(part))
-        return self.parts[at : at + 1] == (part,)
+    def _sure_starts(self, location: Location) -> Collection[int]:
+        is_anchored = location.base == "root" or self.parts[:1] == ("**",)
+        return (0,) if is_anchored and location.base != "unknown" else ()
 
-    def _onward(self, reached: set[int]) -> set[int]:
-        for at in self._wildcards:
-            if at in reached and self.parts[at] == "**":
-                reached.add(at + 1)
-        return reached
+    def _possible_walks(self, location: Location) -> Iterator[list[set[int]]]:
+        if location.base == "root":
+            yield self._walk(location, (0,), surely=False)
+            return
+        # The working folder may be any that is outside the guarded one.
+        yield self._walk(location, range(max(self._folder_ends, 1)), surely=False)
+        for home in _HOMES if location.base == "home" else ():
+            inside = replace(location, parts=home + location.parts, globs=location.globs | {"*"})
+            yield self._walk(inside, (0,), surely=False)
 
     @cached_property
-    def _wildcards(self) -> dict[int, re.Pattern[str]]:
-        return {at: wildcard(part) for at, part in enumerate(self.parts) if "*" in part}
+    def _folder_ends(self) -> int:
+        """The number of parts before a closing /** or /*."""
+        end = len(self.parts)
+        while end and self.parts[end - 1] in ("*", "**"):
+            end -= 1
+        return end
+
+    def _is_filtered_out(self, effect: PathEffect) -> bool:
+        """`**/.env` and `/app/*.key` are taken to name files. `/srv/vault` may be a folder."""
+        if self._folder_ends < len(self.parts) or "*" not in str(self):
+            return False
+        name = self.parts[-1]
+        included = (glob.rpartition("/")[2] for glob in effect.include)
+        if effect.include and not any(may_fit(glob, name) for glob in included):
+            return True
+        return any(always_fits(name, glob) for glob in effect.exclude)
+
+    def _walk(self, location: Location, starts: Collection[int], *, surely: bool) -> list[set[int]]:
+        """Before each part of the location, and after the last: how many of ours can be used up."""
+        walk = [self._past_empty_folders(set(starts))]
+        for part in location.parts:
+            if not walk[-1]:
+                break
+            fitting = (at for at in walk[-1] if self._fits(at, part, location, surely))
+            walk.append(self._past_empty_folders({at + (self.parts[at] != "**") for at in fitting}))
+        return walk
+
+    def _fits(self, at: int, part: str, location: Location, surely: bool) -> bool:
+        if at == len(self.parts):
+            return False
+        ours = self.parts[at]
+        if part not in location.globs:
+            return bool(wildcard(ours).match(part)) if "*" in ours else part == ours
+        if surely:
+            return always_fits(part, ours)
+        is_hidden = ours.startswith(".") and not part.startswith(".")  # bash's * skips .env
+        return part == ours or (not is_hidden and may_fit(part, ours))
+
+    def _past_empty_folders(self, reached: set[int]) -> set[int]:
+        """** can stand for no folder at all."""
+        for at, part in enumerate(self.parts):
+            if part == "**" and at in reached:
+                reached.add(at + 1)
+        return reached

@@ -3,29 +3,33 @@
 import json
 import re
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
-from monitor.policy.match import Match
-from monitor.policy.rules.actions import Action
+from monitor.policy.effects.requests import FILE_TOOLS, KNOWN_KEYS
 from monitor.policy.rules.hosts import HostPattern
+from monitor.policy.rules.match import Match
 from monitor.policy.rules.paths import PathPattern
-from monitor.policy.rules.scopes import Exact, Prefix, ReadOnly, Scope
+from monitor.policy.rules.prefixes import Prefix
+from monitor.policy.rules.scopes import SETS, CommandSet, Exact, Scope
 from monitor.protocol.bodies import ToolUse
 
 RuleVerdict = Literal["allow", "ask", "deny"]
 VERDICTS: tuple[RuleVerdict, ...] = ("allow", "ask", "deny")
+BUILT_IN = tuple(KNOWN_KEYS)
+PATH_TOOLS = (*FILE_TOOLS, "change", "delete")  # the last two are kinds of rule, and not tools
 NUMBERED = re.compile(r" #\d+$")  # as the screens name one of an agent's threads
 USUAL_AGENT = re.compile(r'[^=:\s"{](?:[^=:{]*[^=:\s{])?')
 
 
 @dataclass(frozen=True)
 class Rule:
-    tool: str  # a built-in tool, mcp or custom; for an exact input, the tool's full name
+    tool: str  # a built-in tool, change, delete, mcp or custom; for an exact input, its full name
     agent: str | None = None  # None for every agent
     scope: Scope | Exact | None = None  # None for the whole tool
     verdict: RuleVerdict = "allow"
     reason: str | None = None
     source: str = field(default="", compare=False)  # where a person would look for it
+    exceptions: tuple["Rule", ...] = ()
 
     def __str__(self) -> str:
         if isinstance(self.scope, Exact):
@@ -45,16 +49,6 @@ class Rule:
         is_respelled = (self.agent or "").casefold() == NUMBERED.sub("", agent).casefold()
         return Match.YES if is_respelled and self.verdict != "allow" else Match.NO
 
-    def covers(self, action: Action) -> bool:
-        scope: Any = self.scope  # the tool decides both its kind and that of the subject
-        return self.tool == action.tool and (not scope or scope.covers(action.subject))
-
-    def catches(self, action: Action) -> Match:
-        scope: Any = self.scope
-        if self.tool != action.tool:
-            return Match.NO
-        return scope.catches(action.subject) if scope else Match.YES
-
 
 def canonical(use: ToolUse) -> str:
     return canonical_input(use.input)
@@ -65,6 +59,11 @@ def canonical_input(input: object) -> str:
 
 
 def describe(rule: Rule) -> str:
+    exceptions = " and ".join(map(str, rule.exceptions))
+    return _describe_scope(rule) + (f", except {exceptions}" if exceptions else "")
+
+
+def _describe_scope(rule: Rule) -> str:
     match rule.scope:
         case Exact():
             return "this exact input"
@@ -72,8 +71,8 @@ def describe(rule: Rule) -> str:
             return (
                 f"commands that {'start with' if rule.verdict == 'allow' else 'run'} {rule.scope}"
             )
-        case ReadOnly():
-            return "commands that only look"
+        case CommandSet(name):
+            return SETS[name]
         case PathPattern(parts) if parts[-1:] == ("**",) and "*" not in "".join(parts[:-1]):
             return f"{rule.tool} anywhere in {PathPattern(parts[:-1])}"
         case PathPattern():

@@ -2,28 +2,42 @@
 
 import json
 import re
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from difflib import get_close_matches
 
-from monitor.policy.rules.actions import FILE_TOOLS, KNOWN_KEYS
 from monitor.policy.rules.hosts import HostPattern
 from monitor.policy.rules.paths import PathPattern
-from monitor.policy.rules.rule import NUMBERED, USUAL_AGENT, Rule, RuleVerdict, canonical_input
-from monitor.policy.rules.scopes import Exact, NamePattern, Prefix, ReadOnly, Scope
-from monitor.policy.shell.programs import changes_the_shell, runs_anything
-from monitor.policy.shell.words import plain_words
-from monitor.policy.warnings import warnings_in
-from monitor.protocol.bodies import ToolUse
+from monitor.policy.rules.prefix_syntax import parse_prefix
+from monitor.policy.rules.prefixes import Prefix
+from monitor.policy.rules.rule import (
+    BUILT_IN,
+    NUMBERED,
+    PATH_TOOLS,
+    USUAL_AGENT,
+    Rule,
+    RuleVerdict,
+    canonical_input,
+)
+from monitor.policy.rules.scopes import SETS, CommandSet, Exact, NamePattern, Scope
 
-BUILT_IN = tuple(KNOWN_KEYS)
-_TOOLS = (*BUILT_IN, "mcp", "custom")
+_TOOLS = (*BUILT_IN, "change", "delete", "mcp", "custom")
 _QUOTED_AGENT = re.compile(r'("(?:[^"\\]|\\.)*+")\s*=(.*)', re.DOTALL)
 _EXACT = re.compile(r"((?:mcp:[^{]*?|custom:)?[^\s:{]+) exactly (\{.*)", re.DOTALL)
-_NEXT_RULE = rf",\s*(?=(?:[^=:,]+=)?(?:{'|'.join(_TOOLS)})(?::|,|$))"
+_NEXT_RULE = (
+    r",\s*(?=(?:[^=:,]+=)?"
+    rf"(?:(?:{'|'.join((*BUILT_IN, 'mcp', 'custom'))})(?::|,|$)|(?:change|delete):[/*]))"
+)
 
 
 def parse_rule(
-    typed: str, verdict: RuleVerdict = "allow", *, reason: str | None = None, source: str = ""
+    typed: str,
+    verdict: RuleVerdict = "allow",
+    *,
+    reason: str | None = None,
+    source: str = "",
+    exceptions: Sequence[str] = (),
 ) -> Rule:
     """Read a rule as it is typed or saved. Raises ValueError, which says what to write."""
     agent, what = _split_agent(typed.strip())
@@ -31,7 +45,21 @@ def parse_rule(
     rule = Rule(tool, agent, scope, verdict, reason, source)
     if advice := _typo_in_agent(rule) or _typo_in_scope(rule):
         raise ValueError(advice)
-    return rule
+    return replace(rule, exceptions=tuple(_parse_exception(each, rule) for each in exceptions))
+
+
+def _parse_exception(typed: str, rule: Rule) -> Rule:
+    """An exception may be as wide as a rule that asks, since it allows nothing by itself."""
+    try:
+        exception = parse_rule(typed, "ask")
+    except ValueError as error:
+        raise ValueError(f"in the exception '{typed}', {error}") from None
+    tools = {each.tool.partition(":")[0] for each in (rule, exception)}
+    if len(tools) > 1 and not tools <= {"bash", *PATH_TOOLS}:
+        raise ValueError(f"the exception '{typed}' is for another tool, so it would never apply")
+    if isinstance(rule.scope, Exact):
+        raise ValueError("a rule for one exact input has nothing to except; leave except out")
+    return replace(exception, verdict="ask" if rule.verdict == "allow" else "allow")
 
 
 def _split_agent(typed: str) -> tuple[str | None, str]:
@@ -62,10 +90,10 @@ def _parse_exact(typed: str) -> tuple[str, Exact] | None:
 def _parse_scope(typed: str, verdict: RuleVerdict) -> tuple[str, Scope | None]:
     kind, colon, rest = (part.strip() for part in typed.partition(":"))
     match tool := kind.lower():
-        case "bash" if rest.lower() == str(ReadOnly()):
-            return tool, ReadOnly()
+        case "bash" if rest.startswith("@") and rest[1:].lower() in SETS:
+            return tool, CommandSet(rest[1:].lower())
         case "bash" if colon or verdict == "allow":
-            return tool, _parse_prefix(rest, verdict)
+            return tool, parse_prefix(rest, verdict)
         case "mcp" if found := re.fullmatch(r"([^/]+)/(\S+)", rest):
             if verdict == "allow" and "*" in found[1]:
                 raise ValueError("name the server in full, as in mcp:github/get_*")
@@ -78,8 +106,10 @@ def _parse_scope(typed: str, verdict: RuleVerdict) -> tuple[str, Scope | None]:
             raise ValueError("name one custom tool, as in custom:deploy")
         case _ if tool in BUILT_IN and not colon:
             return tool, None
-        case _ if tool in FILE_TOOLS and rest:
+        case _ if tool in PATH_TOOLS and rest:
             return tool, PathPattern.parse(rest)
+        case "change" | "delete":
+            raise ValueError(f"give the paths, as in {tool}:/workspace/shop/**")
         case "web_fetch" if rest:
             return tool, HostPattern.parse(rest)
         case _ if tool in BUILT_IN:
@@ -94,32 +124,8 @@ def _tool_meant(typed: str, tool: str) -> str:
         return f"write 'bash:{found[1]}'"
     if close := get_close_matches(tool, _TOOLS, 1, 0.7):
         return f"did you mean '{close[0]}{typed[len(tool) :]}'?"
-    return f"use bash:PREFIX, mcp:SERVER/TOOL, custom:NAME or one of {', '.join(BUILT_IN[1:])}"
-
-
-def _parse_prefix(typed: str, verdict: RuleVerdict) -> Prefix:
-    if not typed and verdict != "allow":
-        raise ValueError("write 'bash' alone for all of it, or give a prefix: 'bash:git push'")
-    if not typed:
-        raise ValueError("no rule allows all of bash; give a prefix, as in 'bash:git status'")
-    if not (words := plain_words(typed)):
-        start = typed.rstrip(":* ")
-        raise ValueError(
-            "a prefix is the first words of one plain command, "
-            "with no wildcard, pipe, chaining, redirection, substitution or assignment"
-            + (f"; 'bash:{start}' takes any further arguments" if plain_words(start) else "")
-        )
-    if len(words) == 1 and " " in words[0]:
-        raise ValueError("leave out the inner quotes: they make the prefix a single word")
-    prefix = Prefix(words)
-    if verdict == "allow":
-        if runs_anything([word.text for word in prefix.words]):
-            raise ValueError(f"'{typed}' can run any command; go on to name the program or script")
-        if len(words) == 1 and changes_the_shell(prefix.words):
-            raise ValueError("it changes the shell; give the whole command, as in 'bash:export CI'")
-        if found := warnings_in(ToolUse(name="bash", input={"command": typed})):
-            raise ValueError(f"it {found[0]}, and a prefix never allows a request with a warning")
-    return prefix
+    kinds = "bash:PREFIX, change:PATH, delete:PATH, mcp:SERVER/TOOL, custom:NAME"
+    return f"use {kinds} or one of {', '.join(BUILT_IN[1:])}"
 
 
 def _typo_in_agent(rule: Rule) -> str | None:
@@ -149,7 +155,7 @@ def _typo_in_scope(rule: Rule) -> str | None:
     if isinstance(scope, PathPattern) and re.search(r"\{[^{}]*,[^{}]*\}", str(scope)):
         return "only * and ** are special in a path; write a rule for each choice"
     if isinstance(scope, Prefix) and scope.typed[0].startswith("@"):
-        return "the only set of commands is 'bash:@read-only'"
+        return f"the sets of commands are {_listed([f'bash:@{name}' for name in SETS])}"
     return None
 
 

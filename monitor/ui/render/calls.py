@@ -7,8 +7,8 @@ from rich.text import Text
 
 from monitor.approvals.answers import Answer, Recorded, Sending, Withdrawing
 from monitor.approvals.inbox import Inbox
+from monitor.policy.effects.warnings import warnings
 from monitor.policy.rules.scopes import Exact
-from monitor.policy.warnings import warnings
 from monitor.protocol.bodies import Confirmation, Content, Malformed
 from monitor.state.activity import Stage, stage
 from monitor.state.calls import Call

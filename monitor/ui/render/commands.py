@@ -1,14 +1,20 @@
-"""A line of bash, with a row for each command and a mark on those that rules cover."""
+"""A line of bash, with a row for each command and a note on what it does and why it is asked."""
 
 import re
 from collections.abc import Iterator
+from functools import partial
+
+from rich.text import Text
 
 from monitor.policy.rows import Row
-from monitor.ui.render.lines import Part, TextFrame, exact
+from monitor.text import one_line
+from monitor.ui.render.lines import Part, TextFrame, exact, hung, line, ready, spread, wrap
 from monitor.ui.render.syntax import colouring
 
 # The row's end stands for it, and means the same to bash.
 _SEPARATOR = re.compile(r"\n\Z|(?<=[;&|]) \Z|(?<=; do) \Z")
+_GAP = 6  # columns at least, so that a note is not taken for more arguments
+_LONGEST_NOTE = 150
 
 
 def command_rows(rows: list[Row], frame: TextFrame) -> list[Part]:
@@ -18,10 +24,25 @@ def command_rows(rows: list[Row], frame: TextFrame) -> list[Part]:
         style = "muted" if row.is_covered else "warning.bold" if row.caught_by else ""
         if row.starts_command:
             colour = None if style else colouring("bash")
-            parts += exact(first, frame, "✓" if row.is_covered else "$", style, colour)
+            *start, end = exact(first, frame, "✓" if row.is_covered else "$", style, colour) or [
+                ready()
+            ]
+            parts += [*start, Part(end.source, partial(_with_note, end, row, frame))]
         if more:
             parts += exact(rest, frame, "│", style)
     return parts
+
+
+def _with_note(command: Part, row: Row, frame: TextFrame) -> list[Text]:
+    """Beside the command if there is room. If not, below it, unless rules cover the command."""
+    if not (row.note and (lines := command.lines)):
+        return command.lines
+    style = "warning" if row.caught_by else "muted" if row.is_covered else "info"
+    note = line((one_line(row.note, _LONGEST_NOTE), style))
+    if lines[-1].cell_len + _GAP + note.cell_len <= frame.width:
+        return [*lines[:-1], spread(lines[-1], note, frame.width)]
+    below = hung(wrap(note, frame.narrowed(4)), ("  └ ", style))
+    return lines if row.is_covered else [*lines, *below]
 
 
 def _paragraphs(rows: list[Row]) -> Iterator[tuple[Row, str]]:

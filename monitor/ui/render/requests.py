@@ -10,10 +10,11 @@ from rich.text import Text
 from monitor.approvals.answers import Answer, Failed, Withdrawn
 from monitor.approvals.context import RequestContext
 from monitor.approvals.inbox import Inbox
-from monitor.approvals.warnings import request_warnings
+from monitor.approvals.warnings import circumstances_of, request_warnings
+from monitor.policy.effects.warnings import warnings
 from monitor.policy.policy import Ask, Policy
+from monitor.policy.rows import rows_of
 from monitor.policy.rules.rule import canonical
-from monitor.policy.warnings import warnings
 from monitor.state.requests import Request
 from monitor.state.session import Session
 from monitor.text import counted, duration, one_line
@@ -75,7 +76,7 @@ def who_asks(request: Request, policy: Policy) -> Text:
     reasons: list[str | None] = []
     if not request.wants_result:
         wish, reasons = f"wants to {intent(call.use)}", [call.use.why_it_asks]
-        decision = policy.decide(call, request.thread.agent_name)
+        decision = policy.decide(call, circumstances_of(request))
         if policy.rules and isinstance(decision, Ask) and (decision.rules or not warnings(call)):
             reasons = [why for why in reasons if why != "always_ask"] + [decision.reason]
     head = line((at_most(request.asker, 28), "special.bold"), (f" {wish}", "bold"))
@@ -102,7 +103,7 @@ def request_input(
     call, tool = request.call, request.call.use.tool
     # Rows and headings shorten the name, and for any tool but a built-in one it says what will run.
     name = [] if tool in TOOLS else exact(tool, frame, "›", "bold")
-    given = whole_input(call, frame, policy, request.thread.agent_name)
+    given = whole_input(call, frame, rows_of(call, policy, context.circumstances))
     return _remarks(request, context, frame) + name + given
 
 

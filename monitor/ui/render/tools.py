@@ -17,7 +17,7 @@ from typing import Any
 from pydantic_core import to_json
 from rich.text import Text
 
-from monitor.policy.policy import Policy
+from monitor.policy.rows import Row, plain_rows
 from monitor.protocol.bodies import ToolUse
 from monitor.protocol.events import Event, remembered
 from monitor.protocol.wire import Json, depth_of
@@ -34,7 +34,6 @@ _INDENT_WORK = 1_000_000  # bytes times depth
 
 _CONTEXT = 3  # unchanged lines that are shown on each side of a change
 _LONGEST_NAME = 80
-_NO_RULES = Policy()
 
 _DIFF_STYLES = {"-": "removed", "+": "added", " ": ""}
 
@@ -194,9 +193,8 @@ def _pair(key: str, value: Any) -> Text:
     return line((f"{one_line(key, 40, exact=True)}=", "muted"), one_line(words, 120, exact=True))
 
 
-def whole_input(
-    call: Call, frame: TextFrame, policy: Policy = _NO_RULES, agent: str | None = None
-) -> list[Part]:
+def whole_input(call: Call, frame: TextFrame, judged: list[Row] | None = None) -> list[Part]:
+    """`judged` has the rows of a line of bash, where it is shown with what the rules say."""
     if excess := call.event.excess:
         return prose(f"This call is {excess}, so it is not shown.", frame, "error")
     use, size = call.use, call.event.size
@@ -209,7 +207,7 @@ def whole_input(
     else:
         pairs = "\n".join(f"{_compact(key)}: {_compact(value)}" for key, value in others.items())
         listed = exact(pairs, frame, colour=colouring("json")) if others else []
-    if rows := policy.rows(call, agent):
+    if rows := judged or plain_rows(call):
         return listed + command_rows(rows, frame)
     return exact(use.input[tool.subject], frame, "›", "bold") + listed + own_view(call, frame)
 

@@ -8,9 +8,11 @@ from textual.app import ComposeResult
 
 from monitor.approvals.context import request_context
 from monitor.approvals.inbox import Inbox
+from monitor.approvals.warnings import circumstances_of
 from monitor.policy.offers import offers
+from monitor.policy.rules.prefixes import Prefix
 from monitor.policy.rules.rule import Rule, describe
-from monitor.policy.rules.scopes import Exact, Prefix
+from monitor.policy.rules.scopes import Exact
 from monitor.records.policy_file import PolicyError
 from monitor.state.changes import Topic
 from monitor.state.requests import Request
@@ -31,7 +33,7 @@ Offer = tuple[Rule, ...]
 
 def offers_for(request: Request, inbox: Inbox) -> list[Offer]:
     policy = inbox.rulebook.policy(request.session.id)
-    return offers(request.call, request.thread.agent_name, policy)
+    return offers(request.call, circumstances_of(request), policy)
 
 
 class RuleMaker(PagingUnderList, ConfirmDialog):

@@ -48,7 +48,7 @@ class ShownRequest:
             found = request_context(request, self._inbox)
         if (request, found) != (self.request, self.context):
             self.pager.restart()
-        elif policy is not self._policy:
+        elif policy is not self._policy or found.circumstances != self.context.circumstances:
             self.pager.rewrite()
         else:
             return

@@ -1,0 +1,102 @@
+"""Says in a few words what a command does, and why it is asked."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+
+from monitor.policy.effects.model import (
+    FILES,
+    ChangeShell,
+    Delete,
+    Effect,
+    Enter,
+    Loss,
+    Mention,
+    PathEffect,
+    Read,
+    Run,
+    SetVariable,
+    Step,
+    Unknown,
+    Write,
+)
+from monitor.policy.rules.catching import Catch
+from monitor.policy.rules.match import Match
+from monitor.policy.rules.paths import PathPattern
+
+_MOST_PATHS = 2  # that are named for each kind of effect
+_GUARDED: dict[type[Effect], tuple[str, str]] = {  # when it is certain, and when it is possible
+    Read: ("reads a guarded file", "may read a guarded file"),
+    Write: ("writes a guarded file", "may write a guarded file"),
+    Delete: ("deletes a guarded file", "may delete a guarded file"),
+    Enter: ("enters a guarded folder", "may enter a guarded folder"),
+    Mention: ("names a guarded file", "may name a guarded file"),
+}
+
+
+def what_it_does(step: Step) -> list[str]:
+    """Its changes to files and to the shell. For a command with none, what it reads."""
+    changes = [*_paths(step, Delete), *_paths(step, Write)]
+    changes += [str(e) for e in step.effects if isinstance(e, SetVariable | ChangeShell)]
+    return list(dict.fromkeys(changes)) or _paths(step, Read)
+
+
+def _paths(step: Step, kind: type[PathEffect]) -> list[str]:
+    texts = list(
+        dict.fromkeys(str(e) for e in step.effects if isinstance(e, kind) and e.is_certain)
+    )
+    if len(texts) > _MOST_PATHS:
+        return [f"{texts[0]} and {len(texts) - 1:,} more"]
+    return texts
+
+
+def why_caught(catch: Catch) -> str:
+    rule, is_sure = catch.rule, catch.match is Match.YES
+    if isinstance(rule.scope, PathPattern) and isinstance(catch.effect, PathEffect):
+        return f"{_GUARDED[type(catch.effect)][not is_sure]}: {rule.scope}"
+    if is_sure:
+        return f"the rule {rule} {'denies it' if rule.verdict == 'deny' else 'asks'}"
+    return f"cannot tell whether the {rule.verdict} rule {rule} applies"
+
+
+def why_not_allowed(missing: Sequence[Effect], tool: str) -> str:
+    """Of the effects that no rule allows, explains the one that a rule is least likely to help."""
+    effect = min(missing, key=_rank)
+    match effect:
+        case Loss():
+            return f"it has a warning: {effect}"
+        case Unknown() | ChangeShell():
+            return f"it {effect}"
+        case Run():
+            innermost = [each for each in missing if isinstance(each, Run)]
+            started = [each for each in innermost if each.by is effect and each.sets == frozenset()]
+            return f"no rule for {_command_name(started[0] if effect.sets and started else effect)}"
+        case SetVariable():
+            return f"no rule for setting {effect.name}"
+        case PathEffect(location=location):
+            action = tool if tool != "bash" else effect.kind
+            doubt = "" if location.base == "root" else ", which is not an absolute path"
+            return f"no rule to {action} {location}{doubt}"
+    return "no rule for it"
+
+
+def _rank(effect: Effect) -> int:
+    match effect:
+        case Loss():
+            return 0
+        case Unknown(needs_exact_rule=True):
+            return 1
+        case Run():
+            return 2
+        case Unknown():
+            return 4
+    return 3
+
+
+def _command_name(run: Run) -> str:
+    """The program with its subcommand or task: `npm run deploy`."""
+    program, *rest = [word.text for word in run.bare_words or run.words] or [""]
+    named = rest[: max(len(run.name) - 1, 0)]
+    rest = rest[len(named) :]
+    rest = [] if FILES in run.sets else rest
+    named += list(takewhile(lambda text: text[:1].isalpha() and " " not in text, rest))[:2]
+    return " ".join(text[:40] for text in (program, *named[:3]))

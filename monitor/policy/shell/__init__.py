@@ -1,1 +1,0 @@
-"""What is known of particular programs."""
