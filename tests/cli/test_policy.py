@@ -43,9 +43,9 @@ def test_check_explains_a_line(policy):
         0,
         "deny: bash:git push (policy-v1.toml:19): Leave pushing to me.\n"
         "  covered cd shop &&\n"
-        "  new     make '‹U+202E›' |\n"
+        "  new     make '‹U+202E›' |   # no rule for make\n"
         "  covered tail -5;\n"
-        "  deny    git push\n",
+        "  deny    git push            # the rule bash:git push denies it\n",
     )
 
 
@@ -99,8 +99,9 @@ def test_check_judges_every_call_of_saved_files(policy, tmp_path):
     save("b.jsonl", ("bash", {"command": "git push"}))
     _, out, _ = policy("check", "--policy", V1, "--json", "a.jsonl", "b.jsonl")
     lines = [json.loads(line) for line in out.splitlines()]
-    assert list(lines[0]) == ["call", "tool", "decision", "rules", "reason"]
-    assert [tuple(line.values()) for line in lines] == [
+    assert list(lines[0]) == ["call", "tool", "decision", "rules", "reason", "flags", "effects"]
+    assert [effect["text"] for effect in lines[0]["effects"]] == ["runs ls", "lists ."]
+    assert [tuple(line.values())[:5] for line in lines] == [
         ("c0", "bash", "allow", ["bash:@read-only"], None),
         ("c1", "edit", "ask", ["edit:**/.github/**"], "the rule edit:**/.github/** asks"),
         ("c0", "bash", "deny", ["bash:git push"], "Leave pushing to me."),

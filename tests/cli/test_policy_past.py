@@ -113,7 +113,7 @@ def test_files_of_many_sessions_keep_their_own_agents(tmp_path):
         for file, content in (("session.json", session), ("events.json", call)):
             (folder / file).write_text(json.dumps(content))
             paths.append(folder / file)
-    assert [(call.id, agent) for call, agent in saved_calls(paths)] == [
+    assert [(call.id, given.agent) for call, given in saved_calls(paths)] == [
         ("c1", "shop"),
         ("c1", "infra"),
     ]

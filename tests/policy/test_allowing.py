@@ -55,7 +55,7 @@ CASES = [
      ["npm run test", "npm run deploy", "npm run test:*", "npm run"]),
     (SETS,
      ["go build -o bin/a", "go build -o /tmp/a", "cd /app && go build -o bin/a", "git add -A",
-      "npm run test", "git commit -F- <<'EOF'\nrm -rf\nEOF", "find . | xargs grep a"],
+      "npm run test", "git commit -F - <<'EOF'\nrm -rf\nEOF", "find . | xargs grep a"],
      ["go build -o /usr/local/bin/git", "go build -o /srv/a", "go build -o ../a", "cat .en?",
       "cd /etc && go build -o a", "go build -o ~/a", "pytest > /a", "git add .env", "pytest .env",
       "npm run deploy", "git reset --hard", "A=b pytest", "cp a b"]),

@@ -66,7 +66,7 @@ def test_a_rule_has_its_own_line_however_it_is_spelled(saved):
 
 def test_the_starter_allows_nothing_until_its_examples_are_uncommented(saved):
     assert saved(STARTER).read() == ()
-    assert len(saved(STARTER.replace('  # "', '  "').replace("# {", "{")).read()) == 10
+    assert len(saved(STARTER.replace('  # "', '  "').replace("# {", "{")).read()) == 9
 
 
 @pytest.mark.parametrize(

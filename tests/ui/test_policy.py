@@ -44,7 +44,7 @@ async def test_s_offers_the_fewest_rules_for_this_run_or_for_good(session, opera
     call = session.spawn("writer").asks("bash", command="cd /w && pytest -q | tail; ruff check .")
     await operator.attaches(session, policy=policy)
     await operator.opens_the_queue(1)
-    await operator.sees("no rule covers pytest -q")
+    await operator.sees("no rule for pytest")
     await operator.presses("s", "down", "down", "down", "down")
     await operator.sees(
         "commands that start with pytest, ruff check", "+ bash:pytest", "+ bash:ruff check"
@@ -128,7 +128,7 @@ async def test_the_policys_reason_for_asking_does_not_hide_the_services(session,
     session.primary.asks("bash", reason_code="indeterminate", command="make")
     await operator.attaches(session, allow=["read"])
     await operator.opens_the_queue(1)
-    await operator.sees("auto: indeterminate · no rule covers make")
+    await operator.sees("auto: indeterminate · no rule for make")
 
 
 async def test_a_rule_shows_all_of_each_request_that_it_would_allow_now(session, operator):
