@@ -136,3 +136,13 @@ def test_a_signal_stops_it_in_the_middle(log, action, number):
         assert any(b"line 1 is damaged" in line for line in process.stderr)
         process.send_signal(number)
         assert (process.communicate(), process.returncode) == ((b"", b""), 128 + number)
+
+
+@pytest.mark.parametrize("flags", [[], ["--json"]])
+def test_text_from_the_log_cannot_control_the_terminal(policy, log, flags):
+    hostile = "\x1b[2J\n\u202e\ud800"
+    log.append(decision(f"x{hostile}", time=hostile, call=hostile))
+    log.append(decision(tool=hostile))
+    lines = policy("check", "--past", *flags, *RULES).out.splitlines()
+    assert len(lines) == (2 if flags else 3)
+    assert all(line.isprintable() for line in lines)

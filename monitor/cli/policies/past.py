@@ -4,14 +4,15 @@ from argparse import Namespace
 from collections import Counter, OrderedDict
 from collections.abc import Iterator
 from contextlib import closing
-from functools import partial
+from functools import lru_cache
 from pathlib import Path
+from shutil import copyfileobj
 from tempfile import TemporaryFile
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 from rich.cells import set_cell_size
 
-from monitor.cli.output import CommandError, say, show
+from monitor.cli.output import CommandError, say, show, standard_output
 from monitor.cli.policies.logged_calls import call_of, fingerprint, is_by_a_person, logged_answers
 from monitor.cli.policies.rulings import as_json, subject, tally, verdict, why
 from monitor.cli.wiring import decision_log
@@ -41,6 +42,7 @@ class _Judge:
         self._known = OrderedDict[bytes, tuple[str, str]]()
 
     def judge(self, logged: Decision) -> tuple[_Outcome, str]:
+        """The line is safe to print as it is."""
         agent = self._agent or logged.agent
         if known := self._known.get(key := fingerprint(logged, agent)):
             self._known.move_to_end(key)
@@ -52,9 +54,8 @@ class _Judge:
         if self._as_json:
             line = json_without_secrets(f'{{"call":{dumps(logged.call)},{words},"was":"{was}"}}')
         else:
-            day, by = logged.time[:10], "person" if by_a_person else "rule"
-            line = f"{day if day.isprintable() else '':<12}{was:<7}{by:<8}{now:<7}{words}"
-        return _Outcome(was, by_a_person, now), line
+            line = _answer_columns(logged.time[:10], was, by_a_person) + words
+        return _Outcome(was, by_a_person, now), f"{line}\n"
 
     def _decide(self, logged: Decision, agent: str | None) -> tuple[str, str]:
         ruling = self._policy.decide(
@@ -62,35 +63,37 @@ class _Judge:
         )
         if self._as_json:
             return verdict(ruling), dumps(as_json(call, ruling), separators=(",", ":"))[1:-1]
-        return verdict(ruling), f"{set_cell_size(subject(call), 48)}  {one_line(why(ruling))}"
+        columns = f"{verdict(ruling):<7}{set_cell_size(subject(call), 48)}  {one_line(why(ruling))}"
+        return verdict(ruling), columns
+
+
+@lru_cache(maxsize=64)
+def _answer_columns(day: str, was: str, by_a_person: bool) -> str:
+    return f"{one_line(day):<12}{was:<7}{'person' if by_a_person else 'rule':<8}"
 
 
 def check_past(policy: Policy, arguments: Namespace) -> None:
     path, counts = decision_log(arguments).path, Counter[_Outcome]()
     judge = _Judge(policy, arguments.agent, as_json=arguments.json)
     # Lines wait on disk, so that the order of the output costs no memory.
-    spool = partial(TemporaryFile, "w+", encoding="utf-8", newline="\n")
     try:
-        with spool() as first, spool() as rest, closing(logged_answers(path)) as answers:
-            for outcome, line in map(judge.judge, answers):
-                counts[outcome] += 1
-                (first if outcome == _DENIED_NOW_ALLOWED else rest).write(f"{line}\n")
+        with TemporaryFile() as first, TemporaryFile() as rest:
+            with closing(logged_answers(path)) as answers:
+                for outcome, line in map(judge.judge, answers):
+                    counts[outcome] += 1
+                    (first if outcome == _DENIED_NOW_ALLOWED else rest).write(line.encode())
             if counts and not arguments.json:
                 show(_HEADINGS)
-            _show_all(first)
-            _show_all(rest)
+            for file in (first, rest):
+                file.seek(0)
+                with standard_output() as output:
+                    copyfileobj(file, output.buffer)
     except BrokenPipeError:
         raise
     except OSError as error:
         words = f"Cannot write a temporary file: {error.strerror}. Set TMPDIR to another folder."
         raise CommandError(words) from None
     say("\n".join(_summary(counts, path)))
-
-
-def _show_all(file: IO[str]) -> None:
-    file.seek(0)
-    while lines := file.readlines(2**16):
-        show("".join(lines).removesuffix("\n"))
 
 
 def _summary(counts: Counter[_Outcome], path: Path) -> Iterator[str]:
