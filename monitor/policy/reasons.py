@@ -1,5 +1,6 @@
 """Says in a few words what a command does, and why it is asked."""
 
+import re
 from collections.abc import Sequence
 from itertools import takewhile
 
@@ -23,6 +24,7 @@ from monitor.policy.rules.catching import Catch
 from monitor.policy.rules.match import Match
 from monitor.policy.rules.paths import PathPattern
 
+_TASK = re.compile(r"[A-Za-z][\w:-]*")  # and not a path or an option
 _MOST_PATHS = 2  # that are named for each kind of effect
 _GUARDED: dict[type[Effect], tuple[str, str]] = {  # when it is certain, and when it is possible
     Read: ("reads a guarded file", "may read a guarded file"),
@@ -98,5 +100,5 @@ def _command_name(run: Run) -> str:
     named = rest[: max(len(run.name) - 1, 0)]
     rest = rest[len(named) :]
     rest = [] if FILES in run.sets else rest
-    named += list(takewhile(lambda text: text[:1].isalpha() and " " not in text, rest))[:2]
+    named += list(takewhile(_TASK.fullmatch, rest))[:2]
     return " ".join(text[:40] for text in (program, *named[:3]))
