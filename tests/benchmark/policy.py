@@ -3,14 +3,15 @@
 import statistics
 import time
 
-from monitor.policy.shell.lines import read_line
-
+from monitor.policy.effects.shell.lines import read_line
+from monitor.policy.effects.warnings import warnings_in
 from monitor.policy.offers import offers
 from monitor.policy.policy import Allow, Circumstances, Policy
 from monitor.policy.rules.prefixes import Prefix
 from tests.conftest import RECORDINGS
 from tests.policy.calls import call, decided, policy_of, real_calls
 from tests.policy.test_read_only import DOING_MORE
+from tests.policy.test_sets import ALL, SETS
 
 READ_ONLY = policy_of("bash:@read-only")
 
@@ -68,11 +69,19 @@ async def policy(stage, report, rounds):
         print("| Policy on real calls | skipped: they are not in ../shared/commands | | | |")
         return
     requests = [request for each in projects.values() for request in each]
-    looking = [request for request in requests if decided(READ_ONLY, request) == "allow"]
-    report.add("alone", 100 * len(looking) / len(requests))
-    report.row("Real bash calls that `@read-only` allows", "alone", "%", at_least=35)
+    titles = ("Real bash calls that `@read-only` allows", "With `@checks`", "With `@git-local` too")
+    for count, (title, least) in enumerate(zip(titles, (35, 72, 78), strict=True), 1):
+        sets = policy_of(*SETS[:count])
+        allowed = sum(decided(sets, request) == "allow" for request in requests)
+        report.add(f"sets {count}", 100 * allowed / len(requests))
+        report.row(title, f"sets {count}", "%", at_least=least)
+    warned = sum(bool(warnings_in(request.use)) for request in requests)
+    report.add("warned", 100 * warned / len(requests))
+    report.row("Real bash calls with a warning", "warned", "%", at_most=2)
     report.add("learnt", 100 * sum(map(spared_while_learning, projects.values())) / len(requests))
-    report.row("With the prefixes that `s` offers too", "learnt", "%", at_least=85)
+    report.row(
+        "Allowed by `@read-only` and the prefixes that `s` offers", "learnt", "%", at_least=85
+    )
 
     commands = list(dict.fromkeys(request.use.input["command"] for request in requests))
     for _ in range(rounds):
@@ -81,13 +90,15 @@ async def policy(stage, report, rounds):
 
 
 def shapes():
-    """Each program and set of options that `@read-only` allows among the real calls, to review."""
+    """Each program and set of options that the three sets allow among the real calls, to review."""
     found = set()
     for requests in real_calls(RECORDINGS.parent / "commands").values():
-        for request in (each for each in requests if decided(READ_ONLY, each) == "allow"):
+        for request in (each for each in requests if decided(ALL, each) == "allow"):
             for command in read_line(request.use.input["command"]).commands:
                 program, *rest = (word.text for word in command.words)
-                named = [word for word in rest if word[:1].isalpha()][: program == "git"]
+                named = [word for word in rest if word[:1].isalpha()][
+                    : program in ("git", "go", "gh")
+                ]
                 options = {w.partition("=")[0].rstrip("0123456789") for w in rest if w[:1] == "-"}
                 found.add(" ".join([program, *named, *sorted(options)]))
     return sorted(found)
