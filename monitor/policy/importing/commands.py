@@ -9,6 +9,7 @@ from monitor.policy.rules.rule import canonical_input
 _ANY_ARGUMENTS = re.compile(r"(.*?)(?: +\*|:\*)", re.DOTALL)
 _PLAIN_WORD = re.compile(r"[\w@%+=:,./-]+", re.ASCII)
 _ASSIGNMENT = re.compile(r"\w+=")
+_NOT_PLAIN = "a prefix holds only the plain words of one command"
 
 
 def translate_command(pattern: str, *, allows: bool) -> Translation:
@@ -20,13 +21,16 @@ def translate_command(pattern: str, *, allows: bool) -> Translation:
     if "*" in start:
         return Translation((), "a * can only end a prefix", wider)
     if "\\" in start or start.lstrip().startswith("@") or not start.strip():
-        return Translation((), "it is not a plain command", wider)
+        return Translation((), _NOT_PLAIN, wider)
     if start != pattern:
         return Translation([f"bash:{start if found else pattern}"], wider=wider)
     if allows:
         return Translation([f"bash exactly {canonical_input({'command': pattern})}"])
     # Claude Code also stops the command within a longer line, which `exactly` would not.
-    return Translation((), "only a prefix finds a command within a longer line", wider)
+    is_plain = wider[0] == [f"bash:{pattern}"]
+    return Translation(
+        (), "a prefix takes further arguments too" if is_plain else _NOT_PLAIN, wider
+    )
 
 
 def _shorter_prefixes(pattern: str) -> list[Rules]:

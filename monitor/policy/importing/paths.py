@@ -22,7 +22,9 @@ def translate_path(pattern: str, tools: Rules, *, allows: bool) -> Translation:
     wider = [rules, _guards(tools, "**")]
     if not is_absolute:
         folder = "home" if pattern.startswith("~") else "working"
-        return Translation((), f"the agent's {folder} folder is not known", wider)
+        return Translation(
+            (), f"the agent's {folder} folder is not known; give its full path", wider
+        )
     if plain != path or ".." in pattern.split("/"):
         return Translation((), "only * and ** are special in a path", wider)
     return Translation(rules, wider=wider)

@@ -51,7 +51,7 @@ def _carry_over(original: str, verdict: RuleVerdict) -> tuple[Rules, str | None]
             rules = _checked(wider, verdict)
         except ValueError:
             continue
-        result = "ALL of bash" if rules == ["bash"] else ", ".join(rules)
+        result = "EVERY bash command" if rules == ["bash"] else ", ".join(rules)
         return rules, f"Widened {verdict} {original} to {result}: {why}."
     return (), f"Left out {verdict} {original}: {why}."
 

@@ -36,8 +36,9 @@ def _parse(content: bytes) -> object:
     try:
         return json.loads(content, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
-        where = f"line {error.lineno}, column {error.colno}"
-        raise NotSettings(f"it is not valid JSON ({where}: {error.msg})") from None
+        where = f"line {error.lineno}, column {error.colno}: {error.msg}"
+        problem = f"it is not valid JSON ({where}); look for a comment or a stray comma"
+        raise NotSettings(problem if content.strip() else "it is empty") from None
     except UnicodeDecodeError:
         raise NotSettings("it is not UTF-8; save it in that encoding") from None
     except RecursionError:
