@@ -6,7 +6,7 @@ from monitor.api.client import Client
 from monitor.approvals.rulebook import Rulebook
 from monitor.cli.output import CommandError
 from monitor.cli.wiring import decision_log
-from monitor.records.policy_file import PolicyError, PolicyFile, default_path
+from monitor.records.policy_file import InvalidPolicy, PolicyError, PolicyFile, default_path
 from monitor.supervisor import Supervisor
 from monitor.sync.fleet.fleet import Fleet
 
@@ -25,6 +25,8 @@ def rulebook_for(arguments: Namespace) -> Rulebook:
             if not file.stamp():
                 file.read()  # raises: only the default file may be missing
         return Rulebook(arguments.rules, named or [PolicyFile(default_path())])
+    except InvalidPolicy as invalid:
+        raise CommandError("\n".join(map(str, invalid.errors))) from None
     except PolicyError as error:
         raise CommandError(str(error)) from None
 

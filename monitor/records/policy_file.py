@@ -12,44 +12,30 @@ from typing import Any
 
 from platformdirs import user_config_path
 
-from monitor.policy.rules.document import Mistake, quoted, rules_in
+from monitor.policy.rules.document import Mistake, Mistakes, quoted, rules_in
 from monitor.policy.rules.rule import Rule
+from monitor.policy.starter import NO_RULES, STARTER
 from monitor.records.export import whole_or_nothing
-from monitor.text import without_secrets
+from monitor.text import counted, without_secrets
 
 LARGEST = 2**20  # bytes: some 25,000 rules
 _DROPPED = "#\0"  # marks a line to be left out: no TOML file has this character
-
-STARTER = """\
-# What session-monitor answers for you. Deny beats ask, and ask beats allow.
-# Whatever no rule covers is put to you. A policy is not a sandbox.
-# Try a rule with: session-monitor policy check --command 'git status | head'
-version = 1
-
-allow = [
-  # "bash:@read-only",              # commands that only look, such as ls, grep and git diff
-  # "bash:pytest",                  # commands that start with these words
-  # "read",                         # a whole tool
-  # "edit:/workspace/shop/**",      # a file tool, within a folder
-  # "web_fetch:docs.python.org",    # one host
-  # "mcp:github/get_*",             # some tools of an MCP server
-  # "reviewer=bash:ruff check",     # any of these, for one agent
-]
-
-ask = [
-  # "change:**/.github/**",         # any tool or command that writes there
-]
-
-deny = [
-  # { rule = "bash:git push", reason = "Leave pushing to me." },
-]
-"""
 
 
 class PolicyError(Exception):
     def __init__(self, path: Path, line: int | None, problem: str) -> None:
         super().__init__(f"{path}:{line}: {problem}" if line else f"{path}: {problem}")
         self.path, self.line, self.problem = path, line, problem
+
+
+class InvalidPolicy(PolicyError):
+    """As text it is the first error and a count, to fit on a screen. `errors` has them all."""
+
+    def __init__(self, path: Path, mistakes: Mistakes) -> None:
+        first, *others = mistakes.found
+        more = f" (and {counted(len(others), 'more error')}: policy check lists all)"
+        super().__init__(path, first.line, first.problem + more * bool(others))
+        self.errors = [PolicyError(path, each.line, each.problem) for each in mistakes.found]
 
 
 class EmptyPolicy(PolicyError):
@@ -85,10 +71,13 @@ class PolicyFile:
         return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
     def create(self) -> None:
-        """Write the starter file. Raises FileExistsError rather than overwrite one."""
-        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with self.path.open("x", encoding="utf-8") as file:
-            file.write(STARTER)
+        """Write the starter file, whole or not at all. Raises FileExistsError if there is one."""
+        target = Path(os.path.realpath(self.path))
+        with _locked(target.parent):
+            if self.path.exists():
+                raise FileExistsError(self.path)
+            with whole_or_nothing(target) as file:
+                file.write(STARTER)
 
     def add(self, rules: Collection[Rule]) -> None:
         import tomlkit
@@ -152,8 +141,8 @@ class PolicyFile:
     def _rules_in(self, text: str) -> list[Rule]:
         try:
             return rules_in(text, self.name or self.path.name)
-        except Mistake as mistake:
-            raise PolicyError(self.path, mistake.line, mistake.problem) from None
+        except Mistakes as mistakes:
+            raise InvalidPolicy(self.path, mistakes) from None
 
     def _change(self, edit: Callable[[Any, list[Rule]], set[Rule]]) -> None:
         """`edit` returns the rules that the file is meant to have afterwards."""
@@ -164,7 +153,7 @@ class PolicyFile:
             if self.path.exists() and not self.path.is_file():
                 raise Mistake(None, "it is not a regular file")
             with _locked(target.parent):
-                before = self._text() if self.stamp() else STARTER
+                before = self._text() if self.stamp() else NO_RULES
                 present = self._rules_in(before)
                 document = tomlkit.parse(before.replace("\r\n", "\n"))
                 meant = edit(document, present)
@@ -181,6 +170,8 @@ class PolicyFile:
                         file.write(after)
         except Mistake as mistake:
             raise PolicyError(self.path, None, f"not saved: {mistake.problem}") from None
+        except Mistakes as mistakes:
+            raise PolicyError(self.path, None, f"not saved: {mistakes.found[0].problem}") from None
         except (OSError, ValueError) as error:
             why = getattr(error, "strerror", error)
             raise PolicyError(self.path, None, f"not saved: {why}") from None

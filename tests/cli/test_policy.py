@@ -1,6 +1,7 @@
 """policy init, check and suggest, with no credential and no service."""
 
 import json
+import resource
 import subprocess
 from itertools import count
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 from platformdirs import user_state_path
 
+from monitor.policy.starter import STARTER
 from monitor.records.decisions import Decision, DecisionLog
 from monitor.records.policy_file import PolicyFile, default_path
 from tests.terminal import PROGRAM
@@ -19,9 +21,9 @@ V1 = Path(__file__).parents[1] / "fixtures" / "policy-v1.toml"
 def policy(monkeypatch, tmp_path):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
 
-    def run(*arguments):
+    def run(*arguments, **options):
         command = [PROGRAM, "policy", *arguments]
-        ran = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
+        ran = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, **options)
         return ran.returncode, ran.stdout, ran.stderr
 
     return run
@@ -29,12 +31,39 @@ def policy(monkeypatch, tmp_path):
 
 def test_init_writes_a_starter_and_never_overwrites(policy):
     code, _, said = policy("init")
-    assert (code, PolicyFile(default_path()).read()) == (0, ())
+    assert (code, default_path().read_text()) == (0, STARTER)
     assert str(default_path()) in said
     default_path().write_text("mine")
     code, _, said = policy("init")
     assert (code, default_path().read_text()) == (1, "mine")
     assert "already there" in said
+
+
+def test_init_leaves_no_file_when_there_is_no_room(policy):
+    def fill_the_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
+
+    code, _, said = policy("init", preexec_fn=fill_the_disk)
+    assert (code, list(default_path().parent.iterdir())) == (1, [])
+    assert "File too large. No file was made." in said
+
+
+def test_import_prints_a_policy_and_lists_what_it_changed(policy, tmp_path):
+    (tmp_path / "settings.json").write_text('{"permissions": {"allow": ["Write", "Bash"]}}')
+    code, printed, said = policy("import", "settings.json")
+    assert (code, default_path().exists()) == (0, False)
+    assert said.startswith("Left out allow Bash: ") and f"# {said}" in printed
+    (tmp_path / "new.toml").write_text(printed)
+    assert list(map(str, PolicyFile(tmp_path / "new.toml").read())) == ["write"]
+    code, printed, said = policy("import", "new.toml")
+    assert (code, printed) == (1, "")
+    assert "Cannot import new.toml" in said
+
+
+def test_check_lists_every_error(policy, tmp_path):
+    (tmp_path / "p.toml").write_text('allow = [\n"raed",\n"edti",\n]')
+    code, _, said = policy("check", "--policy", "p.toml", "--command", "ls")
+    assert (code, [line[:11] for line in said.splitlines()]) == (1, ["p.toml:2: '", "p.toml:3: '"])
 
 
 def test_check_explains_a_line(policy):

@@ -7,9 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from monitor.policy.policy import Policy
 from monitor.policy.rules.syntax import parse_rule
-from monitor.records.policy_file import LARGEST, STARTER, PolicyError, PolicyFile
+from monitor.policy.starter import STARTER
+from monitor.records.policy_file import LARGEST, InvalidPolicy, PolicyError, PolicyFile
 from monitor.text import keep_secret
+from tests.policy.calls import call, decided
 
 V1 = (Path(__file__).parents[1] / "fixtures" / "policy-v1.toml").read_text(encoding="utf-8")
 MAKE = parse_rule("bash:make")
@@ -64,9 +67,31 @@ def test_a_rule_has_its_own_line_however_it_is_spelled(saved):
     assert lines == [2, 4, 5, 6, 7, 8, 9, 11, 13]
 
 
-def test_the_starter_allows_nothing_until_its_examples_are_uncommented(saved):
-    assert saved(STARTER).read() == ()
-    assert len(saved(STARTER.replace('  # "', '  "').replace("# {", "{")).read()) == 9
+def test_the_starter_allows_routine_work_and_its_examples_are_valid(saved):
+    policy = Policy(saved(STARTER).read())
+    for line in ("git diff | head", "pytest -q", "git add -A && git commit -m fix"):
+        assert decided(policy, line) == "allow", line
+    for request in ("git push", "rm a", "cat .env", call("edit", file_path="/a")):
+        assert decided(policy, request) == "ask", request
+    assert len(saved(re.sub(r'(?m)^  # (?=["{])', "", STARTER)).read()) == 12
+
+
+def test_every_mistake_is_reported_with_its_own_line(saved):
+    text = """version = "1"
+    allow = [
+      "raed",
+      "read",
+      { rule = "bash:python", reasn = "a" },
+      17,
+      "bash:python",
+    ]
+    ask = "edit"
+    denny = ["bash:rm /data/**"]
+    """
+    with pytest.raises(InvalidPolicy, match=r":1: write version = 1 \(and 8 more errors") as raised:
+        saved(text).read()
+    assert [error.line for error in raised.value.errors] == [1, 3, 5, 5, 6, 7, 9, 10, 10]
+    assert "'delete:/data/**'" in raised.value.errors[-1].problem
 
 
 @pytest.mark.parametrize(
@@ -169,7 +194,7 @@ def test_removing_a_table_keeps_the_comment_above_the_next(saved):
     assert file.path.read_text(encoding="utf-8") == rest
 
 
-def test_the_first_rule_creates_the_file(tmp_path):
+def test_the_first_rule_creates_a_file_with_no_other_rule(tmp_path):
     file = PolicyFile(tmp_path / "new" / "policy.toml")
     file.remove(MAKE)
     assert file.stamp() is None

@@ -1,5 +1,6 @@
 """`policy init`: write a starter file."""
 
+import os
 from argparse import Namespace
 
 from monitor.cli.output import CommandError, say
@@ -11,7 +12,8 @@ def init(arguments: Namespace) -> None:
     try:
         PolicyFile(path).create()
     except OSError as error:
-        if path.exists():
+        if os.path.exists(path):
             raise CommandError(f"{path} is already there, and is left as it is: edit it.") from None
-        raise CommandError(f"Cannot write {path}: {error.strerror}.") from None
-    say(f"Wrote {path}. It allows nothing until you take the # from a rule, or add one.")
+        raise CommandError(f"Cannot write {path}: {error.strerror}. No file was made.") from None
+    say(f"Wrote {path}.")
+    say("It allows reading, tests, linters, builds, and git commands that lose no work.")

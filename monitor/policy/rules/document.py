@@ -24,9 +24,19 @@ class Mistake(Exception):
         self.line, self.problem = line, problem
 
 
+class Mistakes(Exception):
+    """All that are in a file, by line. Only the first can be found in text that is not TOML."""
+
+    def __init__(self, found: list[Mistake]) -> None:
+        self.found = sorted(found, key=lambda mistake: mistake.line or 0)
+
+
 def rules_in(text: str, name: str) -> list[Rule]:
-    """In the order written, each with `name:line` for its source. Raises Mistake."""
-    return _Reading(name, text).rules()
+    """In the order written, each with `name:line` for its source. Raises Mistakes."""
+    try:
+        return _Reading(name, text).rules()
+    except Mistake as mistake:
+        raise Mistakes([mistake]) from None
 
 
 def quoted(text: str) -> str:
@@ -63,28 +73,41 @@ class _Reading:
         self._name = name
         self._text = re.sub(r"(?m)^[ \t]*#.*", "", text).replace("'", '"')
         self._at, self._line = 0, 1
+        self._mistakes: list[Mistake] = []
 
     def rules(self) -> list[Rule]:
         version = self._document.get("version", VERSION)
         if type(version) is int and version > VERSION:
             raise self._error("version", f"version {version} needs a newer session-monitor")
         if type(version) is not int or version != VERSION:
-            raise self._error("version", f"write version = {VERSION}")
-        self._check_keys(self._document, ("version", *VERDICTS))
+            self._mistakes.append(self._error("version", f"write version = {VERSION}"))
         rules = []
-        for verdict in (
-            verdict for key in self._document for verdict in VERDICTS if verdict == key
-        ):
-            self._at, self._line = 0, 1
-            self._line_of_key(verdict)
-            if not isinstance(entries := self._document[verdict], list):
-                raise Mistake(self._line, f'write {verdict} as a list: {verdict} = ["…", "…"]')
-            rules += [self._rule(entry, verdict) for entry in entries]
+        for key, meant in self._meant_keys(self._document, ("version", *VERDICTS)).items():
+            for verdict in (verdict for verdict in VERDICTS if verdict == meant):
+                self._at, self._line = 0, 1
+                rules += self._list(key, self._document[key], verdict)
+        if self._mistakes:
+            raise Mistakes(self._mistakes)
+        return rules
+
+    def _list(self, key: str, entries: object, verdict: RuleVerdict) -> list[Rule]:
+        self._line_of_key(key)
+        if not isinstance(entries, list):
+            problem = f'write {verdict} as a list: {verdict} = ["…", "…"]'
+            self._mistakes.append(Mistake(self._line, problem))
+            return []
+        rules = []
+        for entry in entries:
+            try:
+                rules.append(self._rule(entry, verdict))
+            except Mistake as mistake:
+                self._mistakes.append(mistake)
         return rules
 
     def _rule(self, entry: object, verdict: RuleVerdict) -> Rule:
-        fields = entry if isinstance(entry, dict) else {"rule": entry}
-        self._check_keys(fields, ("rule", "reason", "except"))
+        written = entry if isinstance(entry, dict) else {"rule": entry}
+        keys = self._meant_keys(written, ("rule", "reason", "except"))
+        fields = {meant: written[key] for key, meant in keys.items()}
         typed, reason = fields.get("rule"), fields.get("reason", "")
         if not (isinstance(typed, str) and isinstance(reason, str)):
             problem = f'write each of {verdict} as "RULE" or {{ rule = "RULE", reason = "WHY" }}'
@@ -100,12 +123,17 @@ class _Reading:
         except ValueError as error:
             raise Mistake(line, f"'{typed}': {error}") from None
 
-    def _check_keys(self, table: dict[str, Any], known: tuple[str, ...]) -> None:
+    def _meant_keys(self, table: dict[str, Any], known: tuple[str, ...]) -> dict[str, str]:
+        """Notes each unknown key. One that is misspelled is still read, for its own mistakes."""
+        meant = {}
         for key in table:
+            close = [key] if key in known else get_close_matches(key.lower(), known, 1)
             if key not in known:
-                close = get_close_matches(key.lower(), known, 1)
                 advice = f"did you mean '{close[0]}'?" if close else f"use {', '.join(known)}"
-                raise self._error(key, f"'{key}' is not a key here; {advice}")
+                self._mistakes.append(self._error(key, f"'{key}' is not a key here; {advice}"))
+            if close:
+                meant[key] = close[0]
+        return meant
 
     def _line_of(self, text: str) -> int:
         return self._move_to(self._text.find(text, self._at))
@@ -124,4 +152,7 @@ class _Reading:
         return self._line
 
     def _error(self, key: str, problem: str) -> Mistake:
-        return Mistake(self._line_of_key(key), problem)
+        """Looks ahead for the key, and leaves the search for rules where it was."""
+        position, line = (self._at, self._line), self._line_of_key(key)
+        self._at, self._line = position
+        return Mistake(line, problem)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from monitor.policy.effects.addresses import Address, address_of, normal_host
+from monitor.policy.rules.corrections import Mistyped
 from monitor.policy.rules.match import Match
 
 
@@ -15,9 +16,10 @@ class HostPattern:
     def parse(cls, typed: str) -> "HostPattern":
         if host := normal_host(typed.removeprefix("*.")):
             return cls(host, typed.startswith("*."))
-        meant = address_of(typed if "://" in typed else f"https://{typed}").host
+        if meant := address_of(typed if "://" in typed else f"https://{typed}").host:
+            raise Mistyped("name only the host", [meant])
         raise ValueError(
-            f"name only the host, as in web_fetch:{meant or 'docs.python.org'}, "
+            "name only the host, as in web_fetch:docs.python.org, "
             "or its subdomains, as in web_fetch:*.python.org"
         )
 

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from monitor.policy.effects.locations import Location
 from monitor.policy.effects.model import Enter, PathEffect
+from monitor.policy.rules.corrections import check_path
 from monitor.policy.rules.globs import always_fits, may_fit, wildcard
 from monitor.policy.rules.match import Match
 
@@ -18,20 +19,8 @@ class PathPattern:
 
     @classmethod
     def parse(cls, typed: str) -> "PathPattern":
-        parts = tuple(part for part in typed.split("/") if part not in ("", "."))
-        if not typed.startswith("/") and parts[:1] != ("**",):
-            below = "/".join(part for part in parts if part not in ("~", ".."))
-            suggested = f"**/{below}/**" if typed.endswith("/") else f"**/{below or '*'}"
-            raise ValueError(
-                f"the working folder is not known; start the path with / or write {suggested}"
-            )
-        if typed.endswith("/") and parts[-1:] != ("**",):
-            raise ValueError(f"for all that is in a folder, write {typed}**")
-        if ".." in parts:
-            raise ValueError("write the path without ..")
-        if any("**" in part and part != "**" for part in parts):
-            raise ValueError("** stands for whole folders; write it between slashes, as in **/*.py")
-        return cls(parts)
+        check_path(typed)
+        return cls(tuple(part for part in typed.split("/") if part not in ("", ".")))
 
     def __str__(self) -> str:
         return "/" * (self.parts[:1] != ("**",)) + "/".join(self.parts)

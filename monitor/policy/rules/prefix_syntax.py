@@ -1,8 +1,11 @@
 """Reads what follows `bash:` in a rule. Every error says what to write instead."""
 
+import re
+
 from monitor.policy.effects.model import ChangeShell, Loss
 from monitor.policy.effects.programs import program_named
 from monitor.policy.effects.shell.words import plain_words
+from monitor.policy.rules.corrections import Mistyped, check_for_a_path
 from monitor.policy.rules.prefixes import Prefix
 from monitor.policy.rules.rule import RuleVerdict
 from monitor.policy.rules.too_wide import FIRST_WARNINGS, runs_anything
@@ -16,9 +19,11 @@ def parse_prefix(typed: str, verdict: RuleVerdict) -> Prefix:
     is_open = typed.endswith("*") and not typed.endswith(" *")
     prefix = Prefix(_words_of(typed.removesuffix("*") if is_open else typed), is_open)
     if not prefix.typed or (is_open and not prefix.words) or _is_another_tools_wildcard(prefix):
-        start = typed.rstrip(":* ")
-        if _words_of(start):
-            raise ValueError(f"leave out the *: 'bash:{start}' takes any further arguments")
+        if not typed.strip("*"):
+            raise Mistyped("a * is not a prefix", ["bash"], "for every command, write {}")
+        check_for_a_path(typed, allows=verdict == "allow")
+        if (start := re.sub(r"(?: +|:)\*+$", "", typed)) != typed:
+            raise Mistyped("leave out the *", [f"bash:{start}"], "{} takes any further arguments")
         raise ValueError(
             "a prefix is the first words of one plain command, with no pipe, chaining, "
             "redirection or substitution, and no wildcard but a * that ends its last word"

@@ -89,7 +89,7 @@ class Prefix:
             return min(Match.UNSURE, self._is_set(effect)) if effect.outlasts_command else Match.NO
         if not (isinstance(effect, Run) and self.words):
             return Match.NO
-        matches = [self._catches_open(effect) if self.is_open else self._wanted.match(effect)]
+        matches = [Match.YES if self._starts(effect.words) else self._catches_rearranged(effect)]
         for name in self.variables:
             given = (e for e in step.effects if isinstance(e, SetVariable) and e.name == name)
             matches.append(max(map(self._is_set, given), default=Match.NO))
@@ -105,6 +105,9 @@ class Prefix:
     @cached_property
     def _wanted(self) -> Wanted:
         return Wanted.named_by([word.text for word in self.words])
+
+    def _catches_rearranged(self, run: Run) -> Match:
+        return self._catches_open(run) if self.is_open else self._wanted.match(run)
 
     def _catches_open(self, run: Run) -> Match:
         """Tries each word of the command that the * could complete."""

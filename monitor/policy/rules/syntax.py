@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
 
+from monitor.policy.rules.corrections import Mistyped, listed
 from monitor.policy.rules.hosts import HostPattern
 from monitor.policy.rules.paths import PathPattern
 from monitor.policy.rules.prefix_syntax import parse_prefix
@@ -25,6 +26,8 @@ from monitor.policy.rules.scopes import SETS, CommandSet, Exact, NamePattern, Sc
 _TOOLS = (*BUILT_IN, "change", "delete", "mcp", "custom")
 _QUOTED_AGENT = re.compile(r'("(?:[^"\\]|\\.)*+")\s*=(.*)', re.DOTALL)
 _EXACT = re.compile(r"((?:mcp:[^{]*?|custom:)?[^\s:{]+) exactly (\{.*)", re.DOTALL)
+_COMMA = "a comma does not separate rules"
+_MOST_CORRECTIONS = 5  # made one after another to one rule
 _NEXT_RULE = (
     r",\s*(?=(?:[^=:,]+=)?"
     rf"(?:(?:{'|'.join((*BUILT_IN, 'mcp', 'custom'))})(?::|,|$)|(?:change|delete):[/*]))"
@@ -40,12 +43,46 @@ def parse_rule(
     exceptions: Sequence[str] = (),
 ) -> Rule:
     """Read a rule as it is typed or saved. Raises ValueError, which says what to write."""
+    try:
+        rule = _parse(typed, verdict)
+    except Mistyped as error:
+        raise ValueError(f"{error.problem}; {_advice(error, verdict)}") from None
+    excepted = tuple(_parse_exception(each, rule) for each in exceptions)
+    return replace(rule, reason=reason, source=source, exceptions=excepted)
+
+
+def _parse(typed: str, verdict: RuleVerdict) -> Rule:
     agent, what = _split_agent(typed.strip())
-    tool, scope = _parse_exact(what) or _parse_scope(what, verdict)
-    rule = Rule(tool, agent, scope, verdict, reason, source)
-    if advice := _typo_in_agent(rule) or _typo_in_scope(rule):
-        raise ValueError(advice)
-    return replace(rule, exceptions=tuple(_parse_exception(each, rule) for each in exceptions))
+    try:
+        tool, scope = _parse_exact(what) or _parse_scope(what, verdict)
+        _check_scope(tool, scope)
+    except Mistyped as error:
+        raise error.with_each(lambda meant: _for_agent(agent, meant)) from None
+    rule = Rule(tool, agent, scope, verdict)
+    _check_agent(rule)
+    return rule
+
+
+def _advice(error: Mistyped, verdict: RuleVerdict) -> str:
+    """Names only rules that are valid. If a guess cannot be made valid, says why not."""
+
+    def corrected(typed: str, corrections: int) -> list[str]:
+        try:
+            return [str(_parse(typed, verdict))]
+        except Mistyped as further:
+            if corrections == _MOST_CORRECTIONS:
+                raise
+            return [rule for each in further.meant for rule in corrected(each, corrections + 1)]
+
+    try:
+        rules = dict.fromkeys(rule for each in error.meant for rule in corrected(each, 1))
+    except ValueError as refusal:
+        return f"also, {refusal}"
+    return error.advice.format(listed(rules))
+
+
+def _for_agent(agent: str | None, typed: str) -> str:
+    return typed if _split_agent(typed)[0] else str(Rule(typed, agent))
 
 
 def _parse_exception(typed: str, rule: Rule) -> Rule:
@@ -88,6 +125,8 @@ def _parse_exact(typed: str) -> tuple[str, Exact] | None:
 
 
 def _parse_scope(typed: str, verdict: RuleVerdict) -> tuple[str, Scope | None]:
+    if len(several := re.split(_NEXT_RULE, typed)) > 1:
+        raise Mistyped(_COMMA, filter(None, several))
     kind, colon, rest = (part.strip() for part in typed.partition(":"))
     match tool := kind.lower():
         case "bash" if rest.startswith("@") and rest[1:].lower() in SETS:
@@ -107,56 +146,57 @@ def _parse_scope(typed: str, verdict: RuleVerdict) -> tuple[str, Scope | None]:
         case _ if tool in BUILT_IN and not colon:
             return tool, None
         case _ if tool in PATH_TOOLS and rest:
-            return tool, PathPattern.parse(rest)
+            return tool, _parse_pattern(PathPattern, tool, rest)
         case "change" | "delete":
             raise ValueError(f"give the paths, as in {tool}:/workspace/shop/**")
         case "web_fetch" if rest:
-            return tool, HostPattern.parse(rest)
+            return tool, _parse_pattern(HostPattern, tool, rest)
         case _ if tool in BUILT_IN:
-            raise ValueError(f"write '{tool}' alone, which is the whole tool")
-    raise ValueError(f"'{kind}' is not a tool; {_tool_meant(typed, tool)}")
+            raise Mistyped(
+                "nothing valid follows the colon", [tool], "for the whole tool, write {} alone"
+            )
+    raise _not_a_tool(typed, kind)
 
 
-def _tool_meant(typed: str, tool: str) -> str:
-    if len(several := re.split(_NEXT_RULE, typed)) > 1:
-        return f"write a rule for each: {_listed(several)}"
-    if found := re.fullmatch(r"bash\((.+?)[: ]?\*?\)", typed, re.IGNORECASE):
-        return f"write 'bash:{found[1]}'"
-    if close := get_close_matches(tool, _TOOLS, 1, 0.7):
-        return f"did you mean '{close[0]}{typed[len(tool) :]}'?"
+def _parse_pattern(kind: type[PathPattern | HostPattern], tool: str, typed: str) -> Scope:
+    try:
+        return kind.parse(typed)
+    except Mistyped as error:
+        raise error.with_each(lambda meant: f"{tool}:{meant}") from None
+
+
+def _not_a_tool(typed: str, kind: str) -> ValueError:
+    problem = f"'{kind}' is not a tool"
+    if re.fullmatch(r"\w+\(.*\)|mcp__.*", typed):
+        problem = "that is how Claude Code writes a rule"
+        if found := re.fullmatch(r"bash\((.+)[: ]\*\)", typed, re.IGNORECASE):
+            return Mistyped(problem, [f"bash:{found[1]}"])
+        return ValueError(f"{problem}; `session-monitor policy import` converts its settings.json")
+    if close := get_close_matches(kind.lower(), _TOOLS, 1, 0.7):
+        return Mistyped(problem, [close[0] + typed[len(kind) :]], "did you mean {}?")
     kinds = "bash:PREFIX, change:PATH, delete:PATH, mcp:SERVER/TOOL, custom:NAME"
-    return f"use {kinds} or one of {', '.join(BUILT_IN[1:])}"
+    return ValueError(f"{problem}; use {kinds} or one of {', '.join(BUILT_IN[1:])}")
 
 
-def _typo_in_agent(rule: Rule) -> str | None:
-    what = Rule(rule.tool, None, rule.scope)
-    if rule.agent and "*" in rule.agent:
-        return f"an agent's name takes no wildcard; for every agent, write '{what}'"
-    if rule.agent and NUMBERED.search(rule.agent):
-        return f"a rule names an agent, not one thread: '{NUMBERED.sub('', rule.agent)}={what}'"
-    if rule.agent and re.search(r",\S", rule.agent):
-        each = [f"{agent.strip()}={what}" for agent in rule.agent.split(",")]
-        return f"write a rule for each agent: {_listed(each)}"
-    return None
+def _check_agent(rule: Rule) -> None:
+    agent, what = rule.agent or "", str(Rule(rule.tool, None, rule.scope))
+    if "*" in agent:
+        raise Mistyped("an agent's name takes no wildcard", [what], "for every agent, write {}")
+    if NUMBERED.search(agent):
+        meant = _for_agent(NUMBERED.sub("", agent), what)
+        raise Mistyped("a rule names an agent, not one thread", [meant])
+    if re.search(r",\S", agent):
+        each = (_for_agent(name.strip(), what) for name in agent.split(",") if name.strip())
+        raise Mistyped("a rule is for one agent", each)
 
 
-def _typo_in_scope(rule: Rule) -> str | None:
-    scope = rule.scope
-    if scope is None or isinstance(scope, Exact):
-        return None
-    several = re.split(_NEXT_RULE, f"{rule.tool}:{scope}")
-    if len(several) == 1 and _is_a_list(scope):
+def _check_scope(tool: str, scope: Scope | Exact | None) -> None:
+    if scope and not isinstance(scope, Exact) and _is_a_list(scope):
         server = f"{scope.server}/" if isinstance(scope, NamePattern) and scope.server else ""
-        items = filter(None, (item.strip() for item in str(scope).split(",")))
-        several = [f"{rule.tool}:{'' if '/' in item else server}{item}" for item in items]
-    if several != [f"{rule.tool}:{scope}"]:
-        agent = f"{rule.agent}=" if rule.agent else ""
-        return f"a comma does not separate rules; write {_listed([agent + s for s in several])}"
-    if isinstance(scope, PathPattern) and re.search(r"\{[^{}]*,[^{}]*\}", str(scope)):
-        return "only * and ** are special in a path; write a rule for each choice"
+        items = list(filter(None, (item.strip() for item in str(scope).split(",")))) or [""]
+        raise Mistyped(_COMMA, (f"{tool}:{'' if '/' in each else server}{each}" for each in items))
     if isinstance(scope, Prefix) and scope.typed[0].startswith("@"):
-        return f"the sets of commands are {_listed([f'bash:@{name}' for name in SETS])}"
-    return None
+        raise ValueError(f"the sets of commands are {listed(f'bash:@{name}' for name in SETS)}")
 
 
 def _is_a_list(scope: Scope) -> bool:
@@ -171,7 +211,3 @@ def _is_a_list(scope: Scope) -> bool:
             starts_again = re.search(rf", ?{re.escape(typed[0])}(?: |$)", unquoted)
             return bool(starts_again or re.search(r",(?!\d)", unquoted.partition(" -")[0]))
     return False
-
-
-def _listed(rules: list[str]) -> str:
-    return " and ".join(f"'{rule}'" for rule in rules)
