@@ -16,7 +16,7 @@ _MIRRORS = "deletes files that the source lacks"
 _DESTROYS = "destroys infrastructure"
 _UNREVIEWED = "changes infrastructure without a review"
 _FORGETS = "discards the record of infrastructure"
-_READS = "list|describe|show"
+_USUAL_VERBS = "list|describe|show|create|deploy|update"
 
 # fmt: off
 ROWS = [
@@ -42,7 +42,7 @@ ROWS = [
 
     # Their verbs come after any number of groups, some of which have names like `logs`.
     GlobalOptions("gcloud|az", "--project= --account= --subscription= --quiet", anywhere=True),
-    *(Form(f"gcloud|az {'* ' * depth}{_READS}", operands="mention...",
+    *(Form(f"gcloud|az {'* ' * depth}{_USUAL_VERBS}", operands="mention...",
            examples=[f"gcloud {'a ' * depth}list"], but_not=["gcloud list"])
       for depth in range(1, 5)),
     destructive("gcloud|az", DELETES, "gcloud logging logs delete a", "gcloud logging logs list",
@@ -77,6 +77,8 @@ ROWS = [
     GlobalOptions(_TERRAFORM, "-chdir=folder", has_letters=False),
     Form(f"{_TERRAFORM} init|plan|apply|show|output|import", operands="mention...",
          examples=["terraform plan -destroy"], but_not=["terraform destroy"]),
+    Form(f"{_TERRAFORM} state|workspace list|show|select", operands="mention...",
+         examples=["terraform state list"], but_not=["terraform workspace delete a"]),
     Form("terraform|tofu version", "-json", "", READ_ONLY,
          examples=["terraform version"], but_not=["terraform output"]),
     destructive(f"{_TERRAFORM}|pulumi|cdk|cdktf", _DESTROYS, "terragrunt run-all destroy",

@@ -54,6 +54,8 @@ ROWS = [
                   untrusted="--kubeconfig="),
     Form("helm list|ls|history|version", "-a -A -q --all --all-namespaces --short", "text",
          READ_ONLY, examples=["helm list -A"], but_not=["helm get values shop"]),
+    Form("helm install|upgrade|template|status", operands="mention...",
+         examples=["helm template a ./chart"], but_not=["helm uninstall a"]),
     destructive("helm uninstall|un|delete|del", "deletes a release and its resources",
                 "helm -n a uninstall b", "helm uninstall b --dry-run"),
     destructive("helm rollback", "replaces a release with an older one", "helm rollback a 1",

@@ -60,6 +60,8 @@ ROWS = [
          examples=["docker logs --tail 50 db"], but_not=["docker logs -f db"]),
     Form(f"{_DOCKER} build|pull|push|tag|start|restart|inspect|cp", operands="mention...",
          examples=["docker build -t a ."], but_not=["docker rm a"]),
+    Form(f"{_DOCKER} container|image|volume|network create|inspect", operands="mention...",
+         examples=["docker volume inspect a"], but_not=["docker network rm a"]),
     Form(f"{_DOCKER} run|exec", "-d -i -t --rm", "text command", untrusted=_RUN_OPTIONS,
          is_remote=True, examples=["docker exec -it -u app db ls"], but_not=["docker ps"]),
     Form(f"{_DOCKER} container run|exec", "-d -i -t --rm", "text command", untrusted=_RUN_OPTIONS,

@@ -31,7 +31,7 @@ def _redis_losses(found: Arguments) -> list[Loss]:
     # What follows an unlisted option may be its value, so the command may start a word later.
     starts = range(1 + min(8, sum(not option.is_listed for option in found.options)))
     lines = [" ".join(word.text for word in found.operands[at:]) for at in starts]
-    lines += re.split(r"\n|\\n", found.input or "")
+    lines += set(re.split(r"\n|\\n", found.input or ""))
     return [
         loss(warning)
         for warning, pattern in _REDIS_COMMANDS.items()
