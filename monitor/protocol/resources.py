@@ -181,6 +181,7 @@ class SessionInfo(Fetched):
     budget: Shared[Budget] | None = None
     async_tools: Shared[Typed] | None = None
     environment_id: str | None = None
+    metadata: dict[str, str] | None = None
     vault_ids: Many[str]
     resources: Many[Resource]
     outcome_evaluations: Many[Outcome]

@@ -189,7 +189,7 @@ def _error_at_end(thread: Thread) -> str | None:
 def stage(session: Session, call: Call) -> Stage:
     approvals = session.approvals
     answer, result = approvals.answer(call.id), approvals.result(call.id)
-    if "deny" in (call.event.permission, answer and answer.answer):
+    if approvals.is_denied(call):
         return Stage.DENIED
     if result:
         return Stage.FAILED if result.is_error else Stage.RAN

@@ -113,6 +113,10 @@ class Approvals:
     def waits_for_result(self, call: Call) -> bool:
         return self._needs_result(call) and not self.was_left_behind(call)
 
+    def is_denied(self, call: Call) -> bool:
+        answer = self.answer(call.id)
+        return "deny" in (call.event.permission, answer and answer.answer)
+
     def is_settled(self, call_id: str) -> bool:
         return call_id in self._answers or call_id in self._results
 

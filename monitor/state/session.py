@@ -1,6 +1,6 @@
 """One session: the door through which every fact enters, and what follows for the whole."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from monitor.protocol import bodies
 from monitor.protocol.events import (
@@ -97,14 +97,15 @@ class Session:
         self._deleted = True
         self.changes.announce(Topic.STATUS)
 
-    def trim(self, recent: int) -> None:
+    def trim(self, recent: int, calls: Iterable[str] = ()) -> None:
         """Forget every event but the newest few, and those that tell how things stand.
 
-        What is left is kept in memory, so that the session holds no file.
+        The `calls` are kept too. What is left is kept in memory, so the session holds no file.
         """
         self.store = in_memory
         waiting, ids = self.approvals.waiting, {e.id for e in self.approvals.waiting.unreadable}
         subjects = {*waiting.unread, *(call.id for call in (*waiting.requests, *waiting.results))}
+        subjects.update(calls)
         for thread in self.threads.all:
             for event in thread.transcript.essentials(recent):
                 ids.add(event.id)

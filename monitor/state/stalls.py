@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from math import inf
 
 from monitor.protocol import bodies
+from monitor.protocol.events import Event
 from monitor.state.activity import (
     Activity,
     Stage,
@@ -23,6 +25,8 @@ from monitor.text import duration
 SILENCE = 600.0  # seconds
 _REPEATS = 3
 _LOOKED_AT = 100  # entries, from the end
+_LOOKED_AT_FOR_ALL = 500  # of the primary's, which has every child's requests
+_GAVE_UP = 120.0  # seconds after a denial, if the thread has not asked again
 _WORKING = (Activity.RUNNING, Activity.WRITING, Activity.THINKING)
 _BUSY = (
     *_WORKING,
@@ -46,7 +50,7 @@ def stalls(session: Session, now: float) -> dict[Thread, Stall]:
 
 
 def stall(session: Session, thread: Thread, now: float) -> Stall | None:
-    checks = (_silence, _repetition, _missing_worker)
+    checks = (_silence, _repetition, _repeated_denial, _missing_worker)
     return next(filter(None, (check(session, thread, now) for check in checks)), None)
 
 
@@ -100,7 +104,7 @@ def _has_cause_to_be_silent(session: Session, thread: Thread) -> bool:
 def _last_answered(session: Session, thread: Thread) -> float:
     """The time that it waited for a person is not its own. An answer may be on another stream."""
     approvals = session.approvals
-    calls = _latest_calls(session, thread)
+    calls = _latest_calls(session, thread, thread)
     replies = (approvals.answer(call.id) or approvals.result(call.id) for call in calls)
     return max((inf if each.is_queued else each.at or 0 for each in replies if each), default=0)
 
@@ -109,7 +113,7 @@ def _repetition(session: Session, thread: Thread, now: float) -> Stall | None:
     if len(thread.transcript.troubles) < _REPEATS or thread not in _in_their_turn(session):
         return None
     failures, newest = 0, None
-    for call in _latest_calls(session, thread):
+    for call in _latest_calls(session, thread, thread):
         newest, how_far = newest or call, stage(session, call)
         is_another_try = not failures and how_far in (Stage.WAITING, Stage.ALLOWED, Stage.RUNNING)
         if not (how_far is Stage.FAILED or is_another_try) or not _are_alike(call, newest):
@@ -120,6 +124,43 @@ def _repetition(session: Session, thread: Thread, now: float) -> Stall | None:
     return Stall(0, f"has failed the same call {failures} times running", f"failing ×{failures}")
 
 
+def _repeated_denial(session: Session, thread: Thread, now: float) -> Stall | None:
+    if thread not in _in_their_turn(session):
+        return None
+    approvals, tries = session.approvals, _denied_tries(session, thread)
+    denials = sum(map(approvals.is_denied, tries))
+    if denials < _REPEATS:
+        return None
+    denied_at = (approvals.answer(tries[0].id) or tries[0].event).at or now
+    if not approvals.is_open(tries[0]) and now - denied_at >= _GAVE_UP:
+        return None
+    return Stall(0, f"has been denied the same call {denials} times running", f"denied ×{denials}")
+
+
+def denied_tries(session: Session) -> list[str]:
+    """The ids of the calls that a trimmed session must keep, to tell a repeated denial."""
+    return [call.id for t in _in_their_turn(session) for call in _denied_tries(session, t)]
+
+
+def _denied_tries(session: Session, thread: Thread) -> list[Call]:
+    """Its latest requests, newest first, for as long as they are alike and denied or still open.
+
+    Calls that needed no answer are passed over, since the primary has no copy of a child's.
+    """
+    approvals = session.approvals
+    source = thread if thread.read_until == inf and thread.transcript.complete else session.primary
+    if not source.transcript.troubles:
+        return []
+    calls = _latest_calls(session, thread, source)
+    judged = [call for call in calls if approvals.asks(call) or approvals.is_denied(call)]
+
+    def is_a_try(call: Call) -> bool:
+        is_refused = approvals.is_denied(call) or approvals.is_open(call)
+        return is_refused and _are_alike(call, judged[0])
+
+    return list(takewhile(is_a_try, judged))
+
+
 @derived(Topic.STATUS, Topic.THREADS, Topic.REQUESTS)
 def _in_their_turn(session: Session) -> list[Thread]:
     """Also while one asks to try again, so that its stall is one and not one for each try."""
@@ -128,18 +169,22 @@ def _in_their_turn(session: Session) -> list[Thread]:
     return threads_that(session, *_BUSY) + resuming
 
 
-def _latest_calls(session: Session, thread: Thread) -> Iterator[Call]:
-    """Its own, newest first, since it was last told what to do."""
-    approvals, told = (
-        session.approvals,
-        bodies.UserMessage if thread.is_primary else bodies.Received,
-    )
-    for entry in reversed(thread.transcript.story.entries[-_LOOKED_AT:]):
-        if entry.event.kind is told and not entry.event.is_queued:
+def _latest_calls(session: Session, thread: Thread, source: Thread) -> Iterator[Call]:
+    """Its own among the source's events, newest first, since it was last told what to do."""
+    approvals, most = session.approvals, _LOOKED_AT if source is thread else _LOOKED_AT_FOR_ALL
+    for entry in reversed(source.transcript.story.entries[-most:]):
+        if _tells(entry.event, thread, source):
             return
         call = approvals.calls.get(entry.event.id)
         if call and approvals.thread_of(call) is thread:
             yield call
+
+
+def _tells(event: Event, thread: Thread, source: Thread) -> bool:
+    if source is not thread:
+        return event.kind is bodies.Sent and getattr(event.body, "peer", None) == thread.id
+    told = bodies.UserMessage if thread.is_primary else bodies.Received
+    return event.kind is told and not event.is_queued
 
 
 def _are_alike(one: Call, other: Call) -> bool:

@@ -56,7 +56,7 @@ _CAUSES: dict[str | None, Cause] = {  # by stop reason, or by an error's retry s
     "refusal": Cause.REFUSAL,
 }
 _RESULT_DUE = "waits for a custom tool's result"
-_BAD_GRADES = ("failed", "max_iterations_reached")
+BAD_GRADES = ("failed", "max_iterations_reached")
 _WORKING = (Activity.RUNNING, Activity.WRITING, Activity.THINKING, Activity.RETRYING)
 
 
@@ -182,7 +182,7 @@ def _result(session: Session) -> Standing:
     began = transcript.of_kind(bodies.UserMessage)[-1:]
     for entry in transcript.of_kind(bodies.Evaluation)[-1:]:
         grade = getattr(entry.event.body, "result", None)
-        if grade in _BAD_GRADES and not (began and began[0].place > entry.place):
+        if grade in BAD_GRADES and not (began and began[0].place > entry.place):
             return _failed(Cause.OUTCOME, entry, grade.replace("_", " "))
     last = transcript.story.last
     body = last.event.body if last else None

@@ -18,6 +18,7 @@ from monitor.api.errors import ServiceError
 from monitor.api.pace import Priority
 from monitor.protocol.resources import SessionInfo
 from monitor.sync.fleet.fleet import Fleet
+from monitor.sync.fleet.rows import ReportReader
 from monitor.sync.fleet.scope import EVERY_SESSION, Scope
 from monitor.sync.fleet.streams import WORKING, StreamSlots, is_listed_as_working
 from monitor.sync.session.following import Depth, LiveSession
@@ -58,6 +59,7 @@ class PollSchedule:
         self._in_sight: Sequence[LiveSession] = ()
         self._wants_more = True
         self._looked = asyncio.Event()
+        self.reports = ReportReader(lambda: self._in_sight, self._pacing)
 
     @property
     def listed(self) -> list[LiveSession]:

@@ -168,12 +168,15 @@ class Children:
     def _read_histories(self, wanted: list[Thread]) -> None:
         gaps = [t for t, child in self._children.items() if child.has_gap and child.delivery]
         urgent = dict.fromkeys([*self.on_screen, *self._asking(), *gaps])
+        # Only its own history shows that a child was already failing when its stream opened.
+        in_tree = (t for t in self._visible if t in wanted and not t.transcript.complete)
+        unhurried = dict.fromkeys([*self._studied, *in_tree])
         for thread, reader in self._readers.items():
-            if thread not in urgent and thread not in self._studied:
+            if thread not in urgent and thread not in unhurried:
                 reader.cancel()
         for thread in urgent:
             self._read(thread, thread in wanted, Priority.VIEW)
-        for thread in self._studied:
+        for thread in unhurried:
             if len(self._readers) < _BACKGROUND_READERS:
                 self._read(thread, thread in wanted, Priority.BACKGROUND)
 

@@ -13,8 +13,10 @@ from monitor.protocol.bodies import DECIDING_TYPES
 from monitor.records.store import DiskStore
 from monitor.state.activity import is_working
 from monitor.state.calls import Call
+from monitor.state.row import Report
 from monitor.state.session import Session
-from monitor.state.stalls import SILENCE, last_sign
+from monitor.state.stalls import SILENCE, denied_tries, last_sign
+from monitor.state.standing import standing
 from monitor.state.threads import Thread
 from monitor.sync.pacing import Pacing
 from monitor.sync.session import checks
@@ -22,6 +24,7 @@ from monitor.sync.session.children import Children
 from monitor.sync.session.finding import find_requests, seek_announced_calls
 from monitor.sync.session.history import History, at_least
 from monitor.sync.session.link import Connecting, Ended, Failed, Link, Live, Reconnecting
+from monitor.sync.session.report import read_report
 from monitor.sync.session.stream import SessionStream
 from monitor.sync.tasks import Tasks, until
 
@@ -58,6 +61,8 @@ class LiveSession:
         self._stream: SessionStream | None = None
         self._failure: Failed | None = None
         self._reading_words: dict[Thread, tuple[object, asyncio.Task[None]]] = {}
+        self._report: tuple[object, Report] | None = None  # with the stop that it was read at
+        self.report_trouble: str | None = None
 
     @property
     def link(self) -> Link:
@@ -241,9 +246,31 @@ class LiveSession:
 
     def _trim(self) -> None:
         if self.depth is not Depth.OPEN and not self.history.walks:
-            self.session.trim(recent=_RECENT if self._stream else 0)
+            self.session.trim(_RECENT if self._stream else 0, denied_tries(self.session))
 
     # For the screens
+
+    @property
+    def report(self) -> Report | None:
+        """None until it has been read, and again once the session has moved on."""
+        return self._report[1] if self._report and self._report[0] == self._stop else None
+
+    @property
+    def _stop(self) -> object:
+        said = self.session.last_status  # with async_tools, a turn can fail with no new status
+        return said and said.id, standing(self.session).since
+
+    async def read_report(self, priority: Priority, most_children: int | None = None) -> None:
+        """If that fails, `report_trouble` says why and the error is raised."""
+        stop = self._stop
+        try:
+            self._report = stop, await read_report(self.history, priority, most_children)
+            self.report_trouble = None
+        except ServiceError as error:
+            self.report_trouble = str(error)
+            raise
+        finally:
+            self.session.changes.announce()
 
     def study(self, threads: Sequence[Thread]) -> None:
         """Have these threads read, in place of any asked for before."""

@@ -20,9 +20,10 @@ _NARROWEST = 12  # columns
 
 
 class Pager(Canvas):
-    def __init__(self, write: WriteParts, least_rows: int = 1) -> None:
+    def __init__(self, write: WriteParts, least_rows: int = 1, key: str = "PgDn") -> None:
+        """`key` is the one that scrolls down."""
         super().__init__()
-        self._write, self._least_rows = write, least_rows
+        self._write, self._least_rows, self._key = write, least_rows, key
         self._parts: list[Part] | None = None
         self._width = 0
         self._pattern: re.Pattern[str] | None = None
@@ -106,7 +107,7 @@ class Pager(Canvas):
             amount = counted(sum(len(part.lines) for part in rest) - below.line, "more line")
         else:
             amount = f"about {size:,} more characters"
-        return line((f"↓ {amount}", "warning.bold"), (" · PgDn", "muted"))
+        return line((f"↓ {amount}", "warning.bold"), (f" · {self._key}", "muted"))
 
     def _rows(self, width: int) -> Rows:
         parts = self._written(width)

@@ -10,14 +10,19 @@ PICKER = (
     Key("escape", "close", "Clear the filter, or quit", "quit"),
     ABORT,
 )
+_PREVIEW = (
+    Key("J shift+down", "preview_down", "Scroll the preview down"),
+    Key("K shift+up", "preview_up", "Scroll the preview up"),
+)
 OVERVIEW = (
     Key("a", "queue", "Open the approval queue", "approvals"),
     Key("enter o", "attach", "Open the session in full", "open"),
-    Key("/", "filter", "Filter by title, agent, status or id", "filter"),
+    Key("/", "filter", "Filter by title, message, project, status and more", "filter"),
     Key("escape", "clear_filter", "Clear the filter", "clear filter"),
     Key("L", "rules", "Rules and decisions", "rules"),
     Key("ctrl+p", "palette", "Command palette, with themes", "commands"),
     *READING,
+    *_PREVIEW,
     *ENDS,
     *LEAVING,
 )

@@ -9,8 +9,8 @@ from rich.text import Text
 from textual.app import ComposeResult
 
 from monitor.state.requests import Request, open_requests
-from monitor.state.standing import standing
 from monitor.supervisor import Supervisor
+from monitor.sync.fleet.rows import row_of
 from monitor.sync.fleet.schedule import PollSchedule
 from monitor.sync.session.following import LiveSession
 from monitor.text import counted
@@ -19,11 +19,13 @@ from monitor.ui.render.bar import troubles
 from monitor.ui.render.header import badge, inbox_marks
 from monitor.ui.render.lines import joined, line, spread
 from monitor.ui.render.overview import Rank, how_much_is_checked, sort_key, totals, what_waits
-from monitor.ui.render.sessions import LEGEND, session_row
+from monitor.ui.render.sessions import LEGEND, latest_work, session_row
 from monitor.ui.screens.help import Help
 from monitor.ui.screens.home import Home
 from monitor.ui.screens.rules.dialog import RulesAndDecisions
 from monitor.ui.screens.sessions import keys
+from monitor.ui.screens.sessions.matching import matches
+from monitor.ui.screens.sessions.preview import SessionPreview
 from monitor.ui.widgets.canvas import Box, Canvas
 from monitor.ui.widgets.choices import Choices, Choosing
 from monitor.ui.widgets.fields import Field
@@ -66,10 +68,12 @@ class Overview(Choosing, Home):
         self._counted_at = -inf
         self.box = Box(classes="has-the-keys")
         self.filter = Field(
-            placeholder="Type to filter by title, agent, status or id", one_line=True
+            placeholder="Type to filter by title, message, agent, project, metadata, status or id",
+            one_line=True,
         )
         self.field = self.filter if self._is_picking else None
         self.filter.text, self.filter.display = bookmark.filter, bool(bookmark.filter or self.field)
+        self.preview = SessionPreview(self._inbox, self.fleet.clock, self._tags)
         self.choices = Choices[LiveSession](self._row, self._why_empty)
         self.choices.items, self.choices.chosen = self._matching(), bookmark.chosen
 
@@ -77,11 +81,15 @@ class Overview(Choosing, Home):
         with self.box:
             yield self.filter
             yield self.choices
+        if not self._is_picking:
+            yield self.preview
         yield Canvas(self._bar, id="bar")
 
     def on_mount(self) -> None:
         if self._is_picking:
             self.do_reload()
+        else:
+            self.run_worker(self._schedule.reports.run())
 
     @property
     def own_requests(self) -> list[Request]:
@@ -113,6 +121,8 @@ class Overview(Choosing, Home):
         self.box.set_title(title)
         is_near_the_end = count - (choices.index or 0) <= choices.size.height + 1
         self._schedule.look_at(choices.in_sight, is_near_the_end=is_near_the_end)
+        if not self._is_picking:
+            self.preview.show(choices.chosen)
 
     def _arrange(self, *, may_move: bool) -> None:
         """No row moves while the operator is at the keys, and the chosen one never does."""
@@ -133,7 +143,13 @@ class Overview(Choosing, Home):
 
     def _matching(self) -> Sequence[LiveSession]:
         words, order = self.filter.text.casefold().split(), self._bookmark.order
-        return [live for live in order if _matches(live, words)] if words else order
+        return (
+            [live for live in order if matches(live, words, self._tags(live))] if words else order
+        )
+
+    def _tags(self, live: LiveSession) -> list[str]:
+        metadata = (live.session.info and live.session.info.metadata) or {}
+        return [f"{key}={value}" for key, value in metadata.items()]
 
     # Drawing
 
@@ -155,7 +171,9 @@ class Overview(Choosing, Home):
             requests = inbox.requests_in(session)
         else:
             requests = [r for r in open_requests(session) if live.checked_at and not r.wants_result]
-        return session_row(live, requests, self.app.now(), width)
+        now, work = self.app.now(), latest_work(session, width) if live.is_live else None
+        row = row_of(live, now)
+        return session_row(row, requests, now, width, work=work, reads_reports=not self._is_picking)
 
     def _bar(self, width: int, height: int) -> list[Text]:
         coverage, chosen = self._coverage, self.choices.chosen
@@ -233,10 +251,8 @@ class Overview(Choosing, Home):
         else:
             self.app.exit()
 
+    def do_preview_down(self) -> None:
+        self.preview.pager.page(1)
 
-def _matches(live: LiveSession, words: list[str]) -> bool:
-    session, agent = live.session, live.session.agent
-    state = standing(session).state if live.checked_at else None
-    parts = (session.title, agent and agent.name, session.status, state, session.id)
-    text = " ".join(part for part in parts if part).casefold()
-    return all(word in text for word in words)
+    def do_preview_up(self) -> None:
+        self.preview.pager.page(-1)
