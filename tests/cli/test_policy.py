@@ -132,7 +132,7 @@ def test_check_judges_every_call_of_saved_files(policy, tmp_path):
     assert [effect["text"] for effect in lines[0]["effects"]] == ["runs ls", "lists ."]
     assert [tuple(line.values())[:5] for line in lines] == [
         ("c0", "bash", "allow", ["bash:@read-only"], None),
-        ("c1", "edit", "ask", ["edit:**/.github/**"], "the rule edit:**/.github/** asks"),
+        ("c1", "edit", "ask", ["edit:**/.github/**"], "writes a guarded file: **/.github/**"),
         ("c0", "bash", "deny", ["bash:git push"], "Leave pushing to me."),
     ]
     _, out, said = policy("check", "--policy", V1, "a.jsonl")
