@@ -1,5 +1,7 @@
 """The three sets allow most real commands, and none that destroys or publishes something."""
 
+from statistics import mean
+
 import pytest
 
 from monitor.policy.effects.warnings import warnings_in
@@ -114,18 +116,18 @@ def test_commands_that_lose_something_are_asked_about_with_a_warning():
     assert [each for each in commands if decided(ALL, each) != "ask" or not warned(each)] == []
 
 
-@pytest.fixture(scope="module")
-def requests():
+def test_the_sets_allow_most_real_calls_and_few_have_a_warning():
     if not (projects := real_calls(RECORDINGS.parent / "commands")):
         pytest.skip("the real calls are not in ../shared/commands")
-    return [request for each in projects.values() for request in each]
-
-
-@pytest.mark.parametrize(("count", "share"), [(1, 0.35), (2, 0.72), (3, 0.78)])
-def test_the_sets_allow_most_real_calls(requests, count, share):
-    policy = policy_of(*SETS[:count])
-    assert sum(decided(policy, each) == "allow" for each in requests) >= share * len(requests)
-
-
-def test_few_real_calls_have_a_warning(requests):
-    assert 0 < sum(bool(warnings_in(each.use)) for each in requests) <= 0.02 * len(requests)
+    policies = [policy_of(*SETS[:count]) for count in (1, 2, 3)]
+    # Each call is judged four times in a row, while its effects are still cached.
+    results = [
+        (*(decided(policy, each) == "allow" for policy in policies), bool(warnings_in(each.use)))
+        for requests in projects.values()
+        for each in requests
+    ]
+    reads, checks, git_local, warnings = map(mean, zip(*results, strict=True))
+    assert reads >= 0.35
+    assert checks >= 0.72
+    assert git_local >= 0.78
+    assert 0 < warnings <= 0.02
