@@ -29,6 +29,9 @@ def editing(path):
     [
         ("deny", "bash:rm /data/**", ["rm /data/a", "rm -r /data/b/c", "mv /data/a /b"], "rm /a"),
         ("deny", "bash:rm -rf build/**", ["rm -rf /app/build/a"], "rm -rf /app/dist"),
+        ("deny", "bash:rm /data/:*", ["rm /data/a"], "rm /a"),
+        ("deny", "bash:*.pem", ["cat /app/a.pem"], "cat /a.txt"),
+        ("deny", "mcp:db", [mcp("db", "drop")], mcp("github", "drop")),
         ("deny", "bash:cat *.pem", ["head /app/a.pem", reading("/a.pem")], "cat /a.txt"),
         ("deny", "bash:cat ~/.ssh/*", ["cat /root/.ssh/config"], "cat /root/a"),
         ("deny", "bash:tee /etc/**", ["echo > /etc/a", editing("/etc/a")], "cat /etc/hosts"),

@@ -28,7 +28,7 @@ from tests.policy.calls import call, decided, mcp, policy_of
         *((f"bash:{p}", "give the whole command") for p in ("export", "unset", "set", "if")),
         ("bash:rm -rf", "deletes recursively"),
         ("bash exactly {make}", "the input as JSON"),
-        ("mcp:github", "one server and one tool"),
+        ("mcp:github", "write 'mcp:github/*'"),
         ("mcp:*/get_issue", "name the server in full"),
         ("read:src/", "write 'read:**/src/**'"),
         ("read:~/src/*.py", "write 'read:**/src/*.py'"),

@@ -37,7 +37,7 @@ def check_path(typed: str) -> None:
         problem = "a path starts with / or **, since the agent's folders are not known"
         below = posixpath.normpath(f"/{re.sub('^~(?=/|$)', '', typed)}").strip("/")
         if not below.strip("*/"):  # in any folder, that would be every path
-            raise ValueError(problem)
+            raise ValueError(f"{problem}; give the full path, as in /workspace/shop/**")
         meant = f"**/{below}{'/' * typed.endswith('/')}"
         raise Mistyped(problem, [meant], "for any folder, write {}")
     if typed.endswith("/") and parts[-1:] != ["**"]:
@@ -55,7 +55,7 @@ def check_path(typed: str) -> None:
 
 def check_for_a_path(command: str, *, allows: bool) -> None:
     """Raises Mistyped for `rm -r /data/**`, which needs a rule on the path."""
-    *start, path = command.split()
+    *start, path = re.sub(r"/(?: +|:)\*$", "/**", command).split()  # `DIR/ *` means all in it
     if not re.fullmatch(r"[\w.~/*@+-]+", path) or not re.search(r"^~|\*.|/\*", path):
         return
     effects = [e for step in effects_of_line(" ".join([*start, _ANY_PATH])) for e in step.effects]
@@ -67,6 +67,6 @@ def check_for_a_path(command: str, *, allows: bool) -> None:
     problem = "a prefix cannot match paths"
     if allows and tools in (["delete"], ["change"]):
         raise Mistyped(problem, [f"{tools[0]}:{path}"], "to allow that for any command, write {}")
-    if not allows and (tools or re.match(r"[/~.]|\*\*/", path)):
+    if not allows and (tools or re.match(r"[/~.]|\*\*/|\*\.", path)):
         guards = (f"{tool}:{path}" for tool in tools or ("read", "change"))
         raise Mistyped(problem, guards, "a guard protects them from every tool and command: {}")

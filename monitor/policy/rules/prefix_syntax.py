@@ -26,7 +26,8 @@ def parse_prefix(typed: str, verdict: RuleVerdict) -> Prefix:
             raise Mistyped("leave out the *", [f"bash:{start}"], "{} takes any further arguments")
         raise ValueError(
             "a prefix is the first words of one plain command, with no pipe, chaining, "
-            "redirection or substitution, and no wildcard but a * that ends its last word"
+            "redirection or substitution, and no wildcard but a * that ends its last word. "
+            "Paths have rules of their own: read:PATH, change:PATH and delete:PATH"
         )
     if prefix.words and "=" in prefix.words[0].text:
         raise ValueError("write a variable as NAME=value, with no quotes round the name")
@@ -47,7 +48,7 @@ def _is_another_tools_wildcard(prefix: Prefix) -> bool:
     if not (prefix.is_open and prefix.words[-1].text.endswith(":")):
         return False
     program, *rest = (word.text for word in prefix.words)
-    if not rest or rest[-1].startswith("-"):
+    if not rest or rest[-1].startswith("-") or rest[-1].endswith("/:"):
         return True
     names = (form.name.split()[1:] for form in program_named(program).forms)
     subcommands = [*rest[:-1], rest[-1].removesuffix(":")]

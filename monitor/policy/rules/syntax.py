@@ -137,8 +137,12 @@ def _parse_scope(typed: str, verdict: RuleVerdict) -> tuple[str, Scope | None]:
             if verdict == "allow" and "*" in found[1]:
                 raise ValueError("name the server in full, as in mcp:github/get_*")
             return tool, NamePattern(found[1], found[2])
+        case "mcp" if re.fullmatch(r"[^/\s]+", rest):
+            raise Mistyped(
+                "it names no tool", [f"mcp:{rest}/*"], "for all the tools of a server, write {}"
+            )
         case "mcp":
-            raise ValueError("name one server and one tool, as in mcp:github/get_issue or /get_*")
+            raise ValueError("name one server and one tool, as in mcp:github/get_issue")
         case "custom" if re.fullmatch(r"\S+", rest):
             return tool, NamePattern(None, rest)
         case "custom":
