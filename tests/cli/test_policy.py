@@ -129,7 +129,7 @@ def test_check_judges_every_call_of_saved_files(policy, tmp_path):
     _, out, _ = policy("check", "--policy", V1, "--json", "a.jsonl", "b.jsonl")
     lines = [json.loads(line) for line in out.splitlines()]
     assert list(lines[0]) == ["call", "tool", "decision", "rules", "reason", "flags", "effects"]
-    assert [effect["text"] for effect in lines[0]["effects"]] == ["runs ls", "lists ."]
+    assert [effect["text"] for effect in lines[0]["effects"]] == ["runs ls", "lists .", "runs wc"]
     assert [tuple(line.values())[:5] for line in lines] == [
         ("c0", "bash", "allow", ["bash:@read-only"], None),
         ("c1", "edit", "ask", ["edit:**/.github/**"], "writes a guarded file: **/.github/**"),
