@@ -3,6 +3,7 @@
 import asyncio
 from functools import partial
 
+from monitor.actions.batch import Batches
 from monitor.actions.export import Exports
 from monitor.actions.steering import Steering
 from monitor.approvals.inbox import Inbox
@@ -25,7 +26,9 @@ class Supervisor:
         self.inbox = inbox = Inbox(log, rulebook, fleet.changes, is_for_many=attends_all)
         self.visits = Visits(log.path.with_name("visits.json"))
         self.exports = Exports(fleet.client, log, fleet.tasks)
-        self.visited: dict[LiveSession, Steering] = {}  # the latest last
+        self.batches = Batches(fleet.tasks)
+        self.steered: dict[LiveSession, Steering] = {}
+        self.visited: dict[LiveSession, Steering] = {}  # those that were opened, the latest last
         if attends_all:
             fleet.on_add.append(lambda live: inbox.attend(live.session, live))
         fleet.on_drop.append(lambda live: inbox.leave(live.session, for_good=True))
@@ -43,14 +46,19 @@ class Supervisor:
             if self.inbox.log.is_behind:
                 self.inbox.log.recover()
 
+    def steering(self, live: LiveSession) -> Steering:
+        """The same one from a list as in the open session, so that they share a draft."""
+        if live not in self.steered:
+            self.steered[live] = Steering(live, partial(self.inbox.withdraw, live.session))
+        return self.steered[live]
+
     def open(self, session_id: str) -> LiveSession:
         self.close()
         fleet = self.fleet
         live = fleet.get_or_add(session_id)
         if not (self.attends_all or self.visited):
             self.inbox.rulebook.confine_given_rules(session_id)
-        new = Steering(live, partial(self.inbox.withdraw, live.session))
-        self.visited[live] = self.visited.pop(live, new)
+        self.visited[live] = self.visited.pop(live, self.steering(live))
         self.inbox.attend(live.session, live)
         fleet.open(live)
         return live
@@ -69,7 +77,11 @@ class Supervisor:
         """Wait briefly for what is in flight, and say what of it failed. The sessions go on."""
 
         def steering() -> list[str]:
-            return [what for each in self.visited.values() for what in each.in_flight]
+            return [
+                what if each.is_open else f"{each.title}: {what}"
+                for each in self.steered.values()
+                for what in each.in_flight
+            ]
 
         fleet = self.fleet
         if fleet.current:

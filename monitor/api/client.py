@@ -166,8 +166,13 @@ class Client:
             body["initial_events"] = [{"type": "user.message", "content": content}]
         return await self._transport.post(_path(), body)
 
-    async def set_budget(self, session_id: str, cents: int) -> Json:
-        return await self._transport.post(_path(session_id), {"budget": _cap(cents)})
+    async def set_budget(self, session_id: str, cents: int | None) -> Json:
+        """None removes the budget."""
+        budget = None if cents is None else _cap(cents)
+        return await self._transport.post(_path(session_id), {"budget": budget})
+
+    async def archive_session(self, session_id: str) -> Json:
+        return await self._transport.post(_path(session_id, "archive"), {})
 
     async def archive(self, session_id: str, thread_id: str) -> Json:
         return await self._transport.post(_path(session_id, "threads", thread_id, "archive"), {})

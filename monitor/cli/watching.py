@@ -57,9 +57,13 @@ async def _run(app: Screens) -> None:
 
 def _last_words(supervisor: Supervisor, arguments: Namespace) -> Iterator[str]:
     visited = [live for live in supervisor.visited if live.session.info]
-    for live in visited:
-        if draft := supervisor.visited[live].draft.strip():
-            yield f"Your unsent message: {draft}"
+    for each in supervisor.steered.values():
+        if draft := each.draft.strip():
+            session = each.session
+            name = f"{each.title} ({session.id})" if session.title else session.id
+            yield f"Your unsent message to {name}: {draft}"
+    if draft := supervisor.batches.draft.strip():
+        yield f"Your unsent message to the marked sessions: {draft}"
     count = sum(
         map(
             _waiting, supervisor.fleet.sessions.values() if supervisor.attends_all else visited[-1:]

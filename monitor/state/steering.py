@@ -1,5 +1,7 @@
 """What may be done to a session and its threads. Each function gives the reason why not."""
 
+from monitor.protocol.bodies import Interrupt
+from monitor.protocol.money import dollars
 from monitor.state.activity import is_blocked, is_working, status, worker_calls
 from monitor.state.session import Session
 from monitor.state.threads import Thread
@@ -26,6 +28,42 @@ def why_no_budget(session: Session) -> str | None:
     if session.budget is None:
         return "This session has no budget, and the service cannot give it one."
     return None
+
+
+def why_not_this_budget(session: Session, cents: int) -> str | None:
+    if session.budget is not None and cents <= (spent := session.spent or 0):
+        return (
+            f"{dollars(cents)} is not above the {dollars(spent)} that is spent already. "
+            f"The cap must be at least {dollars(spent + 1)}."
+        )
+    return why_no_budget(session)
+
+
+def is_running(session: Session) -> bool:
+    return session.status in ("running", "rescheduling")
+
+
+def is_stopping(session: Session) -> bool:
+    """It was interrupted, and has not yet said that it is idle."""
+    transcript = session.primary.transcript
+    statuses, interrupts = transcript.statuses(None), transcript.of_kind(Interrupt)
+    return bool(statuses and interrupts) and interrupts[-1].place > statuses[-1].place
+
+
+def why_no_session_archive(session: Session) -> str | None:
+    if not is_running(session):
+        return None
+    if is_stopping(session):
+        return "The session is still stopping. Archive it once it is idle."
+    return "The session is running. Interrupt it first."
+
+
+def why_keep_in_sight(session: Session) -> str | None:
+    """Why it must not be taken off a list, by marking it done or by archiving it."""
+    waiting = session.approvals.waiting
+    if waiting.requests or waiting.unread or waiting.results:
+        return "The session has an open request. Answer it, or interrupt the session, first."
+    return session.unreadable
 
 
 def why_no_interrupt(session: Session, thread: Thread) -> str | None:

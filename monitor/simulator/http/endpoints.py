@@ -56,6 +56,8 @@ def _in_session(
             return encode(session_view(session))
         case "POST", []:
             return _update_session(session, _body(request))
+        case "POST", ["archive"]:
+            return _archive_session(session)
         case "GET", ["events"]:
             types = choices(request, "types[]", session.event_types)
             asked = replace(search(request, "types[]", order="asc"), types=types)
@@ -208,6 +210,14 @@ def _cap(budget: object, spent: int) -> int | None:
                 raise Refusal(f"budget.max_list_cost: must exceed the {spent} cents already spent")
             return int(amount)
     raise Refusal("budget: must be a limit whose amount is a string of whole cents, in USD")
+
+
+def _archive_session(session: Session) -> bytes:
+    if session.status in ("running", "rescheduling"):
+        raise Refusal(f"Session {session.id} cannot be archived while it is {session.status}.")
+    session.archived_at = session.service.clock.now()
+    session.terminate(silently=True)
+    return encode(session_view(session))
 
 
 def _archive(session: Session, thread: Thread) -> bytes:

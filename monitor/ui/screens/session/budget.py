@@ -4,6 +4,7 @@ from rich.text import Text
 
 from monitor.actions.steering import Steering
 from monitor.protocol.money import dollars, parse_cents
+from monitor.state.steering import why_not_this_budget
 from monitor.ui.render.lines import line
 from monitor.ui.screens.editor import Editor
 from monitor.ui.widgets.fields import Field
@@ -39,9 +40,7 @@ class BudgetEditor(Editor):
             cap = parse_cents(text)
         except ValueError as error:
             return str(error)
-        if cap <= (spent := self._steering.session.spent or 0):
-            return f"{dollars(cap)} is not above the {dollars(spent)} that is spent already."
-        return None
+        return why_not_this_budget(self._steering.session, cap)
 
     def send(self, text: str) -> None:
         self._steering.set_budget(parse_cents(text))
