@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 from monitor.approvals.watched_file import SETTLING, WatchedFile
 from monitor.policy.policy import Policy
+from monitor.policy.rules.match import Match
+from monitor.policy.rules.projects import Project, SessionDetails, new_project
 from monitor.policy.rules.rule import Rule
 from monitor.records.policy_file import PolicyFile
 from monitor.state.changes import Changes
@@ -26,6 +28,31 @@ class Rulebook:
         return tuple(rule for watched in self._watched for rule in watched.rules)
 
     @property
+    def projects(self) -> list[Project]:
+        return list(dict.fromkeys(each for watched in self._watched for each in watched.projects))
+
+    @property
+    def has_project_rules(self) -> bool:
+        return any(rule.project for rule in self.policy(None).rules)
+
+    def projects_of(self, session: SessionDetails) -> list[Project]:
+        """Those that the session is known to be in."""
+        return [project for project in self.projects if session.is_in(project) is Match.YES]
+
+    def project_to_save_in(self, session: SessionDetails) -> Project | None:
+        """The session's narrowest project, or a new one, which `save` adds to the file.
+
+        None if there is no file, or too little is known of the session.
+        """
+        if not self._watched:
+            return None
+        saved = {project.name: project for project in self._watched[-1].projects}
+        usable = [each for each in self.projects_of(session) if saved.get(each.name, each) == each]
+        if usable:
+            return max(usable, key=lambda each: each.narrowness)
+        return new_project(session, {project.name for project in self.projects})
+
+    @property
     def trouble(self) -> str | None:
         return "; ".join(watched.trouble for watched in self._watched if watched.trouble) or None
 
@@ -34,7 +61,7 @@ class Rulebook:
         return any(watched.is_being_rewritten(now) for watched in self._watched)
 
     def rules(self, session_id: str | None) -> tuple[Rule, ...]:
-        """Those for a session or, for None, those for every session."""
+        """Those for a session or, for None, for every session. Every project's are among them."""
         return tuple(
             dict.fromkeys(
                 (*self.by_session.get(session_id or "", ()), *self._given, *self.from_file)
@@ -60,7 +87,7 @@ class Rulebook:
             self._changed()
 
     def save(self, rules: Sequence[Rule]) -> None:
-        """For good. Raises PolicyError."""
+        """For good, each in its project if it has one. Raises PolicyError."""
         self._watched[-1].add(rules, time.monotonic())
         self._changed()
 

@@ -17,6 +17,7 @@ from monitor.approvals.answers import (
 from monitor.approvals.rulebook import Rulebook
 from monitor.approvals.sender import Sender
 from monitor.approvals.warnings import awaits_scripts, has_unread_scripts, read_scripts
+from monitor.policy.rules.projects import details_of
 from monitor.records.decisions import DecisionLog
 from monitor.state.changes import Topic
 from monitor.state.requests import Request, open_requests
@@ -43,6 +44,7 @@ class SessionRequests:
         self.answers: dict[Request, Answer] = {}  # the latest to each
         self.sender: Sender | None = None
         self._judged: dict[Request, object] = {}  # with what was known of it at the time
+        self._details = details_of(self.session)
         self._forget_at = _REMEMBERED
         self._script_reader: asyncio.Task[None] | None = None
         self._has_changed = self.session.changes.watch(Topic.REQUESTS, Topic.STATUS, Topic.THREADS)
@@ -53,7 +55,11 @@ class SessionRequests:
         return self.sender.in_flight if self.sender else ()
 
     def _review_if_changed(self) -> None:
-        if self._has_changed():
+        before, self._details = self._details, details_of(self.session)
+        has_changed = self._has_changed()
+        if before != self._details and self.rulebook.has_project_rules:
+            self.apply_new_rules()
+        elif has_changed:
             self.review()
 
     def review(self) -> None:

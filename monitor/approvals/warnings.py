@@ -13,6 +13,7 @@ from monitor.api.errors import ServiceError
 from monitor.policy.effects.shell.lines import words_in
 from monitor.policy.effects.warnings import warnings, warnings_in_script
 from monitor.policy.policy import Circumstances
+from monitor.policy.rules.projects import details_of
 from monitor.policy.scripts import Script, runs_a_file, scripts_run
 from monitor.state.calls import Call
 from monitor.state.changes import derived
@@ -39,13 +40,13 @@ class _Fetched(NamedTuple):
 
 def circumstances_of(request: Request) -> Circumstances:
     """What the policy has to know besides the call."""
-    agent, call = request.thread.agent_name, request.call
+    agent, call, details = request.thread.agent_name, request.call, details_of(request.session)
     if not _runs_a_file(request):
-        return Circumstances(agent)
+        return Circumstances(agent, (), details)
     if (fetched := _fetched(request.session).get(call.id)) is None:
-        return Circumstances(agent, scripts=None)
+        return Circumstances(agent, None, details)
     scripts = (*scripts_in(files_of(request.session), call), *fetched.scripts)
-    return Circumstances(agent, tuple(dict.fromkeys(scripts)))
+    return Circumstances(agent, tuple(dict.fromkeys(scripts)), details)
 
 
 def scripts_in(files: Files, call: Call) -> tuple[Script, ...]:

@@ -1,17 +1,20 @@
 """The rules of a policy file that may be edited or generated again while the monitor runs.
 
 A file that is broken, empty, missing or half written never loses an ask or deny rule at once.
+A project that is half written may lack a selector, so a new or changed one allows nothing at once.
 """
 
 from collections.abc import Sequence
 from dataclasses import replace
 
+from monitor.policy.rules.document import Contents
+from monitor.policy.rules.projects import Project
 from monitor.policy.rules.rule import Rule
 from monitor.records.policy_file import EmptyPolicy, PolicyError, PolicyFile
 
 # In seconds.
 SETTLING = 0.1  # for which a changed file must be left alone before it is read
-_REMOVAL = 5  # for which a valid file must be left alone before a rule counts as removed
+_REMOVAL = 5  # for which a valid file must be left alone before a removal or a project counts
 _REWRITING = 10  # after which a file that lacks rules is no longer expected to get them back
 
 
@@ -23,19 +26,26 @@ class WatchedFile:
         self.is_settling = False  # it has changed, and has not been read since
         self._stamp, self._changed_at = file.stamp(), 0.0
         self._written: Sequence[Rule] = ()
+        self.projects: Sequence[Project] = ()
         self._absent: list[Rule] = []  # written earlier, and not yet counted as removed
         self._absent_since = 0.0
         try:
-            self._written = file.read() if self._stamp else ()
+            self._written, self.projects = file.contents() if self._stamp else Contents()
         except EmptyPolicy as error:
             self.trouble = str(error)
+        self._complete = {None, *self.projects}  # known not to be half written
 
     @property
     def rules(self) -> list[Rule]:
-        return [*self._written, *(rule for rule in self._absent if rule.verdict != "allow")]
+        written = (r for r in self._written if r.verdict != "allow" or r.project in self._complete)
+        return [*written, *(rule for rule in self._absent if rule.verdict != "allow")]
+
+    @property
+    def _is_in_doubt(self) -> bool:
+        return bool(self._absent) or not self._complete.issuperset(self.projects)
 
     def is_being_rewritten(self, now: float) -> bool:
-        return bool(self._absent) and now < self._absent_since + _REWRITING
+        return self._is_in_doubt and now < self._absent_since + _REWRITING
 
     def check(self, now: float) -> bool:
         """True if `rules` or `trouble` may have changed."""
@@ -44,14 +54,15 @@ class WatchedFile:
         elif self.is_settling and now >= self._changed_at + SETTLING:
             self._read(now)
             return True
-        elif self._absent and not self.trouble and now >= self._changed_at + _REMOVAL:
-            self._absent = []
+        elif self._is_in_doubt and not self.trouble and now >= self._changed_at + _REMOVAL:
+            self._absent, self._complete = [], {None, *self.projects}
             return True
         return False
 
     def add(self, rules: Sequence[Rule], now: float) -> None:
         """A file that was empty or missing also gets back its ask and deny rules."""
         self._file.add([*(self.rules if self.trouble else ()), *rules])
+        self._complete.update(rule.project for rule in rules)
         self._read_own_change(now)
 
     def remove(self, rule: Rule, now: float) -> None:
@@ -66,15 +77,16 @@ class WatchedFile:
     def _read(self, now: float) -> None:
         known = dict.fromkeys([*self._written, *self._absent])
         try:
-            written, trouble = self._file.read(), None
+            (written, projects), trouble = self._file.contents(), None
         except PolicyError as error:
-            written, trouble = (), f"A policy file now only asks and denies. {error}"
+            written, projects = (), tuple(self.projects)
+            trouble = f"A policy file now only asks and denies. {error}"
         if self._file.stamp() != self._stamp:  # it was written to while it was read
             self.is_settling = True
             return
-        if not self._absent:
+        if not self._is_in_doubt:
             self._absent_since = now
         present = {replace(rule, reason=None) for rule in written}
         self._absent = [rule for rule in known if replace(rule, reason=None) not in present]
-        self._written, self.is_settling = written, False
+        self._written, self.projects, self.is_settling = written, projects, False
         self.trouble = trouble if self._stamp or known else None

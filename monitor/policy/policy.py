@@ -1,7 +1,7 @@
 """Decides a call. Deny beats ask, ask beats allow, and whatever is in doubt goes to a person."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, partial
 from posixpath import basename
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from monitor.policy.rules.catching import Catch, catches, is_excepted
 from monitor.policy.rules.index import Index
 from monitor.policy.rules.match import Match
 from monitor.policy.rules.paths import PathPattern
+from monitor.policy.rules.projects import InProjects, SessionDetails
 from monitor.policy.rules.rule import Rule, canonical
 from monitor.policy.rules.scopes import Exact
 from monitor.policy.scripts import Script, files_run
@@ -28,6 +29,12 @@ class Circumstances:
 
     agent: str | None = None  # None while the asker's name is not known
     scripts: tuple[Script, ...] | None = ()  # that the call runs. None until they have been read.
+    session: SessionDetails | InProjects = field(default_factory=SessionDetails)
+
+    def binds(self, rule: Rule) -> Match:
+        """Whether the rule is for this agent and this session."""
+        is_for_session = self.session.is_in(rule.project) if rule.project else Match.YES
+        return min(is_for_session, rule.is_for(self.agent))
 
 
 @dataclass(frozen=True)
@@ -78,12 +85,12 @@ class Policy:
 
     def decide(self, call: Call, given: Circumstances) -> Ruling:
         use, judged = call.use, self.judge(call.use, given)
-        caught = [Catch(rule, match) for rule, match in _exactly(self._catching, use, given.agent)]
+        caught = [Catch(rule, match) for rule, match in _exactly(self._catching, use, given)]
         if held := held_back([*caught, *(catch for each in judged for catch in each.caught)]):
             return held
         if call.unshowable:
             return Ask((), f"it is {call.unshowable}")
-        exact = [r for r, match in _exactly(self._allowing, use, given.agent) if match is Match.YES]
+        exact = [r for r, match in _exactly(self._allowing, use, given) if match is Match.YES]
         if not exact and (missing := [e for each in judged for e in each.coverage.missing]):
             return Ask((), why_not_allowed(missing, use.tool))
         if problem := next((each.script_problem for each in judged if each.script_problem), None):
@@ -95,18 +102,18 @@ class Policy:
         tool, judged = kind_of(use), []
         entered: list[Location] = []
         for step in effects_of(use):
-            caught = list(self._catches(use, step, given.agent))
-            applies = partial(_may_allow, use, step, given.agent)
+            caught = list(self._catches(use, step, given))
+            applies = partial(_may_allow, use, step, given)
             coverage = Allowing(self._allowing, tool, step, applies, entered).coverage()
             judged.append(Judgement(step, caught, coverage, self._script_problem(use, step, given)))
             entered = [e.location for e in step.effects if isinstance(e, Enter)] or entered
         return judged
 
-    def _catches(self, use: ToolUse, step: Step, agent: str | None) -> Iterator[Catch]:
+    def _catches(self, use: ToolUse, step: Step, given: Circumstances) -> Iterator[Catch]:
         for catch in catches(self._catching, kind_of(use), step):
-            is_for = catch.rule.is_for(agent)
+            is_for = given.binds(catch.rule)
             if is_for and not any(
-                _lifts(e, catch, use, step, agent) for e in catch.rule.exceptions
+                _lifts(e, catch, use, step, given) for e in catch.rule.exceptions
             ):
                 yield catch._replace(match=min(is_for, catch.match))
 
@@ -120,7 +127,7 @@ class Policy:
             which = f"it runs {basename(script.path)}, which"
             if script.text is None:
                 return Ask((), f"{which} could not be checked")
-            for catch in self._catches(use, Step(None, tuple(script.effects)), given.agent):
+            for catch in self._catches(use, Step(None, tuple(script.effects)), given):
                 if isinstance(catch.rule.scope, PathPattern):
                     return Ask((catch.rule,), f"{which} {why_caught(catch)}")
             if loss := next((e for e in script.effects if isinstance(e, Loss)), None):
@@ -144,28 +151,28 @@ def held_back(caught: Sequence[Catch]) -> Ask | Deny | None:
     return Ask((caught[0].rule,), why_caught(caught[0])) if caught else None
 
 
-def _exactly(index: Index, use: ToolUse, agent: str | None) -> list[tuple[Rule, Match]]:
+def _exactly(index: Index, use: ToolUse, given: Circumstances) -> list[tuple[Rule, Match]]:
     rules = index.exactly(use.tool, canonical(use)) if index.has_exact else []
-    return [(rule, match) for rule in rules if (match := rule.is_for(agent))]
+    return [(rule, match) for rule in rules if (match := given.binds(rule))]
 
 
 # Exceptions. Doubt counts against allowing, so one on an allow rule is matched as an ask rule is,
 # and one on an ask or deny rule is matched as an allow rule is.
 
 
-def _may_allow(use: ToolUse, step: Step, agent: str | None, rule: Rule) -> bool:
-    return rule.is_for(agent) is Match.YES and not any(
-        _exactly(_index_of(each), use, agent)
-        or (each.is_for(agent) and any(catches(_index_of(each), kind_of(use), step)))
+def _may_allow(use: ToolUse, step: Step, given: Circumstances, rule: Rule) -> bool:
+    return given.binds(rule) is Match.YES and not any(
+        _exactly(_index_of(each), use, given)
+        or (given.binds(each) and any(catches(_index_of(each), kind_of(use), step)))
         for each in rule.exceptions
     )
 
 
-def _lifts(exception: Rule, catch: Catch, use: ToolUse, step: Step, agent: str | None) -> bool:
-    if exception.is_for(agent) is not Match.YES:
+def _lifts(exception: Rule, catch: Catch, use: ToolUse, step: Step, given: Circumstances) -> bool:
+    if given.binds(exception) is not Match.YES:
         return False
     if isinstance(exception.scope, Exact):
-        return bool(_exactly(_index_of(exception), use, agent))
+        return bool(_exactly(_index_of(exception), use, given))
     if is_excepted(catch, kind_of(use), exception):
         return True
     rules, missing = Allowing(_index_of(exception), kind_of(use), step, bool).coverage()

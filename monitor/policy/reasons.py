@@ -56,8 +56,8 @@ def why_caught(catch: Catch) -> str:
     if isinstance(rule.scope, PathPattern) and isinstance(catch.effect, PathEffect):
         return f"{_GUARDED[type(catch.effect)][not is_sure]}: {rule.scope}"
     if is_sure:
-        return f"the rule {rule} {'denies it' if rule.verdict == 'deny' else 'asks'}"
-    return f"cannot tell whether the {rule.verdict} rule {rule} applies"
+        return f"the rule {rule.full_name} {'denies it' if rule.verdict == 'deny' else 'asks'}"
+    return f"cannot tell whether the {rule.verdict} rule {rule.full_name} applies"
 
 
 def why_not_allowed(missing: Sequence[Effect], tool: str) -> str:

@@ -180,6 +180,7 @@ class Updated(Body):
     agent: Agent | None = None
     title: str | None = None
     budget: Budget | None = None
+    metadata: dict[str, str] | None = None
 
 
 class UsageReport(Body):

@@ -12,7 +12,8 @@ from typing import Any
 
 from platformdirs import user_config_path
 
-from monitor.policy.rules.document import Mistake, Mistakes, quoted, rules_in
+from monitor.policy.rules.document import Contents, Mistake, Mistakes, contents_of, quoted, rules_in
+from monitor.policy.rules.projects import Project
 from monitor.policy.rules.rule import Rule
 from monitor.policy.starter import NO_RULES, STARTER
 from monitor.records.export import whole_or_nothing
@@ -52,11 +53,14 @@ class PolicyFile:
     name: str = ""  # as its rules' source, if the file's own name would be ambiguous
 
     def read(self) -> tuple[Rule, ...]:
+        return self.contents().rules
+
+    def contents(self) -> Contents:
         """Raises PolicyError, for a file that is missing or empty too."""
         text = self._text()
         if all(line.lstrip()[:1] in ("", "#") for line in text.splitlines()):
             raise EmptyPolicy(self.path, None, "it is empty; for no rules, write version = 1")
-        return tuple(self._rules_in(text))
+        return self._contents_of(text)
 
     def stamp(self) -> tuple[int, ...] | None:
         """Differs once the file has changed. None if there is none."""
@@ -82,13 +86,20 @@ class PolicyFile:
     def add(self, rules: Collection[Rule]) -> None:
         import tomlkit
 
-        def append(document: Any, present: list[Rule]) -> set[Rule]:
+        def append(document: Any, present: Contents) -> set[Rule]:
+            projects = {project.name: project for project in present.projects}
             for rule in dict.fromkeys(rules):
-                if any(without_secrets(str(r)) != str(r) for r in (rule, *rule.exceptions)):
+                texts = [str(each) for each in (rule, *rule.exceptions, rule.project)]
+                if any(without_secrets(text) != text for text in texts):
                     raise Mistake(None, "the rule holds the API key")
-                if rule in present:
+                if rule in present.rules:
                     continue
-                entries = document.setdefault(rule.verdict, tomlkit.array())
+                if (project := rule.project) and project.name not in projects:
+                    projects[project.name] = project
+                    _add_table(document, project)
+                elif project and projects[project.name] != project:
+                    raise Mistake(None, f"its project '{project.name}' now picks other sessions")
+                entries = _table_of(document, rule).setdefault(rule.verdict, tomlkit.array())
                 fields = [f"rule = {quoted(str(rule))}"]
                 fields += [f"reason = {quoted(rule.reason)}"] if rule.reason else []
                 excepted = ", ".join(quoted(str(each)) for each in rule.exceptions)
@@ -102,23 +113,25 @@ class PolicyFile:
                 else:
                     entries.append(tomlkit.value(entry))
                     entries.multiline(True)
-            return {*present, *rules}
+            return {*present.rules, *rules}
 
         self._change(append)
 
     def remove(self, rule: Rule) -> None:
         import tomlkit
 
-        def delete(document: Any, present: list[Rule]) -> set[Rule]:
-            listed = [each for each in present if each.verdict == rule.verdict]
+        def delete(document: Any, present: Contents) -> set[Rule]:
+            listed = [
+                r for r in present.rules if (r.verdict, r.project) == (rule.verdict, rule.project)
+            ]
             for at in reversed(range(len(listed))):
-                entry = document[rule.verdict][at]
+                entry = _table_of(document, rule)[rule.verdict][at]
                 if listed[at] == rule and isinstance(entry, tomlkit.items.Table):
                     entry.clear()  # deleting it would take the comments above the next table too
                     entry.trivia.comment = _DROPPED
                 elif listed[at] == rule:
-                    del document[rule.verdict][at]
-            return set(present) - {rule}
+                    del _table_of(document, rule)[rule.verdict][at]
+            return set(present.rules) - {rule}
 
         if self.stamp():
             self._change(delete)
@@ -138,13 +151,13 @@ class PolicyFile:
             problem = "it is not UTF-8; save it in that encoding"
         raise PolicyError(self.path, None, problem)
 
-    def _rules_in(self, text: str) -> list[Rule]:
+    def _contents_of(self, text: str) -> Contents:
         try:
-            return rules_in(text, self.name or self.path.name)
+            return contents_of(text, self.name or self.path.name)
         except Mistakes as mistakes:
             raise InvalidPolicy(self.path, mistakes) from None
 
-    def _change(self, edit: Callable[[Any, list[Rule]], set[Rule]]) -> None:
+    def _change(self, edit: Callable[[Any, Contents], set[Rule]]) -> None:
         """`edit` returns the rules that the file is meant to have afterwards."""
         import tomlkit
 
@@ -154,7 +167,7 @@ class PolicyFile:
                 raise Mistake(None, "it is not a regular file")
             with _locked(target.parent):
                 before = self._text() if self.stamp() else NO_RULES
-                present = self._rules_in(before)
+                present = self._contents_of(before)
                 document = tomlkit.parse(before.replace("\r\n", "\n"))
                 meant = edit(document, present)
                 after = re.sub(f"(?m)^.*{_DROPPED}\n", "", document.as_string())
@@ -175,6 +188,24 @@ class PolicyFile:
         except (OSError, ValueError) as error:
             why = getattr(error, "strerror", error)
             raise PolicyError(self.path, None, f"not saved: {why}") from None
+
+
+def _table_of(document: Any, rule: Rule) -> Any:
+    return document["projects"][rule.project.name] if rule.project else document
+
+
+def _add_table(document: Any, project: Project) -> None:
+    import tomlkit
+
+    projects = document.setdefault("projects", tomlkit.table(is_super_table=True))
+    selectors = {key: value for key, value in project.selectors.items() if "." not in key}
+    lines = [f"{key} = {quoted(value)}" for key, value in selectors.items()]
+    if pairs := ", ".join(f"{quoted(key)} = {quoted(value)}" for key, value in project.metadata):
+        lines.append(f"metadata = {{ {pairs} }}")
+    is_inline = isinstance(projects, tomlkit.items.InlineTable)
+    table = tomlkit.inline_table() if is_inline else tomlkit.table()
+    table.update(tomlkit.parse("\n".join(lines)))
+    projects[project.name] = table
 
 
 @contextmanager

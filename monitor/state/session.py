@@ -171,6 +171,17 @@ class Session:
         return next(changes, self.info.agent if self.info else None)
 
     @property
+    def metadata(self) -> dict[str, str] | None:
+        """None while it is not known."""
+        fetched = self.info.metadata if self.info else None
+        for _, change in self._updates():
+            if change.metadata is not None:
+                return change.metadata
+            if not change.model_fields_set:  # how the service reports that it was cleared
+                return {} if fetched == {} else None
+        return fetched
+
+    @property
     def usage(self) -> Usage | None:
         """The later of what was fetched and what was reported. Both only ever grow."""
         report = self._last_report
@@ -243,14 +254,14 @@ class Session:
                 return entry.event.at or 0, body
         return None
 
-    def _updates(self, name: str) -> list[tuple[float, bodies.Updated]]:
-        """Changes to a field since the session was fetched, newest first."""
+    def _updates(self, *names: str) -> list[tuple[float, bodies.Updated]]:
+        """Changes to these fields since the session was fetched, newest first."""
         fetched = (self.info and self.info.updated_at) or 0
         changes = []
         for entry in reversed(self.primary.transcript.of_kind(bodies.Updated)):
             if (at := entry.event.at or 0) < fetched:
                 break
             body = entry.event.body
-            if isinstance(body, bodies.Updated) and name in body.model_fields_set:
+            if isinstance(body, bodies.Updated) and body.model_fields_set.issuperset(names):
                 changes.append((at, body))
         return changes

@@ -4,10 +4,13 @@ import json
 import re
 import tomllib
 import unicodedata
+from dataclasses import replace
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, NamedTuple
 
+from monitor.policy.rules.projects import Project
 from monitor.policy.rules.rule import VERDICTS, Rule, RuleVerdict
+from monitor.policy.rules.selectors import NO_SELECTOR, SELECTORS, parse_selector
 from monitor.policy.rules.syntax import parse_rule
 
 VERSION = 1
@@ -31,10 +34,19 @@ class Mistakes(Exception):
         self.found = sorted(found, key=lambda mistake: mistake.line or 0)
 
 
+class Contents(NamedTuple):
+    rules: tuple[Rule, ...] = ()  # those of its projects too
+    projects: tuple[Project, ...] = ()
+
+
 def rules_in(text: str, name: str) -> list[Rule]:
-    """In the order written, each with `name:line` for its source. Raises Mistakes."""
+    return list(contents_of(text, name).rules)
+
+
+def contents_of(text: str, name: str) -> Contents:
+    """In the order written, each rule with `name:line` for its source. Raises Mistakes."""
     try:
-        return _Reading(name, text).rules()
+        return _Reading(name, text).contents()
     except Mistake as mistake:
         raise Mistakes([mistake]) from None
 
@@ -75,19 +87,53 @@ class _Reading:
         self._at, self._line = 0, 1
         self._mistakes: list[Mistake] = []
 
-    def rules(self) -> list[Rule]:
+    def contents(self) -> Contents:
         version = self._document.get("version", VERSION)
         if type(version) is int and version > VERSION:
             raise self._error("version", f"version {version} needs a newer session-monitor")
         if type(version) is not int or version != VERSION:
             self._mistakes.append(self._error("version", f"write version = {VERSION}"))
-        rules = []
-        for key, meant in self._meant_keys(self._document, ("version", *VERDICTS)).items():
-            for verdict in (verdict for verdict in VERDICTS if verdict == meant):
-                self._at, self._line = 0, 1
-                rules += self._list(key, self._document[key], verdict)
+        keys = self._meant_keys(self._document, ("version", *VERDICTS, "projects"))
+        rules, projects = self._lists(self._document, keys), []
+        for key in (key for key, meant in keys.items() if meant == "projects"):
+            for name, table in self._project_tables(key).items():
+                self._move_to_project(key, name)
+                project, its_rules = self._project(name, table)
+                projects.append(project)
+                rules += its_rules
         if self._mistakes:
             raise Mistakes(self._mistakes)
+        return Contents(tuple(rules), tuple(projects))
+
+    def _project_tables(self, key: str) -> dict[str, dict[str, Any]]:
+        self._at, self._line = 0, 1
+        found = self._document[key] if isinstance(self._document[key], dict) else {"": None}
+        tables = {name: table for name, table in found.items() if isinstance(table, dict)}
+        if tables != found:
+            problem = "start each project with a line that names it, as in [projects.shop]"
+            self._mistakes.append(self._error(key, problem))
+        return tables
+
+    def _project(self, name: str, table: dict[str, Any]) -> tuple[Project, list[Rule]]:
+        if not (name.strip() and name.isprintable()):
+            self._mistakes.append(Mistake(self._line, "name the project, as in [projects.shop]"))
+        keys, selectors = self._meant_keys(table, (*SELECTORS, *VERDICTS)), {}
+        if not (given := [key for key in keys if keys[key] in SELECTORS]):
+            self._mistakes.append(Mistake(self._line, f"the project '{name}' {NO_SELECTOR}"))
+        for key in given:
+            try:
+                selectors[keys[key]] = parse_selector(keys[key], table[key])
+            except ValueError as error:
+                self._mistakes.append(self._error(key, str(error)))
+        project = Project(name, **selectors)
+        return project, [replace(rule, project=project) for rule in self._lists(table, keys)]
+
+    def _lists(self, table: dict[str, Any], keys: dict[str, str]) -> list[Rule]:
+        rules, start = [], (self._at, self._line)
+        for key, meant in keys.items():
+            for verdict in (verdict for verdict in VERDICTS if verdict == meant):
+                self._at, self._line = start
+                rules += self._list(key, table[key], verdict)
         return rules
 
     def _list(self, key: str, entries: object, verdict: RuleVerdict) -> list[Rule]:
@@ -143,6 +189,15 @@ class _Reading:
         pattern = re.compile(rf'(?m)^[ \t\[]*("?){re.escape(key)}\1[ \t]*[=.\]]')
         found = pattern.search(self._text, self._at)
         return self._move_to(found.start()) if found else self._line_of(key)
+
+    def _move_to_project(self, key: str, name: str) -> None:
+        self._at, self._line = 0, 1
+        dotted = rf'{re.escape(key)}"?[ \t]*\.[ \t]*"?{re.escape(name)}"?[ \t]*[=.\]]'
+        if found := re.search(dotted, self._text):
+            self._move_to(found.start())
+        else:
+            self._line_of_key(key)
+            self._line_of_key(name)
 
     def _move_to(self, at: int) -> int:
         """What was not found, at -1, gets the line of the last thing that was."""

@@ -10,6 +10,7 @@ from monitor.policy.rules.hosts import HostPattern
 from monitor.policy.rules.match import Match
 from monitor.policy.rules.paths import PathPattern
 from monitor.policy.rules.prefixes import Prefix
+from monitor.policy.rules.projects import Project
 from monitor.policy.rules.scopes import SETS, CommandSet, Exact, Scope
 from monitor.protocol.bodies import ToolUse
 
@@ -30,6 +31,7 @@ class Rule:
     reason: str | None = None
     source: str = field(default="", compare=False)  # where a person would look for it
     exceptions: tuple["Rule", ...] = ()
+    project: Project | None = None  # None for every session
 
     def __str__(self) -> str:
         if isinstance(self.scope, Exact):
@@ -40,6 +42,11 @@ class Rule:
             return what
         is_usual = USUAL_AGENT.fullmatch(self.agent)
         return f"{self.agent if is_usual else json.dumps(self.agent, ensure_ascii=False)}={what}"
+
+    @property
+    def full_name(self) -> str:
+        """As the decision log and the transcript name it."""
+        return f"{self} (project {self.project.name})" if self.project else str(self)
 
     def is_for(self, agent: str | None) -> Match:
         if self.agent in (None, agent):
