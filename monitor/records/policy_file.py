@@ -17,7 +17,7 @@ from monitor.policy.rules.projects import Project
 from monitor.policy.rules.rule import Rule
 from monitor.policy.starter import NO_RULES, STARTER
 from monitor.records.export import whole_or_nothing
-from monitor.text import counted, without_secrets
+from monitor.text import without_secrets
 
 LARGEST = 2**20  # bytes: some 25,000 rules
 _DROPPED = "#\0"  # marks a line to be left out: no TOML file has this character
@@ -34,8 +34,8 @@ class InvalidPolicy(PolicyError):
 
     def __init__(self, path: Path, mistakes: Mistakes) -> None:
         first, *others = mistakes.found
-        more = f" (and {counted(len(others), 'more error')}: policy check lists all)"
-        super().__init__(path, first.line, first.problem + more * bool(others))
+        count = f"first of {len(mistakes.found):,} errors, which policy check lists: "
+        super().__init__(path, first.line, count * bool(others) + first.problem)
         self.errors = [PolicyError(path, each.line, each.problem) for each in mistakes.found]
 
 

@@ -88,7 +88,7 @@ def test_every_mistake_is_reported_with_its_own_line(saved):
     ask = "edit"
     denny = ["bash:rm /data/**"]
     """
-    with pytest.raises(InvalidPolicy, match=r":1: write version = 1 \(and 8 more errors") as raised:
+    with pytest.raises(InvalidPolicy, match=r":1: first of 9 errors.*version = 1$") as raised:
         saved(text).read()
     assert [error.line for error in raised.value.errors] == [1, 3, 5, 5, 6, 7, 9, 10, 10]
     assert "'delete:/data/**'" in raised.value.errors[-1].problem
