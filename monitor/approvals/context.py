@@ -1,5 +1,6 @@
 """What a request's own input does not tell, and a person should know before answering it."""
 
+import time
 from dataclasses import dataclass, field
 from heapq import nlargest
 from typing import NamedTuple
@@ -42,6 +43,7 @@ class RequestContext:
     files: tuple[NamedFile, ...] = ()
     warnings: tuple[ScriptWarning, ...] = ()
     circumstances: Circumstances = field(default_factory=Circumstances, compare=False)
+    now: float = field(default=0, compare=False)  # for telling which of its times are of today
 
 
 def request_context(request: Request, inbox: Inbox) -> RequestContext:
@@ -51,7 +53,9 @@ def request_context(request: Request, inbox: Inbox) -> RequestContext:
     named = tuple(NamedFile(f.path, f.last, files.content(f)) for f in named_files(request, files))
     warnings = tuple(script_warnings(request))
     precedents, clash = _precedents(request, inbox), files.clash(call)
-    return RequestContext(precedents, clash, named, warnings, circumstances_of(request))
+    live = inbox.live(request.session)
+    now = live.history.clock() if live else time.time()
+    return RequestContext(precedents, clash, named, warnings, circumstances_of(request), now=now)
 
 
 def _precedents(request: Request, inbox: Inbox) -> tuple[Precedent, ...]:

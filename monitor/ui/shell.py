@@ -1,6 +1,7 @@
 """What screens and widgets may ask of the application. It knows none of them."""
 
 import asyncio
+import time
 from abc import abstractmethod
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -28,6 +29,10 @@ class Shell(Themed):
         self.stale = asyncio.Event()
         self.moved_at = steady()  # when a row on screen last changed
         self._opening: Awaitable[None] | None = None
+
+    def today(self) -> float:
+        """The time that dates are judged against. In a replay, `now` is that of the last event."""
+        return time.time() if self.inbox.is_offline else self.now()
 
     def changed(self) -> None:
         self.stale.set()

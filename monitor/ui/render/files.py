@@ -42,7 +42,7 @@ def path_text(path: str, width: int) -> Text:
     return line((folder + slash, "muted"), name)
 
 
-def file_row(file: File, threads: Threads, width: int) -> Text:
+def file_row(file: File, threads: Threads, now: float, width: int) -> Text:
     """Whoever changed it last is named first."""
     others = sorted(map(threads.name, file.authors - {file.last.thread}))
     names, room = [threads.name(file.last.thread), *others], width // 4
@@ -51,29 +51,31 @@ def file_row(file: File, threads: Threads, width: int) -> Text:
         who = counted(len(names), "thread")
     right = line(
         (column(who, room), "warning" if others else "special"),
-        _figures(counted(len(file.changes), "change"), file.last.at, width),
+        _figures(counted(len(file.changes), "change"), file.last.at, now, width),
     )
     mark = ("⇄ ", "warning.bold") if others else ("± ", "muted")
     return spread(line(mark, path_text(file.path, width - right.cell_len - 3)), right, width)
 
 
-def output_row(output: Output, results: Results, width: int) -> Text:
+def output_row(output: Output, results: Results, now: float, width: int) -> Text:
     state: Piece = ("saved", "success") if output.id in results.saved else ""
     if (done := results.saving.get(output.id)) is not None:
         share = f"{min(done / output.size_bytes, 1):.0%}" if output.size_bytes else decimal(done)
         state = f"saving {share}", "accent.bold"
     size = "" if output.size_bytes is None else decimal(output.size_bytes)
-    right = line(fit(line(state), width // 4, pad=True), _figures(size, output.created_at, width))
+    right = line(
+        fit(line(state), width // 4, pad=True), _figures(size, output.created_at, now, width)
+    )
     name = path_text(output.filename, width - right.cell_len - 3)
     return spread(line(("↓ ", "info"), name), right, width)
 
 
-def _figures(amount: str, at: float | None, width: int) -> Text:
-    when = time_of_day(at, seconds=width > 90) if at else ""
+def _figures(amount: str, at: float | None, now: float, width: int) -> Text:
+    when = time_of_day(at, now, seconds=width > 90) if at else ""
     return line((f" {amount:>10}  {when:>5}" if width > 50 else "", "muted"))
 
 
-def change(touch: Touch, call: Call, threads: Threads, frame: TextFrame) -> list[Part]:
+def change(touch: Touch, call: Call, threads: Threads, now: float, frame: TextFrame) -> list[Part]:
     tool, given = TOOLS[touch.tool], call.use.input
     verb = " wrote" if touch.tool == "write" else " edited"
     pieces: list[Piece] = [line((threads.name(touch.thread), "special.bold"), verb)]
@@ -81,7 +83,7 @@ def change(touch: Touch, call: Call, threads: Threads, frame: TextFrame) -> list
         pieces.append((tool.note(given), "muted"))
     if given.get("replace_all"):
         pieces.append(("every occurrence", "muted"))
-    when = (f"{time_of_day(touch.at)}  " if touch.at else "", "muted")
+    when = (f"{time_of_day(touch.at, now)}  " if touch.at else "", "muted")
     view = own_view(call, frame) or prose("Its input is not as this tool's is.", frame, "muted")
     return [ready(fit(line(when, joined(pieces)), frame.width)), *view]
 

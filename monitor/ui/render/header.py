@@ -63,14 +63,14 @@ def inbox_marks(inbox: Inbox, session_id: str | None, *, counts: bool) -> list[P
     return marks
 
 
-def link_mark(link: Link | None) -> Piece:
+def link_mark(link: Link | None, now: float) -> Piece:
     match link:
         case Live():
             return "● live", "success"
         case Connecting() | Failed():
             return "○ connecting", "muted"
         case Reconnecting(since):
-            return f" ↻ down since {time_of_day(since)} ", "error.badge"
+            return f" ↻ down since {time_of_day(since, now)} ", "error.badge"
         case Ended():
             return "■ ended", "muted"
     return " REPLAY ", "accent.badge"

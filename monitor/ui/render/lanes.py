@@ -6,7 +6,7 @@ from itertools import groupby
 from rich.text import Text
 
 from monitor.state.timeline import Interval, TimeUse, Use
-from monitor.ui.render.figures import time_of_day
+from monitor.ui.render.figures import time_column
 from monitor.ui.render.lines import joined, line
 
 _CELLS = {
@@ -54,9 +54,10 @@ def lane(uses: TimeUse, axis: Axis, now: float, cursor: int | None) -> Text:
     return text
 
 
-def ruler(axis: Axis, cursor: float) -> list[Text]:
+def ruler(axis: Axis, cursor: float, now: float) -> list[Text]:
     ticks = range(0, axis.columns - 8, _TICK_EVERY)
-    times = "".join(time_of_day(axis.cell(tick)[0]).ljust(_TICK_EVERY) for tick in ticks)
+    cells = time_column([axis.cell(tick)[0] for tick in ticks], now, seconds=True)
+    times = "".join(cell.ljust(_TICK_EVERY) for cell in cells)
     rule = "".join("┬" if column in ticks else "─" for column in range(axis.columns))
     at = axis.column_of(cursor)
     pointer = line((rule[:at], "faint"), ("▼", "accent.bold"), (rule[at + 1 :], "faint"))

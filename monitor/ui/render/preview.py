@@ -6,7 +6,7 @@ from monitor.state.requests import Request
 from monitor.state.row import Report, Row
 from monitor.state.standing import SessionState
 from monitor.text import counted, one_line
-from monitor.ui.render.figures import day_or_time
+from monitor.ui.render.figures import time_of_day
 from monitor.ui.render.lines import Part, TextFrame, at_most, fit, joined, line, ready, spread
 from monitor.ui.render.markdown import markdown
 from monitor.ui.render.request_context import note
@@ -20,7 +20,7 @@ _BY = {"key": "by key", "rule": "by a rule", "command": "by a command"}
 def preview_heading(row: Row, tags: list[str], now: float, width: int) -> Text:
     """`tags` are its projects and metadata."""
     about = [(one_line(each), "muted") for each in (row.agent, *tags) if each]
-    when = day_or_time(row.since, now) if row.since and row.state else ""
+    when = time_of_day(row.since, now, seconds=False) if row.since and row.state else ""
     title = one_line(row.title or row.session), "bold"
     return spread(joined([title, *about]), line((when, "muted")), width)
 

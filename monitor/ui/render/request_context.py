@@ -70,11 +70,13 @@ def notes(request: Request, context: RequestContext, frame: TextFrame) -> list[P
     ]
     if clash := context.clash:
         since = "after this thread last saw it" if clash.seen else "and this thread has not read it"
-        when = time_of_day(clash.change.at)
+        when = time_of_day(clash.change.at, context.now)
         found.append(("⇄", f"{name(clash.change.thread)} changed this file at {when}, {since}", ""))
     if context.precedents:
         was_denied = any(each.verdict == "deny" for each in context.precedents)
-        found.append(("↺", _answered(context.precedents), "" if was_denied else "muted"))
+        found.append(
+            ("↺", _answered(context.precedents, context.now), "" if was_denied else "muted")
+        )
     return [note(sign, words, style or "warning", frame) for sign, words, style in found]
 
 
@@ -83,9 +85,9 @@ def note(sign: str, words: str, style: str, frame: TextFrame) -> Part:
     return ready(*hung(rows, (f"{sign} ", style)))
 
 
-def _answered(precedents: tuple[Precedent, ...]) -> str:
+def _answered(precedents: tuple[Precedent, ...], now: float) -> str:
     last = precedents[-1]
-    words = f"The same input was asked at {time_of_day(last.asked_at)}, and {_done(last)}"
+    words = f"The same input was asked at {time_of_day(last.asked_at, now)}, and {_done(last)}"
     words += f": “{one_line(last.reason, 300)}”" if last.reason else ""
     earlier = list(map(_done, precedents[:-1]))
     counts = [f"{done} {earlier.count(done)}×" for done in ("denied", "allowed") if done in earlier]
@@ -96,8 +98,8 @@ def _done(precedent: Precedent) -> str:
     return "allowed" if precedent.verdict == "allow" else "denied"
 
 
-def named_file(request: Request, file: NamedFile, frame: TextFrame) -> list[Part]:
-    who, when = request.session.threads.name(file.change.thread), time_of_day(file.change.at)
+def named_file(request: Request, file: NamedFile, now: float, frame: TextFrame) -> list[Part]:
+    who, when = request.session.threads.name(file.change.thread), time_of_day(file.change.at, now)
     words = f"{one_line(file.path, exact=True)}, as last seen: {who} changed it at {when}"
     parts = [ready(Text()), note("›", words, "info", frame)]
     if (text := file.content.text) is None:

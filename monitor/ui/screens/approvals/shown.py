@@ -66,7 +66,9 @@ class ShownRequest:
             return []
         parts = request_input(request, self._policy, self.context, frame)
         self._input_parts = len(parts)
-        return parts + [p for f in self.context.files for p in named_file(request, f, frame)]
+        return parts + [
+            p for f in self.context.files for p in named_file(request, f, self.context.now, frame)
+        ]
 
     def _head(self, width: int, _: int) -> list[Text]:
         if not (request := self.request):

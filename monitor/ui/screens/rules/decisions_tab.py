@@ -14,7 +14,7 @@ from monitor.state.requests import Request
 from monitor.state.session import Session
 from monitor.text import one_line
 from monitor.ui.render.calls import GLYPHS, denial_reason, output_of, progress
-from monitor.ui.render.figures import day_or_time, time_of_day
+from monitor.ui.render.figures import time_of_day
 from monitor.ui.render.lines import TextFrame, at_most, column, line, spread
 from monitor.ui.render.tools import summary
 from monitor.ui.screens.rules.rules_tab import session_name
@@ -50,7 +50,7 @@ class SessionDecisionsTab:
 
     def row(self, request: Request, width: int, now: float) -> Text:
         stage, words = progress(request, self._inbox, now)
-        when = time_of_day(_when(request) or now, seconds=width > _WIDE)
+        when = time_of_day(_when(request) or now, now, seconds=width > _WIDE)
         left = _row_start(when, self._verdict(request), request.asker, width)
         outcome = line((words, "muted"), " ", GLYPHS[stage])
         return spread(line(left, summary(request.call, TextFrame(width))), outcome, width)
@@ -95,9 +95,9 @@ class LatestDecisionsTab:
         return f"{which}, from this machine's log"
 
     def row(self, decision: Decision, width: int, now: float) -> Text:
-        when = day_or_time(at, now) if (at := seconds(decision.time)) else ""
+        when = time_of_day(at, now, seconds=False) if (at := seconds(decision.time)) else ""
         verdict = _verdict_by(decision.result, decision.by)
-        left = _row_start(f"{when:>6}", verdict, one_line(decision.agent or ""), width)
+        left = _row_start(when, verdict, one_line(decision.agent or ""), width)
         session = at_most(session_name(self._inbox, decision.session), width // 5)
         return spread(line(left, _call(decision)), line((session, "muted")), width)
 

@@ -61,7 +61,7 @@ class WholeEntry(Paging, Dialog):
     @property
     def heading(self) -> str:
         event = self._entry.event
-        when = time_of_day(event.at) if event.at else None
+        when = time_of_day(event.at, self.app.today()) if event.at else None
         return " · ".join(
             filter(None, (self._session.threads.name(self._thread), event.type, when))
         )

@@ -101,8 +101,8 @@ class ChangedFiles(PagingUnderList, Dialog):
 
     def _row(self, item: File | Output, width: int) -> Text:
         if isinstance(item, File):
-            return file_row(item, self._session.threads, width)
-        return output_row(item, self._results, width)
+            return file_row(item, self._session.threads, self.app.today(), width)
+        return output_row(item, self._results, self.app.today(), width)
 
     def _divider(self, width: int, _: int) -> list[Text]:
         match chosen := self.choices.chosen:
@@ -135,7 +135,7 @@ class ChangedFiles(PagingUnderList, Dialog):
             parts += prose(words, frame, "muted")
         for touch in file.changes[-_MOST_CHANGES:]:
             parts += [ready(Text())] * bool(parts)
-            parts += change(touch, self._files.call(touch), threads, frame)
+            parts += change(touch, self._files.call(touch), threads, self.app.today(), frame)
         return parts
 
     def _limits(self, width: int, _: int) -> list[Text]:

@@ -77,7 +77,7 @@ class Front(Home):
         live, marks = self._live, inbox_marks(self._inbox, self.session.id, counts=counts)
         if live and live.history.client.settings.read_only:
             marks.append(("read-only", "info"))
-        marks.append(link_mark(live.link if live else None))
+        marks.append(link_mark(live.link if live else None, self.app.today()))
         return header(self.session, marks, self.app.now(), width, is_demo=self._opened.is_demo)
 
     def _bar(self, width: int, _: int) -> list[Text]:

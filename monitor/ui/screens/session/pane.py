@@ -20,7 +20,7 @@ from monitor.text import counted, one_line
 from monitor.ui.render.calls import progress, run_entry
 from monitor.ui.render.context import RenderContext, Shown
 from monitor.ui.render.entries import render_entry
-from monitor.ui.render.figures import time_of_day
+from monitor.ui.render.figures import time_column
 from monitor.ui.render.lines import TextFrame, fit, line, underlaid, wrap
 from monitor.ui.screens.session.folds import Folds
 from monitor.ui.widgets.canvas import Canvas
@@ -182,26 +182,27 @@ class Pane(Canvas):
         cursor = self.current if self.has_the_keys or not self.is_following else None
         index = self._index(cursor) if cursor else -1
         lines, before, self._framed = [], self._framed, {}
-        for (spot, text), end in zip(window, edge, strict=False):
+        starts = [None if spot.part or spot.line else entries[spot.item] for spot, _ in window]
+        times = [entry.event.at if entry else None for entry in starts]
+        column = time_column(times, self.app.today(), seconds=width >= _WIDE)
+        for (spot, text), end, when in zip(window, edge, column, strict=False):
             span = span_of(spot.item)
             # As text streams in, most rows stay as they were. Keeping `text` keeps its id.
             key = (id(text), width, index in span, end.plain)
             is_plain = spot.part or spot.line  # an entry's first row also has its time and glyph
             kept = before.get(key) if is_plain else None
-            lines.append(kept[1] if kept else self._row((spot, text), span, index, end))
+            lines.append(kept[1] if kept else self._row((spot, text), span, index, end, when))
             if is_plain:
                 self._framed[key] = text, lines[-1]
         return lines
 
-    def _row(self, row: PlacedRow, span: range, cursor: int, end: Text) -> Text:
+    def _row(self, row: PlacedRow, span: range, cursor: int, end: Text, when: str) -> Text:
         (spot, text), gutter = row, self._gutter
         room = self._width - gutter - 1
         text = fit(text, room)
         mark, padding = ("▌", "accent") if cursor in span else " ", " " * (room - text.cell_len)
         if spot.part or spot.line:
             return line(mark, " " * (gutter - 1), text, padding, end)
-        at = self.entries[span.start].event.at
-        when = time_of_day(at, seconds=self._width >= _WIDE) if at else ""
         glyph = self._item(span).glyph
         head = line(mark, (when.ljust(gutter - 3), "muted"), glyph, " ", text, padding)
         return line(underlaid(head, "resting") if cursor in span else head, end)

@@ -77,7 +77,7 @@ class Timeline(Choosing, Dialog):
 
     def _ruler(self, width: int, _: int) -> list[Text]:
         margin = " " * (self._names + 2)
-        return [line(margin, row) for row in ruler(self._axis, self._at)]
+        return [line(margin, row) for row in ruler(self._axis, self._at, self.app.today())]
 
     def _totals(self, width: int, _: int) -> list[Text]:
         session, axis = self._session, self._axis
@@ -85,7 +85,7 @@ class Timeline(Choosing, Dialog):
         uses = self._uses[self.choices.chosen or session.primary]
         use = uses.main_use(start, min(end, self._uses.whole[1]))
         step = fine_duration(axis.step) if axis.step >= 0.1 else f"{axis.step * 1000:.0f}ms"
-        here = f"{time_of_day(self._at)} · {use or 'nothing'} · a cell is {step}"
+        here = f"{time_of_day(self._at, self.app.today())} · {use or 'nothing'} · a cell is {step}"
         waited = self._uses.waited.until(self._uses.whole[1])
         share = waited / (self._uses.whole[1] - self._uses.whole[0])
         dearest = heapq.nlargest(4, session.threads.all, key=lambda t: t.cents or 0)
