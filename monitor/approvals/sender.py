@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from monitor.api.errors import MAY_HAVE_ENDED, Refused, ServiceError
+from monitor.api.pace import Priority
 from monitor.api.retry import Backoff, retry
 from monitor.approvals.answers import (
     Answer,
@@ -118,6 +119,8 @@ class Sender:
         await self._get_ready(answer)
         if not self._is_wanted(answer):
             return _status_if_closed(answer)
+        if not self._live.is_in_scope:
+            raise ServiceError("The session no longer matches --metadata.")
         await self._post(answer, names_thread)
         self._names_threads &= names_thread or answer.request.thread.is_primary
         # A stale answer can get a 200, with no effect, and only history tells.
@@ -162,6 +165,8 @@ class Sender:
                     await self._history.look()
                 elif is_stale and not self._live.is_live:
                     await self._history.catch_up()
+        if self._live.required_metadata and self._is_wanted(answer):
+            await self._history.read_session(Priority.APPROVALS)  # a list can be seconds old
         await self._reconsider()
 
     def _lock(self, answer: Answer) -> bool:

@@ -65,7 +65,8 @@ class SessionRequests:
     def review(self) -> None:
         """Let the rules answer what they can, and work out what is left for a person."""
         session, live, before = self.session, self.live, self.waiting
-        requests = open_requests(session) if self.is_attended and session.is_ready else []
+        is_ours = self.is_attended and (not live or live.is_in_scope)
+        requests = open_requests(session) if is_ours and session.is_ready else []
         if live and not live.why_cannot_send:
             self._judged = {r: self._judge(r) for r in requests if not r.wants_result}
         self.waiting = [r for r in requests if not ((a := self.answers.get(r)) and a.stands)]

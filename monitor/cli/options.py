@@ -30,6 +30,14 @@ class _Sessions(Action):
         setattr(arguments, self.dest, ids if self.nargs == "*" else min(ids, default=None))
 
 
+class _Metadata(Action):
+    def __call__(self, _: ArgumentParser, arguments: Namespace, pair: Any, *__: Any) -> None:
+        key, value = pair
+        if (earlier := arguments.metadata.get(key, value)) != value:
+            raise ArgumentError(self, f"'{key}' cannot be both '{earlier}' and '{value}'")
+        arguments.metadata = arguments.metadata | {key: value}
+
+
 def session(parser: ArgumentParser, nargs: str | None = None) -> None:
     """Gives `arguments.session` or, with "*", the list `arguments.sessions`."""
     name, about = "sessions" if nargs == "*" else "session", "a session's id, or its Console URL"
@@ -83,6 +91,12 @@ def agent(parser: ArgumentParser) -> None:
     about = "only the sessions that this agent coordinates; repeatable"
     add = partial(parser.add_argument, action="append", dest="agents", default=[])
     add("--agent", metavar="NAME_OR_ID", type=values.unwrapped, help=about)
+
+
+def metadata(parser: ArgumentParser, about: str = "only the sessions with this metadata") -> None:
+    """Gives the dict `arguments.metadata`."""
+    add = partial(parser.add_argument, action=_Metadata, default={})
+    add("--metadata", metavar="KEY=VALUE", type=values.pair, help=f"{about}; repeatable")
 
 
 def deny_after(parser: ArgumentParser) -> None:

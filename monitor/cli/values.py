@@ -40,6 +40,14 @@ def unwrapped(typed: str) -> str:
     return value
 
 
+def pair(typed: str) -> tuple[str, str]:
+    """KEY=VALUE. An empty value is most often a variable that was not set, so it is refused."""
+    key, _, value = (part.strip(_WRAPPING) for part in typed.partition("="))
+    if not (key and value):
+        raise ArgumentTypeError(f"'{typed}' is not KEY=VALUE, such as owner=ana")
+    return key, value
+
+
 def _path(typed: str) -> Path:
     if not typed.strip():
         raise ArgumentTypeError("it is empty")

@@ -4,7 +4,7 @@ No model has a field for a credential, so none can reach the screen.
 """
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Annotated, Any, Self, TypeVar
 from weakref import WeakValueDictionary
 
@@ -185,6 +185,9 @@ class SessionInfo(Fetched):
     vault_ids: Many[str]
     resources: Many[Resource]
     outcome_evaluations: Many[Outcome]
+
+    def has_metadata(self, pairs: Iterable[tuple[str, str]]) -> bool:
+        return all((self.metadata or {}).get(key) == value for key, value in pairs)
 
 
 class ThreadInfo(Fetched):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from .http.server import serve
 from .service.service import Service
 from .service.sessions import Session
-from .story import neighbours, side_jobs
+from .story import neighbours, overnight, side_jobs
 from .story.job import Job
 from .story.scripted import Coordinator, ScriptContext
 from .story.team import POLICY, checkout_session
@@ -57,6 +57,7 @@ class _Playback:
         self._begun(1600, neighbours.terminated)
         self._notes = self._begun(310, neighbours.finished)
         self._triage = self._begun(95, neighbours.at_its_budget)
+        self._overnight = [self._begun(*each) for each in overnight.STOPPED if many]
         self._upgrade = self._begun(12, neighbours.waiting)
         self._side_jobs = [(e, self._begun(1, e.begin)) for e in side_jobs.UNDER_WAY if many]
         self.session = self._begun(0, checkout_session)
@@ -83,7 +84,8 @@ class _Playback:
             news = "This session is scripted, so that is all that I can do about it."
             return Coordinator(ScriptContext(session, self._speed, tasks), news)
 
-        lead(self._notes)
+        for stopped in (self._notes, *self._overnight):
+            lead(stopped)
         [request] = self._upgrade.open_requests
         tasks.create_task(neighbours.finish_upgrade(lead(self._upgrade), request))
         tasks.create_task(neighbours.finish_triage(lead(self._triage)))

@@ -14,6 +14,8 @@ from monitor.cli.arguments import parse
         ("watch --headless --deny-after 1 --deny-after 2", "--deny-after: it takes one value"),
         ("policy check --command ls --command rm", "--command: it takes one value"),
         ("policy init --policy a --policy b", "--policy: it takes one value"),
+        ("watch --metadata a=1 --metadata a=2", "cannot be both '1' and '2'"),
+        ("list --metadata owner=", "is not KEY=VALUE"),
         ("--log-file a policy init --log-file b", "--log-file: it takes one value"),
         ("sesn_1 --deny bash:rm,mv", "write 'bash:rm' and 'bash:mv'"),
         ("sesn_1 --allow *=read", "for every agent, write 'read'"),

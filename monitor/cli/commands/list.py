@@ -19,6 +19,7 @@ def configure(parser: ArgumentParser) -> None:
     about = "only those with this status; repeatable"
     parser.add_argument("--status", type=str.lower, choices=_STATUSES, action="append", help=about)
     options.agent(parser)
+    options.metadata(parser)
     options.json(parser)
     options.account(parser)
 
@@ -29,7 +30,7 @@ async def run(arguments: Namespace) -> None:
 
     rows = {}  # by id, since a list that shifts can repeat a session
     async with aclosing(client_for(arguments)) as client:
-        scope = await Scope.resolve(client, (), arguments.agents)
+        scope = await Scope.resolve(client, (), arguments.agents, arguments.metadata)
         async for info in scope.newest_first(client, arguments.status or ()):
             record = _record(info)
             if arguments.json and info.id not in rows:

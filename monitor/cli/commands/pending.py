@@ -15,6 +15,8 @@ _HEADINGS = ("session", "call", "since", "agent", "warnings", "request")
 
 def configure(parser: ArgumentParser) -> None:
     options.session(parser, nargs="*")
+    options.agent(parser)
+    options.metadata(parser)
     options.json(parser)
     options.account(parser)
 
@@ -22,10 +24,16 @@ def configure(parser: ArgumentParser) -> None:
 async def run(arguments: Namespace) -> int:
     from monitor.approvals.warnings import read_scripts
     from monitor.cli.wiring import client_for
+    from monitor.sync.fleet.scope import Scope
     from monitor.sync.fleet.survey import survey
 
+    if arguments.sessions and arguments.agents:
+        arguments.parser.error("give ids or --agent, not both")
     async with aclosing(client_for(arguments)) as client:
-        requests, problems = await survey(client, read_scripts, arguments.sessions)
+        scope = await Scope.resolve(
+            client, arguments.sessions, arguments.agents, arguments.metadata
+        )
+        requests, problems = await survey(client, read_scripts, scope, say)
     with suppress(BrokenPipeError):  # the exit code still counts
         if arguments.json:
             for request in requests:

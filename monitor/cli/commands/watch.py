@@ -9,6 +9,7 @@ from monitor.cli import options
 def configure(parser: ArgumentParser) -> None:
     options.session(parser, nargs="*")
     options.agent(parser)
+    options.metadata(parser)
     about = "show no screen: apply the rules, and notify of the rest"
     parser.add_argument("--headless", dest="screen", action="store_false", help=about)
     options.deny_after(parser)
@@ -30,7 +31,9 @@ async def run(arguments: Namespace) -> None:
         arguments.parser.error("--deny-after is for --headless, without --read-only")
     async with aclosing(client_for(arguments)) as client:
         supervisor = supervisor_for(client, arguments, attends_all=True)
-        scope = await Scope.resolve(client, arguments.sessions, arguments.agents)
+        scope = await Scope.resolve(
+            client, arguments.sessions, arguments.agents, arguments.metadata
+        )
         schedule = PollSchedule(supervisor.fleet, scope)
         if arguments.screen:
             from monitor.cli.watching import show_fleet

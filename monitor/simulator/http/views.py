@@ -20,7 +20,7 @@ def session_view(session: Session) -> Json:
         "vault_ids": session.vault_ids,
         "resources": session.resources,
         "outcome_evaluations": [session.outcome.as_json()] if session.outcome else [],
-        "metadata": {},
+        "metadata": dict(session.metadata),
         "updated_at": format_time(changed),
         **_lifetime(session),
     }

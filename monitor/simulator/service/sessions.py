@@ -30,6 +30,7 @@ class Session(SessionBase):
         self.id = platform.ids.new("sesn")
         self.title = title
         self.environment = "env_demo"
+        self.metadata: dict[str, str] = {}
         self.vault_ids: list[str] = []
         self.resources: list[Json] = []
         self.roster = Roster()

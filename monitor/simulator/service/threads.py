@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
-from .agents import ADVISOR_NAME
-from .calls import Call, Need, compose_call
+from .agents import ADVISOR_NAME, toolset
+from .calls import BUILT_IN, Call, Need, compose_call
 from .drafts import Draft, Thought
 from .history import Record
 from .session_base import SessionBase, stop_fields
@@ -137,6 +137,17 @@ class Thread:
         self.works()
         given = input_keys if input is None else input
         return self._make(compose_call(self.feed, tool, given, server=server))
+
+    def is_denied_by_auto(self, tool: str, /, **input_keys: object) -> Call:
+        """The call needs nothing from a client, so the primary gets no copy."""
+        self.works()
+        self.agent = self.agent | {"tools": [toolset(**{tool: "auto"})]}
+        verdict = {"type": "deny", "reason_code": "high_risk"}
+        evaluation = {"type": "auto", "evaluated_permission": verdict}
+        fields = {"evaluated_permission": "deny", "evaluation": evaluation}
+        call = self._make(self.feed.compose(BUILT_IN, name=tool, input=input_keys, **fields))
+        call.returns("Permission denied.", is_error=True)
+        return call
 
     def calls_custom(self, tool: str, /, **input_keys: object) -> Call:
         self.works()

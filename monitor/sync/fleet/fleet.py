@@ -26,6 +26,7 @@ class Fleet:
         self.on_change: list[Listener] = []
         self.on_drop: list[Listener] = []
         self.sessions: dict[str, LiveSession] = {}
+        self.metadata: tuple[tuple[str, str], ...] = ()  # that a session needs, to be answered
         self.current: LiveSession | None = None
         self.list_trouble: str | None = None  # why new sessions cannot be found
         self.failure: str | None = None  # why there is nothing to show
@@ -34,7 +35,7 @@ class Fleet:
     def get_or_add(self, session_id: str) -> LiveSession:
         if session_id not in self.sessions:
             live = LiveSession(self.client, session_id, self.tasks, self.pacing, self.clock)
-            self.sessions[session_id] = live
+            self.sessions[session_id], live.required_metadata = live, self.metadata
             live.session.changes.listeners.append(partial(self._changed, live))
             for listener in self.on_add:
                 listener(live)

@@ -32,6 +32,8 @@ def row_of(live: LiveSession, now: float) -> Row:
         )
     elif not _is_checked(live):
         state, words = None, "not checked yet" + f" ({session.status})" * bool(session.status)
+    elif state is SessionState.WAITING and not live.is_in_scope:
+        words = "waits, but does not match --metadata"
     stall = None
     if state in (SessionState.STALLED, SessionState.WAITING):
         for thread, found in [*stalls(session, now).items()][:1]:

@@ -19,7 +19,7 @@ from monitor.api.pace import Priority
 from monitor.protocol.resources import SessionInfo
 from monitor.sync.fleet.fleet import Fleet
 from monitor.sync.fleet.rows import ReportReader
-from monitor.sync.fleet.scope import EVERY_SESSION, Scope
+from monitor.sync.fleet.scope import EVERY_SESSION, Scope, left_out
 from monitor.sync.fleet.streams import WORKING, StreamSlots, is_listed_as_working
 from monitor.sync.session.following import Depth, LiveSession
 
@@ -46,6 +46,7 @@ class PollSchedule:
     def __init__(self, fleet: Fleet, scope: Scope = EVERY_SESSION) -> None:
         self._fleet, self._pacing, self._clock = fleet, fleet.pacing, fleet.clock
         self._batches = partial(scope.batches, fleet.client)
+        self._scope, fleet.metadata = scope, scope.metadata
         self._named = [fleet.get_or_add(id_) for id_ in scope.ids]
         self._is_listed = bool(scope.ids)
         self._streams: StreamSlots | None = None  # browsing opens no stream
@@ -173,6 +174,7 @@ class PollSchedule:
 
     def _take(self, rows: list[Any]) -> list[LiveSession]:
         rows = [row for row in rows if isinstance(row, dict) and isinstance(row.get("id"), str)]
+        rows = [row for row in rows if row["id"] in self._fleet.sessions or self._scope.admits(row)]
         listed = [self._fleet.get_or_add(row["id"]) for row in rows]
         for live, row in zip(listed, rows, strict=True):
             if self._rows.get(live) != (digest := _digest(row)) and (info := SessionInfo.read(row)):
@@ -184,6 +186,8 @@ class PollSchedule:
                 elif not (was_working and is_listed_as_working(live)):  # those are checked in turn
                     self._urgent.setdefault(live, False)
             self._choose_depth(live)
+            if not (live.is_in_scope or self._named):
+                self._forget(live)
         return listed
 
     def _miss(self, missing: Collection[LiveSession]) -> None:
@@ -193,10 +197,12 @@ class PollSchedule:
                 continue  # the other list was quicker
             if live.session.ended not in ("archived", "deleted"):
                 self._urgent[live] = True
-            elif not (live is self._fleet.current or live in self._checking):
+            else:
                 self._forget(live)
 
     def _forget(self, live: LiveSession) -> None:
+        if live is self._fleet.current or live in self._checking:
+            return  # until a later list
         self._fleet.drop(live)
         for table in (self._rows, self._urgent, self._unchecked, self._tried_at):
             table.pop(live, None)
@@ -233,6 +239,8 @@ class PollSchedule:
             with suppress(ServiceError):  # its row says so
                 if may_be_gone or not checks_itself or self._is_due(live):
                     await live.check(priority, may_be_gone=may_be_gone)
+            if live not in self._tried_at and live.session.info and not live.is_in_scope:
+                self._fleet.tell(left_out(live.session.id), bad=True)
         finally:
             self._tried_at[live] = time.monotonic()
             self._checking.discard(live)
@@ -282,4 +290,4 @@ def _digest(row: dict[str, Any]) -> int:
     stats = row.get("stats")
     active = stats.get("active_seconds") if isinstance(stats, dict) else None
     said = map(row.get, ("status", "updated_at", "usage", "title", "budget", "archived_at"))
-    return hash(repr((*said, active)))
+    return hash(repr((*said, active, row.get("metadata"))))

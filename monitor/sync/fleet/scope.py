@@ -1,11 +1,12 @@
 """Which sessions a command is about."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from monitor.api.client import Client
 from monitor.protocol.resources import SessionInfo
+from monitor.protocol.wire import Json
 from monitor.sync.names import resolve
 
 
@@ -16,19 +17,37 @@ class Batch(NamedTuple):
 
 @dataclass(frozen=True)
 class Scope:
-    """The named sessions, else those of the agents, else every one that is not archived."""
+    """The named sessions, else those of the agents, else every one that is not archived.
+
+    Of those, only the ones that have all of the metadata. The service cannot filter by it.
+    """
 
     ids: tuple[str, ...] = ()
     agent_ids: tuple[str, ...] = ()
+    metadata: tuple[tuple[str, str], ...] = ()
 
     @classmethod
-    async def resolve(cls, client: Client, ids: Sequence[str], agents: Sequence[str]) -> "Scope":
+    async def resolve(
+        cls,
+        client: Client,
+        ids: Sequence[str],
+        agents: Sequence[str],
+        metadata: Mapping[str, str] | None = None,
+    ) -> "Scope":
         """The agents are names or ids, as typed."""
         agent_ids = [await resolve(client, "agent", typed) for typed in agents]
-        return cls(tuple(ids), tuple(dict.fromkeys(agent_ids)))
+        return cls(tuple(ids), tuple(dict.fromkeys(agent_ids)), tuple((metadata or {}).items()))
+
+    def admits(self, row: Json) -> bool:
+        """Without parsing the row: most of a shared workspace is passed over in every list."""
+        given = row.get("metadata")
+        return all(isinstance(given, dict) and given.get(k) == value for k, value in self.metadata)
 
     async def batches(self, client: Client, statuses: Sequence[str] = ()) -> AsyncIterator[Batch]:
-        """The service filters by one agent at a time, so a batch is the next page of each list."""
+        """The service filters by one agent at a time, so a batch is the next page of each list.
+
+        It has rows without the metadata too, which tell a watcher that a session has left.
+        """
         agent_ids: Sequence[str | None] = self.agent_ids or (None,)
         lists = [client.sessions(statuses=statuses, agent_id=each) for each in agent_ids]
         while lists:
@@ -42,7 +61,8 @@ class Scope:
         """One list comes page by page. Several are read to their ends, and then merged."""
         infos: list[SessionInfo] = []
         async for rows, is_last in self.batches(client, statuses):
-            infos += filter(None, map(SessionInfo.read, rows))
+            listed = filter(None, map(SessionInfo.read, rows))
+            infos += (info for info in listed if info.has_metadata(self.metadata))
             if is_last or len(self.agent_ids) < 2:
                 for info in sorted(infos, key=lambda info: -(info.created_at or 0)):
                     yield info
@@ -50,3 +70,8 @@ class Scope:
 
 
 EVERY_SESSION = Scope()
+
+
+def left_out(session_id: str) -> str:
+    """For a session that was named, which would otherwise be passed over in silence."""
+    return f"{session_id} does not match --metadata, so its requests are left out."

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from math import inf
 
 from monitor.api.client import Client
@@ -10,6 +10,7 @@ from monitor.api.errors import ServiceError
 from monitor.api.pace import Priority
 from monitor.protocol.resources import SessionInfo
 from monitor.state.requests import Request, open_requests
+from monitor.sync.fleet.scope import Scope, left_out
 from monitor.sync.pacing import USUAL
 from monitor.sync.session.following import LiveSession
 from monitor.sync.tasks import Tasks, ignore
@@ -20,19 +21,19 @@ _AT_ONCE = 8
 async def survey(
     client: Client,
     read_more: Callable[[LiveSession, list[Request]], Awaitable[None]],
-    ids: Sequence[str],
+    scope: Scope,
+    tell: Callable[[str], None],
 ) -> tuple[list[Request], list[str]]:
     """The requests, oldest first, and a sentence for each session that could not be checked.
 
-    With no ids, every session that is not archived. `read_more` gets each session's requests.
+    `read_more` gets each session's requests, and `tell` hears of a named one outside the scope.
     """
     requests: list[Request] = []
     problems: list[str] = []
-    due: dict[str, SessionInfo | None] = dict.fromkeys(ids)
-    if not ids:
-        async for page in client.sessions():
-            listed = filter(None, map(SessionInfo.read, page.items))
-            due |= {info.id: info for info in listed if info.status != "terminated"}
+    due: dict[str, SessionInfo | None] = dict.fromkeys(scope.ids)
+    if not scope.ids:
+        listed = scope.newest_first(client)
+        due = {info.id: info async for info in listed if info.status != "terminated"}
 
     async def check(session_id: str, info: SessionInfo | None) -> None:
         live = LiveSession(client, session_id, Tasks(ignore), USUAL, time.time)
@@ -43,6 +44,9 @@ async def survey(
             await live.check(Priority.APPROVALS)
         except ServiceError as error:
             problems.append(f"Could not check {session_id}. {error}")
+            return
+        if session.info and not session.info.has_metadata(scope.metadata):
+            tell(left_out(session_id))
             return
         found = [request for request in open_requests(session) if not request.wants_result]
         await read_more(live, found)

@@ -53,6 +53,7 @@ class LiveSession:
         self.session = Session(session_id)
         self.history = History(client, self.session, clock)
         self.depth = Depth.POLLED
+        self.required_metadata: tuple[tuple[str, str], ...] = ()
         self.children: Children | None = None
         self.checked_at: float | None = None  # when it was last known what is open
         self._check_failed: str | None = None
@@ -87,12 +88,20 @@ class LiveSession:
         return None if self.is_live else self._check_failed
 
     @property
+    def is_in_scope(self) -> bool:
+        """As of when it was last fetched or listed."""
+        info = self.session.info
+        return info.has_metadata(self.required_metadata) if info else not self.required_metadata
+
+    @property
     def why_cannot_send(self) -> str | None:
         client = self.history.client
         if client.settings.read_only:
             return "Nothing is sent while --read-only is on."
         if self.session.ended:
             return f"The session was {self.session.ended}."
+        if not self.is_in_scope:
+            return "The session does not match --metadata."
         return client.refusal or (None if self.session.is_ready else "Still attaching.")
 
     def set_depth(self, depth: Depth) -> None:
