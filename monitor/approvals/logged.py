@@ -57,7 +57,7 @@ class LogSummary:
 
     def hits(self, rule: Rule) -> Hits:
         """The answers that the service took. A rule with ", " in it is counted in pieces."""
-        names = _rule_names(without_secrets(str(rule)))
+        names = _rule_names(without_secrets(rule.full_name))
         key = min(((rule.verdict, name) for name in names), key=self._hits.__getitem__)
         return Hits(self._hits[key], seconds(self._last_hit.get(key)))
 

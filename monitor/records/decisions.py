@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+from monitor.policy.rules.projects import SessionDetails
 from monitor.protocol.wire import Json, Model, dumps, loads
 from monitor.records.log_reader import LogReader
 from monitor.text import json_without_secrets
@@ -39,6 +40,19 @@ class Decision(Model):
     rule: str | None
     taken: bool | None
     error: str | None
+    # What projects pick the session by. Lines written before 1.2.0 have none of it.
+    coordinator: str | None = None
+    coordinator_id: str | None = None
+    repositories: tuple[str, ...] | None = None
+    environment: str | None = None
+    metadata: dict[str, str | None] | None = None
+
+    @property
+    def session_details(self) -> SessionDetails:
+        metadata = tuple(self.metadata.items()) if self.metadata else ()
+        return SessionDetails(
+            self.coordinator, self.coordinator_id, self.repositories, self.environment, metadata
+        )
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,8 @@ def configure(parser: ArgumentParser) -> None:
     about = "what replay reads, from any number of sessions; every tool call is judged"
     judged("files", metavar="FILE", type=values.file, nargs="*", default=[], help=about)
     check.add_argument("--agent", metavar="NAME", help="judge as if this agent had asked")
+    about = "judge as if the session were in this project; can be repeated"
+    check.add_argument("--project", metavar="NAME", action="append", dest="projects", help=about)
     options.rules(check)
     options.json(check)
 

@@ -2,12 +2,12 @@
 
 from argparse import Namespace
 from collections import Counter
-from dataclasses import replace
 
 from rich.cells import cell_len
 
 from monitor.cli.output import json_line, say, show, table
-from monitor.cli.policies.loading import policy_for
+from monitor.cli.policies.assumptions import Assumptions
+from monitor.cli.policies.loading import load_rulebook
 from monitor.cli.policies.logged_calls import call_of
 from monitor.cli.policies.past import check_past
 from monitor.cli.policies.rulings import as_json, subject, tally, verdict, why
@@ -21,13 +21,16 @@ _ALIGNED = 40  # columns: the note of a longer command follows it directly
 
 def check(arguments: Namespace) -> None:
     how = check_past if arguments.past else _check_files if arguments.files else _check_line
-    how(policy_for(arguments), arguments)
+    rulebook = load_rulebook(arguments)
+    assumed = Assumptions(rulebook, arguments)
+    how(rulebook.policy(None), assumed, arguments)
+    assumed.report()
 
 
-def _check_files(policy: Policy, arguments: Namespace) -> None:
+def _check_files(policy: Policy, assumed: Assumptions, arguments: Namespace) -> None:
     rows = []
     for call, given in saved_calls(arguments.files):
-        ruling = policy.decide(call, replace(given, agent=arguments.agent or given.agent))
+        ruling = policy.decide(call, assumed.applied_to(given))
         if arguments.json:
             json_line({"call": call.id} | as_json(call, ruling))
         else:
@@ -37,8 +40,8 @@ def _check_files(policy: Policy, arguments: Namespace) -> None:
         say(tally(Counter(row[1] for row in rows)))
 
 
-def _check_line(policy: Policy, arguments: Namespace) -> None:
-    call, given = call_of("bash", {"command": arguments.line}), Circumstances(arguments.agent)
+def _check_line(policy: Policy, assumed: Assumptions, arguments: Namespace) -> None:
+    call, given = call_of("bash", {"command": arguments.line}), assumed.applied_to(Circumstances())
     ruling = policy.decide(call, given)
     if arguments.json:
         json_line({"call": None} | as_json(call, ruling))

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from rich.cells import set_cell_size
 
 from monitor.cli.output import CommandError, say, show, standard_output
+from monitor.cli.policies.assumptions import Assumptions
 from monitor.cli.policies.logged_calls import call_of, fingerprint, is_by_a_person, logged_answers
 from monitor.cli.policies.rulings import as_json, subject, tally, verdict, why
 from monitor.cli.wiring import decision_log
@@ -37,17 +38,17 @@ _DENIED_NOW_ALLOWED = _Outcome("deny", True, "allow")
 class _Judge:
     """Judges each distinct call once, and keeps the part of its output line that follows."""
 
-    def __init__(self, policy: Policy, agent: str | None, *, as_json: bool) -> None:
-        self._policy, self._agent, self._as_json = policy, agent, as_json
-        self._known = OrderedDict[bytes, tuple[str, str]]()
+    def __init__(self, policy: Policy, assumed: Assumptions, *, as_json: bool) -> None:
+        self._policy, self._assumed, self._as_json = policy, assumed, as_json
+        self._known = OrderedDict[tuple[bytes, Circumstances], tuple[str, str]]()
 
     def judge(self, logged: Decision) -> tuple[_Outcome, str]:
         """The line is safe to print as it is."""
-        agent = self._agent or logged.agent
-        if known := self._known.get(key := fingerprint(logged, agent)):
+        given = self._assumed.applied_to(Circumstances(logged.agent, (), logged.session_details))
+        if known := self._known.get(key := (fingerprint(logged, None), given)):
             self._known.move_to_end(key)
         else:
-            known = self._known[key] = self._decide(logged, agent)
+            known = self._known[key] = self._decide(logged, given)
             if len(self._known) > _REMEMBERED:
                 self._known.popitem(last=False)
         (now, words), was, by_a_person = known, logged.result, is_by_a_person(logged)
@@ -57,10 +58,8 @@ class _Judge:
             line = _answer_columns(logged.time[:10], was, by_a_person) + words
         return _Outcome(was, by_a_person, now), f"{line}\n"
 
-    def _decide(self, logged: Decision, agent: str | None) -> tuple[str, str]:
-        ruling = self._policy.decide(
-            call := call_of(logged.tool, logged.input), Circumstances(agent)
-        )
+    def _decide(self, logged: Decision, given: Circumstances) -> tuple[str, str]:
+        ruling = self._policy.decide(call := call_of(logged.tool, logged.input), given)
         if self._as_json:
             return verdict(ruling), dumps(as_json(call, ruling), separators=(",", ":"))[1:-1]
         columns = f"{verdict(ruling):<7}{set_cell_size(subject(call), 48)}  {one_line(why(ruling))}"
@@ -72,9 +71,9 @@ def _answer_columns(day: str, was: str, by_a_person: bool) -> str:
     return f"{one_line(day):<12}{was:<7}{'person' if by_a_person else 'rule':<8}"
 
 
-def check_past(policy: Policy, arguments: Namespace) -> None:
+def check_past(policy: Policy, assumed: Assumptions, arguments: Namespace) -> None:
     path, counts = decision_log(arguments).path, Counter[_Outcome]()
-    judge = _Judge(policy, arguments.agent, as_json=arguments.json)
+    judge = _Judge(policy, assumed, as_json=arguments.json)
     # Lines wait on disk, so that the order of the output costs no memory.
     try:
         with TemporaryFile() as first, TemporaryFile() as rest:

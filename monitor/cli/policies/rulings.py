@@ -6,7 +6,7 @@ from monitor.policy.effects.model import Loss
 from monitor.policy.effects.requests import effects_of
 from monitor.policy.effects.warnings import warnings_among
 from monitor.policy.policy import Ruling
-from monitor.policy.rules.rule import VERDICTS
+from monitor.policy.rules.rule import VERDICTS, Rule
 from monitor.protocol.wire import Json
 from monitor.records.answer_history import summary
 from monitor.state.calls import Call
@@ -31,8 +31,13 @@ def verdict(ruling: Ruling) -> str:
 
 
 def why(ruling: Ruling) -> str:
-    rules = ", ".join(f"{one_line(str(rule), 80)} ({rule.source})" for rule in ruling.rules)
+    rules = ", ".join(map(_with_source, ruling.rules))
     return ": ".join(filter(None, (rules, ruling.reason)))
+
+
+def _with_source(rule: Rule) -> str:
+    project = f"project {rule.project.name}, " if rule.project else ""
+    return f"{one_line(str(rule), 80)} ({project}{rule.source})"
 
 
 def subject(call: Call) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from monitor.approvals.warnings import scripts_in
 from monitor.cli.output import CommandError, say
 from monitor.policy.policy import Circumstances
+from monitor.policy.rules.projects import details_of
 from monitor.policy.rules.rule import canonical
 from monitor.records.replay import Unreadable, replay, session_id_in
 from monitor.state.calls import Call
@@ -59,4 +60,5 @@ def _circumstances(session: Session, call: Call) -> Circumstances:
     """A script is judged as it was last written in the files, even if that was after the call."""
     while (files := files_of(session)).behind:
         pass
-    return Circumstances(session.approvals.thread_of(call).agent_name, scripts_in(files, call))
+    agent = session.approvals.thread_of(call).agent_name
+    return Circumstances(agent, scripts_in(files, call), details_of(session))

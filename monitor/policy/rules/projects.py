@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 
 from monitor.policy.rules.match import Match
@@ -57,7 +57,7 @@ class SessionDetails:
     coordinator_id: str | None = None
     repositories: tuple[str, ...] | None = None
     environment: str | None = None
-    metadata: tuple[tuple[str, str], ...] = ()
+    metadata: tuple[tuple[str, str | None], ...] = ()  # None for a key that it does not have
     has_all_metadata: bool = False
 
     def is_in(self, project: Project) -> Match:
@@ -74,9 +74,15 @@ class SessionDetails:
             )
         if wanted := project.environment:
             yield _match(wanted == self.environment, is_known=self.environment is not None)
+        known = dict(self.metadata)
         for key, value in project.metadata:
-            found = dict(self.metadata).get(key)
-            yield _match(found == value, is_known=self.has_all_metadata or found is not None)
+            yield _match(known.get(key) == value, is_known=self.has_all_metadata or key in known)
+
+    def to_log(self, projects: Collection[Project]) -> "SessionDetails":
+        """Metadata can hold anything, so only the keys that these projects pick by are kept."""
+        known, keys = dict(self.metadata), {key for each in projects for key, _ in each.metadata}
+        kept = ((key, known.get(key)) for key in sorted(keys) if self.has_all_metadata)
+        return replace(self, metadata=tuple(kept), has_all_metadata=False)
 
 
 @dataclass(frozen=True)
@@ -108,6 +114,12 @@ def details_of(session: Session) -> SessionDetails:
         metadata=tuple(sorted((metadata or {}).items())),
         has_all_metadata=metadata is not None,
     )
+
+
+def project_names(projects: Collection[Project]) -> str:
+    """Such as `projects shop, infra`. Empty for none."""
+    names = dict.fromkeys(project.name for project in projects)
+    return f"project{'s' * (len(names) > 1)} {', '.join(names)}" if names else ""
 
 
 def repository_name(url: str) -> str:

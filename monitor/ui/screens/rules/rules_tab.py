@@ -1,5 +1,6 @@
 """The rules in force, in groups by whom they are for, each with its hits."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -7,6 +8,8 @@ from rich.text import Text
 
 from monitor.approvals.inbox import Inbox
 from monitor.approvals.logged import Hits
+from monitor.policy.rules.match import Match
+from monitor.policy.rules.projects import Project, details_of, project_names
 from monitor.policy.rules.rule import Rule, describe
 from monitor.state.session import Session
 from monitor.text import counted, duration, one_line
@@ -28,12 +31,14 @@ class RulesTab:
         """With no session, it has the rules of every session."""
         self._inbox, self._rulebook, self._session = inbox, inbox.rulebook, session
         self._listed_from: object = None
+        self._listed_for: object = None
         self._items: list[ListedRule | Heading] = []
 
     def items(self) -> list[ListedRule | Heading]:
-        """The same list, until the rules change."""
-        if (policy := self._rulebook.policy(None)) is not self._listed_from:
-            self._listed_from, self._items = policy, []
+        """The same list, until the rules or the session's details change."""
+        policy, details = self._rulebook.policy(None), self._session and details_of(self._session)
+        if policy is not self._listed_from or details != self._listed_for:
+            self._listed_from, self._listed_for, self._items = policy, details, []
             for words, rules in self._groups():
                 if rules:
                     self._items += [Heading(words), *rules]
@@ -47,13 +52,26 @@ class RulesTab:
                 own = [ListedRule(r, session_id) for r in dict.fromkeys(rules) if r not in shared]
                 name = "this session" if self._session else session_name(self._inbox, session_id)
                 yield f"Only for {name}", own
-        yield "For every session", [ListedRule(rule, None) for rule in shared]
+        by_project = defaultdict[Project | None, list[ListedRule]](list)
+        for rule in shared:
+            by_project[rule.project].append(ListedRule(rule, None))
+        for project in filter(None, by_project):
+            match = details_of(self._session).is_in(project) if self._session else Match.YES
+            if match is not Match.NO:
+                doubt = ", which this session may be in" * (match is Match.UNSURE)
+                words = f"For project {project.name}{doubt} · {project.description}"
+                yield one_line(words, 200), by_project[project]
+        yield "For every session", by_project[None]
 
     def if_empty(self) -> str:
         return "No rules, so every request comes to you. To make one, press s in the queue."
 
     def note(self) -> str:
         """Beside the tabs."""
+        projects = self._rulebook.projects_of(details_of(self._session)) if self._session else []
+        return " · ".join(filter(None, (self._note_on_hits(), project_names(projects))))
+
+    def _note_on_hits(self) -> str:
         listed = [item for item in self.items() if isinstance(item, ListedRule)]
         summaries = [self._inbox.logged.of(id_) for id_ in {item.session_id for item in listed}]
         if trouble := next(filter(None, (summary.trouble for summary in summaries)), None):
@@ -82,6 +100,7 @@ class RulesTab:
     def facts(self, item: ListedRule, width: int, now: float) -> dict[str, str | Text | None]:
         rule, hits = item.rule, self._hits(item)
         where = f", only in {item.session_id}" if item.session_id else ""
+        where += f", in project {rule.project.name}" if rule.project else ""
         if hits is None:
             use = "not counted, as you give the answer" if rule.verdict == "ask" else None
         elif hits.total:
