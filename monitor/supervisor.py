@@ -4,11 +4,13 @@ import asyncio
 from functools import partial
 
 from monitor.actions.batch import Batches
+from monitor.actions.done import DoneMarks
 from monitor.actions.export import Exports
 from monitor.actions.steering import Steering
 from monitor.approvals.inbox import Inbox
 from monitor.approvals.rulebook import Rulebook
 from monitor.protocol.events import in_memory
+from monitor.records.database import Database
 from monitor.records.decisions import DecisionLog
 from monitor.records.visits import Visits
 from monitor.state.session import Session
@@ -25,6 +27,8 @@ class Supervisor:
         self.fleet, self.attends_all = fleet, attends_all
         self.inbox = inbox = Inbox(log, rulebook, fleet.changes, is_for_many=attends_all)
         self.visits = Visits(log.path.with_name("visits.json"))
+        self.database = Database(log.path.with_name("state.sqlite"))
+        self.done = DoneMarks(self.database, fleet)
         self.exports = Exports(fleet.client, log, fleet.tasks)
         self.batches = Batches(fleet.tasks)
         self.steered: dict[LiveSession, Steering] = {}
@@ -77,11 +81,7 @@ class Supervisor:
         """Wait briefly for what is in flight, and say what of it failed. The sessions go on."""
 
         def steering() -> list[str]:
-            return [
-                what if each.is_open else f"{each.title}: {what}"
-                for each in self.steered.values()
-                for what in each.in_flight
-            ]
+            return [each.naming(what) for each in self.steered.values() for what in each.in_flight]
 
         fleet = self.fleet
         if fleet.current:
@@ -93,6 +93,7 @@ class Supervisor:
             f"The export to {path} was stopped, and left no file."
             for path in self.exports.under_way
         ]
+        unsure += filter(None, [await self.done.save()])
         await fleet.tasks.stop()
         self.inbox.give_up()
         self.inbox.log.recover()

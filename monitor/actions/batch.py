@@ -3,10 +3,12 @@
 import asyncio
 from collections.abc import Callable, Sequence
 
+from monitor.actions.done import why_keep_listed
 from monitor.actions.session import Action, NotDone
 from monitor.actions.steering import MESSAGE, Steering
 from monitor.api.errors import ServiceError
-from monitor.state.steering import why_keep_in_sight
+from monitor.api.pace import Priority
+from monitor.sync.session.following import LiveSession
 from monitor.sync.tasks import Tasks
 from monitor.text import counted
 
@@ -19,6 +21,7 @@ class Batches:
     def __init__(self, tasks: Tasks) -> None:
         self._tasks = tasks
         self._turns = asyncio.Semaphore(_AT_ONCE)
+        self.archived: set[LiveSession] = set()  # which a list drops without waiting to be told
         self.draft = ""  # of a message to several sessions
 
     def message(self, sessions: Sequence[Steering], text: str) -> None:
@@ -43,9 +46,12 @@ class Batches:
 
     def archive(self, sessions: Sequence[Steering]) -> None:
         async def archive(each: Steering) -> None:
-            if why := why_keep_in_sight(each.session):
+            if not each.live.is_live:  # a request may have opened since its last check
+                await each.live.check(Priority.VIEW)
+            if why := why_keep_listed(each.live):
                 raise NotDone(why)
             await each.actions.archive()
+            self.archived.add(each.live)
 
         self._start(sessions, "The request to archive", archive, "Archived")
 

@@ -29,6 +29,10 @@ class Steering:
     def is_open(self) -> bool:
         return self.live.depth is Depth.OPEN
 
+    def naming(self, words: str) -> str:
+        """With the session's title, unless it is open and the header has that."""
+        return words if self.is_open else f"{self.title}: {words}"
+
     @property
     def why_cannot_send(self) -> str | None:
         client = self.live.history.client
@@ -114,7 +118,7 @@ class Steering:
     def _start(self, what: str, action: Action, done: str) -> None:
         def report(task: "asyncio.Task[str | None]") -> None:
             if not (task.cancelled() or task.exception()):
-                why, about = task.result(), "" if self.is_open else f"{self.title}: "
-                self._tasks.tell(about + (why or done), bad=bool(why))
+                why = task.result()
+                self._tasks.tell(self.naming(why or done), bad=bool(why))
 
         self.begin(what, action).add_done_callback(report)

@@ -33,7 +33,8 @@ from monitor.ui.screens.approvals.queue import Queue, QueueNotes
 from monitor.ui.screens.home import Home
 from monitor.ui.screens.session.front import Opened
 from monitor.ui.screens.session.main import Main
-from monitor.ui.screens.sessions.overview import Bookmark, Overview
+from monitor.ui.screens.sessions.listing import Listing
+from monitor.ui.screens.sessions.overview import Overview
 from monitor.ui.screens.view import View
 from monitor.ui.shell import Shell
 from monitor.ui.signals import Signals
@@ -162,7 +163,7 @@ class MonitorApp(Screens):
         fleet, inbox = supervisor.fleet, supervisor.inbox
         super().__init__(inbox, fleet.clock, steady)
         self.supervisor, self.fleet, self.options = supervisor, fleet, options
-        self._schedule, self._bookmark = schedule, Bookmark()
+        self._schedule, self._listing = schedule, Listing()
         if schedule:
             inbox.knows_every_session = lambda: (
                 schedule.coverage.is_listed and not fleet.list_trouble
@@ -193,7 +194,7 @@ class MonitorApp(Screens):
     def show_sessions(self) -> None:
         self.supervisor.close()
         self._has_listed, is_demo = True, self.options.is_demo
-        self.start_over(Overview(self.supervisor, self._schedule, self._bookmark, is_demo=is_demo))
+        self.start_over(Overview(self.supervisor, self._schedule, self._listing, is_demo=is_demo))
 
     def show_session(
         self, session: Session, thread: Thread | None = None, entry: Entry | None = None
@@ -224,6 +225,8 @@ class MonitorApp(Screens):
             else:
                 self.exit(link.why)
         else:
+            if live:
+                self.supervisor.done.note_opened(live)
             self._signals.send(self._alerts.due(self.steady()), self.steady())
             if self._should_pop_up():
                 self.guard.surprise(self.steady())

@@ -77,7 +77,11 @@ HELP_PAGE = (*READING, *ENDS, Key("escape ?", "close", "Close", "close"), DETACH
 EDITOR = (
     Key("enter", "submit", "Send", "send", SUBMITS),
     Key("ctrl+j shift+enter", "new_line", "Add a line", "new line"),
-    Key("tab", "alternative", "What the footer offers: an error, the queue or the budget"),
+    Key(
+        "tab",
+        "alternative",
+        "What the footer offers, such as the queue or the budget's removal",
+    ),
     CANCEL,
     ABORT,
 )

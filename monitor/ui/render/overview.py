@@ -24,6 +24,8 @@ class Rank(IntEnum):
     STALLED = auto()
     WORKING = auto()
     UNCHECKED = auto()
+    STOPPED = auto()
+    NOT_STARTED = auto()
     DONE = auto()
 
 
@@ -35,6 +37,7 @@ _RANKS = {
     SessionState.AT_BUDGET: Rank.AT_BUDGET,
     SessionState.FAILED: Rank.FAILED,
     SessionState.WORKING: Rank.WORKING,
+    SessionState.NOT_STARTED: Rank.NOT_STARTED,
 }
 _COUNTED = (
     (Rank.FAILED, "failed", "error"),
@@ -45,15 +48,17 @@ _BY_CREATION = (Rank.UNREADABLE, Rank.STALLED, Rank.WORKING, Rank.UNCHECKED)
 _FRESH = 5.0  # seconds
 
 
-def sort_key(live: LiveSession, inbox: Inbox, now: float) -> tuple[Rank, float]:
+def sort_key(live: LiveSession, inbox: Inbox, now: float, *, is_done: bool) -> tuple[Rank, float]:
     """The longest wait is first. Working sessions go by creation, so that their rows stay put."""
     session, stands = live.session, standing_at(live.session, now)
+    if is_done:
+        return Rank.DONE, -stands.since
     if stands.state is SessionState.WAITING and inbox.count_in(session):
         oldest = inbox.requests_in(session)[:1]
         return Rank.ASKS, (oldest[0].call.event.at if oldest else None) or stands.since
     created = (session.info and session.info.created_at) or 0
     is_unchecked = live.checked_at is None and not session.ended
-    rank = Rank.UNCHECKED if is_unchecked else _RANKS.get(stands.state, Rank.DONE)
+    rank = Rank.UNCHECKED if is_unchecked else _RANKS.get(stands.state, Rank.STOPPED)
     if rank > Rank.WORKING and live.trouble:  # one whose stream is reopening keeps its place
         return Rank.UNREADABLE, -created
     return rank, -created if rank in _BY_CREATION else -stands.since
@@ -63,8 +68,15 @@ def totals(ranks: Counter[Rank], spent: int) -> Text:
     facts: list[Piece] = [(counted(ranks.total(), "session"), "bold")]
     if count := ranks[Rank.ASKS] + ranks[Rank.NEEDS_RESULT] + ranks[Rank.AT_BUDGET]:
         facts.append((f"{count:,} {'needs' if count == 1 else 'need'} you", "warning.bold"))
+    if count := ranks[Rank.FAILED] + ranks[Rank.STOPPED]:
+        facts.append((f"{count:,} to read", "info.bold"))
     facts += [(f"{ranks[r]:,} {word}", style) for r, word, style in _COUNTED if ranks[r]]
     return joined([*facts, dollars(spent)], "  ")
+
+
+def done_row(count: int, *, is_unfolded: bool, is_all: bool) -> Text:
+    arrow, empty = "▾" if is_unfolded else "▸", "  Nothing is left to read." * is_all
+    return line((f"{arrow} {count:,} done", "muted"), (empty, "success"))
 
 
 def what_waits(inbox: Inbox) -> Text:

@@ -4,14 +4,14 @@ from rich.text import Text
 
 from monitor.actions.steering import Steering
 from monitor.protocol.money import dollars, parse_cents
-from monitor.state.steering import why_not_this_budget
+from monitor.state.steering import why_no_budget, why_not_this_budget
 from monitor.ui.render.lines import line
 from monitor.ui.screens.editor import Editor
+from monitor.ui.screens.session.questions import RemoveBudget
 from monitor.ui.widgets.fields import Field
 
 
 class BudgetEditor(Editor):
-    HEADING = "Budget"
     WIDEST = 70
     SEND = "set the cap"
 
@@ -20,8 +20,20 @@ class BudgetEditor(Editor):
         self._steering = steering
 
     @property
+    def heading(self) -> str:
+        return self._steering.naming("Budget")
+
+    @property
+    def alternative(self) -> str:
+        return "" if self.why_cannot_send else "remove the budget"
+
+    def do_alternative(self) -> None:
+        self.do_close()
+        self.app.open(RemoveBudget(self._steering, self._steering.session.primary))
+
+    @property
     def why_cannot_send(self) -> str | None:
-        return self._steering.why_cannot_send
+        return self._steering.why_cannot_send or why_no_budget(self._steering.session)
 
     def about(self, width: int) -> list[Text]:
         session, typed = self._steering.session, self.field.text

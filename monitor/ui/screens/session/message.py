@@ -19,7 +19,8 @@ class Message(Editor):
 
     @property
     def heading(self) -> str:
-        return f"Message to {self._session.threads.name(self._session.primary)}"
+        name = self._session.threads.name(self._session.primary)
+        return self._steering.naming(f"Message to {name}")
 
     @property
     def why_cannot_send(self) -> str | None:

@@ -1,6 +1,7 @@
-"""Confirmations that say what will stop: interrupting and archiving."""
+"""Confirmations that say what will follow: interrupting, archiving and removing the budget."""
 
 from monitor.actions.steering import Steering
+from monitor.protocol.money import dollars
 from monitor.state.activity import anyone_is_busy, is_blocked, is_working
 from monitor.state.changes import Topic
 from monitor.state.requests import Request
@@ -86,7 +87,9 @@ class InterruptThread(Question):
 
 
 class InterruptAll(Question):
-    HEADING = "Interrupt all threads?"
+    @property
+    def heading(self) -> str:
+        return self.steering.naming("Interrupt all threads?")
 
     def affected(self) -> list[Thread]:
         return [thread for thread in self.session.threads.all if not thread.run_id]
@@ -104,6 +107,24 @@ class InterruptAll(Question):
 
     def act(self) -> None:
         self.steering.interrupt(None)
+
+
+class RemoveBudget(Question):
+    @property
+    def heading(self) -> str:
+        return self.steering.naming("Remove the budget?")
+
+    def affected(self) -> list[Thread]:
+        return []
+
+    def remarks(self) -> list[str]:
+        return [
+            "This is permanent: the session can never be given a budget again.",
+            f"It can then spend without limit. {dollars(self.session.spent or 0)} is spent so far.",
+        ]
+
+    def act(self) -> None:
+        self.steering.remove_budget()
 
 
 class Archive(Question):

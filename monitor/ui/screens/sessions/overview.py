@@ -1,8 +1,7 @@
 """A row for each session: to watch them all, or to pick one to attach to."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from math import inf
 
 from rich.text import Text
@@ -18,12 +17,13 @@ from monitor.ui.input.keys import Guard, Key
 from monitor.ui.render.bar import troubles
 from monitor.ui.render.header import badge, inbox_marks
 from monitor.ui.render.lines import joined, line, spread
-from monitor.ui.render.overview import Rank, how_much_is_checked, sort_key, totals, what_waits
+from monitor.ui.render.overview import done_row, how_much_is_checked, sort_key, totals, what_waits
 from monitor.ui.render.sessions import LEGEND, latest_work, session_row
 from monitor.ui.screens.help import Help
-from monitor.ui.screens.home import Home
 from monitor.ui.screens.rules.dialog import RulesAndDecisions
 from monitor.ui.screens.sessions import keys
+from monitor.ui.screens.sessions.acting import Acting
+from monitor.ui.screens.sessions.listing import Fold, Item, Listing
 from monitor.ui.screens.sessions.matching import matches
 from monitor.ui.screens.sessions.preview import SessionPreview
 from monitor.ui.widgets.canvas import Box, Canvas
@@ -38,33 +38,24 @@ _NONE_YET = (
 )
 
 
-@dataclass
-class Bookmark:
-    """Where the operator was in the overview, for when they come back from a session."""
-
-    order: list[LiveSession] = field(default_factory=list)
-    chosen: LiveSession | None = None  # until they choose, the cursor keeps to the top row
-    filter: str = ""
-
-
-class Overview(Choosing, Home):
+class Overview(Choosing, Acting):
     KEYS = keys.OVERVIEW
 
     def __init__(
         self,
         supervisor: Supervisor,
         schedule: PollSchedule | None,
-        bookmark: Bookmark,
+        listing: Listing,
         *,
         is_demo: bool,
     ) -> None:
         """With no schedule it is for picking: newest first, typing filters, and nothing is sent."""
         super().__init__()
         self.fleet, self._inbox, self.is_demo = supervisor.fleet, supervisor.inbox, is_demo
-        self._is_picking = schedule is None
+        self.supervisor, self._is_picking = supervisor, schedule is None
         self._schedule = schedule or PollSchedule(self.fleet)
-        self._bookmark = bookmark = bookmark if schedule else Bookmark()
-        self._coverage, self._ranks, self._spent = self._schedule.coverage, Counter[Rank](), 0
+        self.listing = listing = listing if schedule else Listing()
+        self._coverage, self._spent = self._schedule.coverage, 0
         self._counted_at = -inf
         self.box = Box(classes="has-the-keys")
         self.filter = Field(
@@ -72,10 +63,10 @@ class Overview(Choosing, Home):
             one_line=True,
         )
         self.field = self.filter if self._is_picking else None
-        self.filter.text, self.filter.display = bookmark.filter, bool(bookmark.filter or self.field)
+        self.filter.text, self.filter.display = listing.filter, bool(listing.filter or self.field)
         self.preview = SessionPreview(self._inbox, self.fleet.clock, self._tags)
-        self.choices = Choices[LiveSession](self._row, self._why_empty)
-        self.choices.items, self.choices.chosen = self._matching(), bookmark.chosen
+        self.choices = Choices[Item](self._row, self._why_empty)
+        self.choices.items, self.choices.chosen = self._matching(), listing.chosen
 
     def contents(self) -> ComposeResult:
         with self.box:
@@ -90,6 +81,9 @@ class Overview(Choosing, Home):
             self.do_reload()
         else:
             self.run_worker(self._schedule.reports.run())
+            self.run_worker(self.supervisor.done.keep_fresh())
+            if read := [*filter(self.supervisor.done.is_done, self.supervisor.visited)]:
+                self.fold(read)
 
     @property
     def own_requests(self) -> list[Request]:
@@ -100,51 +94,54 @@ class Overview(Choosing, Home):
         return self.field is None
 
     def catch_up(self) -> None:
-        now, bookmark, choices = self.app.steady(), self._bookmark, self.choices
-        if bookmark.chosen or choices.index:
-            bookmark.chosen = choices.chosen
+        now, listing, choices = self.app.steady(), self.listing, self.choices
+        if listing.chosen or choices.index:
+            listing.chosen = choices.chosen
         pause = 0 if self._is_picking else len(self.fleet.sessions) * _SECONDS_A_SESSION
         if is_due := now - self._counted_at >= pause:
             self._counted_at, self._coverage = now, self._schedule.coverage
-            self._arrange(may_move=self.app.guard.is_hands_off(now))
-        if self.filter.text != bookmark.filter:
-            bookmark.filter, choices.items, choices.chosen = self.filter.text, (), None
+            self._arrange(may_move=self.is_active and self.app.guard.is_hands_off(now))
+        if self.filter.text != listing.filter:
+            listing.filter, choices.items, choices.chosen = self.filter.text, (), None
         if is_due or not choices.items:
-            if bookmark.chosen is None:
+            if listing.chosen is None:
                 choices.items, choices.chosen = (), None
             choices.offer(self._matching())
         count = len(choices.items)
         if self._is_picking:
             title = counted(count, "session") + " so far" * (not self._coverage.is_listed)
         else:
-            title = "Sessions" + f" · {count:,} match" * bool(bookmark.filter)
+            title = "Sessions" + f" · {count:,} match" * bool(listing.filter)
+            title += f" · {len(listing.marked):,} marked" * bool(listing.marked)
         self.box.set_title(title)
         is_near_the_end = count - (choices.index or 0) <= choices.size.height + 1
-        self._schedule.look_at(choices.in_sight, is_near_the_end=is_near_the_end)
+        in_sight = [item for item in choices.in_sight if isinstance(item, LiveSession)]
+        self._schedule.look_at(in_sight, is_near_the_end=is_near_the_end)
         if not self._is_picking:
-            self.preview.show(choices.chosen)
+            self.preview.show(self.chosen)
+
+    def relist(self) -> None:
+        self._counted_at = -inf
+        self.catch_up()
 
     def _arrange(self, *, may_move: bool) -> None:
-        """No row moves while the operator is at the keys, and the chosen one never does."""
-        bookmark, chosen, now = self._bookmark, self._bookmark.chosen, self.app.now()
         if self._is_picking:
-            bookmark.order = self._schedule.listed
+            self.listing.order = self._schedule.listed
             return
-        ranks = {live: sort_key(live, self._inbox, now) for live in self.fleet.sessions.values()}
-        self._ranks = Counter(rank for rank, _ in ranks.values())
+        now, done, archived = self.app.now(), self.supervisor.done, self.supervisor.batches.archived
+        ranks = {
+            live: sort_key(live, self._inbox, now, is_done=done.is_done(live))
+            for live in self.fleet.sessions.values()
+            if live not in archived
+        }
         self._spent = sum(live.session.spent or 0 for live in ranks)
-        if not may_move:
-            bookmark.order = list(dict.fromkeys([*bookmark.order, *ranks]))
-            return
-        order = sorted((live for live in ranks if live is not chosen), key=ranks.__getitem__)
-        if chosen and chosen in bookmark.order:
-            order.insert(bookmark.order.index(chosen), chosen)
-        bookmark.order = order
+        self.listing.remove(archived)
+        self.listing.arrange(ranks, may_move=may_move)
 
-    def _matching(self) -> Sequence[LiveSession]:
-        words, order = self.filter.text.casefold().split(), self._bookmark.order
-        return (
-            [live for live in order if matches(live, words, self._tags(live))] if words else order
+    def _matching(self) -> Sequence[Item]:
+        words = self.filter.text.casefold().split()
+        return self.listing.items(
+            (lambda live: matches(live, words, self._tags(live))) if words else None
         )
 
     def _tags(self, live: LiveSession) -> list[str]:
@@ -159,13 +156,26 @@ class Overview(Choosing, Home):
         if self._is_picking:
             left = line(("session-monitor", "bold"), "  pick a session")
         else:
-            left = totals(self._ranks, self._spent)
+            left = totals(self.listing.counts, self._spent)
             link = ("● live", "success") if self._coverage.is_listed else ("○ listing", "muted")
             marks.append((" ↻ down ", "error.badge") if self.fleet.list_trouble else link)
         right = line(joined(marks, "  "), " ")
         return spread(line(badge(is_demo=self.is_demo), left), right, width)
 
-    def _row(self, live: LiveSession, width: int) -> Text:
+    def _row(self, item: Item, width: int) -> Text:
+        listing, mark = self.listing, ""
+        if listing.marked:
+            mark = "◆ " if item in listing.marked else "  "
+        if isinstance(item, Fold):
+            is_all = self.choices.items[0] is item and self._coverage.is_whole
+            row = done_row(len(listing.folded), is_unfolded=listing.shows_done, is_all=is_all)
+        else:
+            row = self._session_row(item, width - len(mark))
+        if item in listing.folded:
+            row = line((row.plain, "muted"))
+        return line((mark, "accent.bold"), row)
+
+    def _session_row(self, live: LiveSession, width: int) -> Text:
         inbox, session = self._inbox, live.session
         if inbox.attends(session):
             requests = inbox.requests_in(session)
@@ -176,12 +186,12 @@ class Overview(Choosing, Home):
         return session_row(row, requests, now, width, work=work, reads_reports=not self._is_picking)
 
     def _bar(self, width: int, height: int) -> list[Text]:
-        coverage, chosen = self._coverage, self.choices.chosen
+        coverage, chosen = self._coverage, self.chosen
         list_trouble = self.fleet.list_trouble
         rows = [
             *troubles(
                 self._inbox,
-                list_trouble or (chosen and (chosen.trouble or chosen.session.unreadable)),
+                list_trouble or ((chosen.trouble or chosen.session.unreadable) if chosen else None),
                 width,
             )
         ]
@@ -199,16 +209,17 @@ class Overview(Choosing, Home):
 
     @property
     def subject(self) -> object:
-        chosen = self.choices.chosen
-        return (chosen, self.filter.text) if chosen and self._is_picking else None
+        if not self._is_picking:
+            return super().subject
+        return (self.chosen, self.filter.text) if self.chosen else None
 
     def keys_now(self) -> Iterable[Key]:
         if not self._is_picking:
-            return keys.FILTER if self.field else keys.OVERVIEW
+            return keys.FILTER if self.field else super().keys_now()
         # If rules would answer as soon as the session is attached, Enter is guarded like sending.
         self.catch_up()
-        chosen = self.choices.chosen
-        rules = self._inbox.rulebook.policy(chosen and chosen.session.id).rules
+        chosen = self.chosen
+        rules = self._inbox.rulebook.policy(chosen.session.id if chosen else None).rules
         guard = Guard.SENDS if any(rule.verdict != "ask" for rule in rules) else Guard.FREE
         return [replace(key, guard=guard) if key.action == "attach" else key for key in keys.PICKER]
 
@@ -217,14 +228,18 @@ class Overview(Choosing, Home):
             if self.field:
                 self.catch_up()  # with the last letters typed
             return None if self.choices.chosen else "There is no session to open."
-        if key.action == "clear_filter" and not (self.field or self.filter.text):
-            return "There is no filter."
+        if key.action == "clear_filter":
+            is_set = self.field or self.filter.text or self.listing.marked
+            return None if is_set else "There is no filter."
         return super().why_not(key)
 
     def do_attach(self) -> None:
-        self._bookmark.chosen = chosen = self.choices.chosen
-        assert chosen
-        self.app.show_session(chosen.session)
+        self.listing.chosen = self.choices.chosen
+        if self.chosen:
+            self.app.show_session(self.chosen.session)
+        else:
+            self.listing.shows_done ^= True
+            self.relist()
 
     def do_rules(self) -> None:
         self.app.open(RulesAndDecisions(self._inbox, None))
@@ -236,7 +251,14 @@ class Overview(Choosing, Home):
         self.filter.display = True
         self.type_in(self.filter)
 
+    def do_keep_filter(self) -> None:
+        self.filter.display = bool(self.filter.text)
+        self.type_in(None)
+
     def do_clear_filter(self) -> None:
+        if self.listing.marked and not self.field:
+            self.listing.marked.clear()
+            return
         self.filter.clear()
         self.filter.display = False
         self.type_in(None)

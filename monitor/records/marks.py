@@ -1,0 +1,46 @@
+"""The marks that say which sessions the operator is done with, as they are stored."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from monitor.records.database import Database
+
+Change = Mapping[str, str | None]  # a stop for each session's id
+
+
+class Mark(NamedTuple):
+    stop: str | None  # the one that was read. None if the mark was undone.
+    turn: int  # the same for marks that were made together, and higher for later ones
+
+
+@dataclass(frozen=True)
+class Marks:
+    by_session: dict[str, Mark] = field(default_factory=dict)
+    first_use: float | None = None  # when an overview was first shown on this machine
+    last_turn: int = 0
+
+    def after(self, change: Change) -> "Marks":
+        turn = self.last_turn + 1
+        changed = {session: Mark(stop, turn) for session, stop in change.items()}
+        return Marks(self.by_session | changed, self.first_use, turn)
+
+
+def exchange(
+    database: Database, changes: Sequence[Change], first_use: float | None, known: Marks
+) -> Marks:
+    """Write the changes, and `first_use` unless the file has one. Returns what the file holds."""
+    is_first = first_use is not None and known.first_use is None
+    with database.transaction(writes=bool(changes) or is_first) as connection:
+        if is_first:
+            connection.execute("INSERT OR IGNORE INTO first_use VALUES (1, ?)", (first_use,))
+        turn = connection.execute("SELECT max(turn) FROM marks").fetchone()[0] or 0
+        for change in changes:
+            turn += 1
+            rows = [(session, stop, turn) for session, stop in change.items()]
+            connection.executemany("INSERT OR REPLACE INTO marks VALUES (?, ?, ?)", rows)
+        stored_first_use = connection.execute("SELECT max(at) FROM first_use").fetchone()[0]
+        if (stored_first_use, turn) == (known.first_use, known.last_turn) and not changes:
+            return known
+        stored = connection.execute("SELECT session, stop, turn FROM marks")
+        return Marks({row[0]: Mark(*row[1:]) for row in stored}, stored_first_use, turn)
