@@ -1,5 +1,6 @@
 """A session as one row of a list."""
 
+import re
 from functools import lru_cache
 
 from rich.text import Text
@@ -48,7 +49,9 @@ def session_row(
     reads_reports: bool = True,
 ) -> Text:
     """`requests` are those left for a person, and `work` is what the session does now."""
-    title = column(one_line(row.title or row.session), min(width * 3 // 10, 44))
+    title = column(
+        one_line(row.title or row.session), min(width * 3 // 10, max(width // 5, 32), 44)
+    )
     agent = column(one_line(row.agent or ""), 18) + "  " if width >= _WITH_AGENTS else ""
     glyph = _glyph(row, requests)
     left = line(glyph, " ", (title, "bold" if requests else ""), "  ", (agent, "muted"))
@@ -56,8 +59,8 @@ def session_row(
     since = (requests[0].call.event.at if requests else None) or row.since
     right = line(
         (count if len(requests) > (width < _WIDE) else "", "warning.bold"),
-        (f"{duration(now - since) if since and row.state else '':>7}  ", "muted"),
-        _cost(row, 10 if width < _WIDE else 14),
+        (f"{_age(now - since) if since and row.state else '':>4}  ", "muted"),
+        _cost(row, 10 if width < _WIDE else 12),
     )
     if requests and row.state is not SessionState.UNREADABLE:
         what = _request(row, requests[0], width)
@@ -70,6 +73,11 @@ def session_row(
     else:
         what = line((one_line(row.words), glyph[1].replace("error.bold", "error")))
     return spread(line(left, what), right, width)
+
+
+def _age(seconds: float) -> str:
+    """In its largest unit alone, which leaves room for the message and changes seldom."""
+    return re.sub(r"(?<=[a-z]).+", "", duration(seconds))
 
 
 def _glyph(row: Row, requests: list[Request]) -> tuple[str, str]:

@@ -2,11 +2,20 @@
 
 from collections.abc import Sequence
 
+from monitor.approvals.rulebook import Rulebook
+from monitor.policy.rules.projects import details_of
 from monitor.state.activity import last_words
 from monitor.state.changes import Topic, derived
 from monitor.state.session import Session
 from monitor.state.standing import standing
 from monitor.sync.session.following import LiveSession
+
+
+def tags_of(session: Session, rulebook: Rulebook) -> list[str]:
+    """Its projects, and then its metadata as `--metadata` takes it."""
+    projects = rulebook.projects_of(details_of(session)) if rulebook.projects else []
+    pairs = (f"{key}={value}" for key, value in (session.metadata or {}).items())
+    return [*(project.name for project in projects), *pairs]
 
 
 def matches(live: LiveSession, words: Sequence[str], tags: Sequence[str]) -> bool:

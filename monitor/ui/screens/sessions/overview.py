@@ -24,7 +24,7 @@ from monitor.ui.screens.rules.dialog import RulesAndDecisions
 from monitor.ui.screens.sessions import keys
 from monitor.ui.screens.sessions.acting import Acting
 from monitor.ui.screens.sessions.listing import Fold, Item, Listing
-from monitor.ui.screens.sessions.matching import matches
+from monitor.ui.screens.sessions.matching import matches, tags_of
 from monitor.ui.screens.sessions.preview import SessionPreview
 from monitor.ui.widgets.canvas import Box, Canvas
 from monitor.ui.widgets.choices import Choices, Choosing
@@ -145,8 +145,7 @@ class Overview(Choosing, Acting):
         )
 
     def _tags(self, live: LiveSession) -> list[str]:
-        metadata = (live.session.info and live.session.info.metadata) or {}
-        return [f"{key}={value}" for key, value in metadata.items()]
+        return tags_of(live.session, self._inbox.rulebook)
 
     # Drawing
 

@@ -30,7 +30,7 @@ class SessionPreview(Vertical):
         self._request: Request | None = None
         self._warnings: list[str] = []
         self._trouble: str | None = None
-        self.pager = Pager(self._write, key="J")
+        self.pager = Pager(self._write, key="J scrolls")
 
     def compose(self) -> ComposeResult:
         yield Canvas(self._heading)
