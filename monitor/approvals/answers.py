@@ -11,6 +11,7 @@ from typing import Literal
 
 from monitor.approvals.warnings import circumstances_of
 from monitor.policy.policy import Ask, Deny, Policy
+from monitor.policy.rules.projects import SessionDetails
 from monitor.policy.rules.rule import Rule
 from monitor.protocol.wire import Json, timestamp
 from monitor.records.decisions import Decision
@@ -85,6 +86,7 @@ class Answer:
     rules: tuple[Rule, ...] = ()  # of the policy, which must still say so when it is sent
     rule: str | None = None  # in words
     state: State = field(default_factory=Sending)
+    details: SessionDetails = field(default_factory=SessionDetails)  # for the log
     given_at: float = field(default_factory=time.time)
 
     @classmethod
@@ -92,7 +94,7 @@ class Answer:
         decision = policy.decide(request.call, circumstances_of(request))
         if isinstance(decision, Ask):
             return None
-        rules, names = decision.rules, ", ".join(map(str, decision.rules))
+        rules, names = decision.rules, ", ".join(rule.full_name for rule in decision.rules)
         if isinstance(decision, Deny):
             return cls(request, "deny", (decision.reason or "")[:MAX_REASON], "rule", rules, names)
         return cls(request, "allow", "", "rule", rules, names)
@@ -196,4 +198,9 @@ class Answer:
             rule=self.rule,
             taken=taken,
             error=self.state.why or None,
+            coordinator=self.details.coordinator,
+            coordinator_id=self.details.coordinator_id,
+            repositories=self.details.repositories,
+            environment=self.details.environment,
+            metadata=dict(self.details.metadata),
         )

@@ -101,6 +101,7 @@ class SessionRequests:
         if earlier and earlier.may_have_arrived:
             answer.note_post(Post.UNCONFIRMED)
         self.answers[request] = answer
+        answer.details = details_of(self.session).to_log(self.rulebook.projects)
         self.sender = self.sender or Sender(
             self.live, self.log, self.rulebook.refresh, self._concluded
         )

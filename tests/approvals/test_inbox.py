@@ -124,6 +124,11 @@ async def test_a_rule_for_one_agent_allows_only_that_agent(session, wiring):
         "rule": "reviewer=read",
         "taken": True,
         "error": None,
+        "coordinator": "Engineering Lead",
+        "coordinator_id": session.primary.agent["id"],
+        "repositories": [],
+        "environment": "env_demo",
+        "metadata": {},
     }
 
 

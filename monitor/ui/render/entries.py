@@ -181,6 +181,8 @@ def _changes(body: bodies.Updated) -> Iterator[str]:
     if "budget" in body.model_fields_set:
         cap = body.budget.max_list_cost if body.budget else None
         yield f"budget is now {dollars(cap.cents)}" if cap else "budget removed"
+    if body.metadata is not None:
+        yield "metadata changed"
 
 
 def _workflow(body: bodies.Workflow, event: Event, context: RenderContext) -> _Note:

@@ -3,6 +3,7 @@
 from rich.text import Text
 
 from monitor.approvals.inbox import Inbox
+from monitor.policy.rules.projects import details_of, project_names
 from monitor.protocol.money import dollars
 from monitor.state.session import Session
 from monitor.state.standing import has_finished, standing
@@ -18,7 +19,7 @@ _STOPS = {
     "budget_reached": ("at budget", "error"),
     "refusal": ("refused", "error"),
 }
-_LONG_TITLE, _SHORT_TITLE = 40, 20  # cells
+_LONG_TITLE, _SHORT_TITLE, _PROJECTS = 40, 20, 24  # cells
 
 
 def header(session: Session, marks: list[Piece], now: float, width: int, *, is_demo: bool) -> Text:
@@ -51,10 +52,14 @@ def inbox_marks(inbox: Inbox, session_id: str | None, *, counts: bool) -> list[P
     """With `counts`, for screens that cover the waiting bar, they say how many requests wait."""
     marks: list[Piece] = []
     rulebook = inbox.rulebook
+    session = inbox.session(session_id) if session_id and rulebook.projects else None
+    projects = rulebook.projects_of(details_of(session)) if session else []
     if counts and inbox.requests:
         marks.append((f"! {len(inbox.requests)}", "warning.bold"))
     if rulebook.trouble:
         marks.append(("▲ policy", "error.bold"))
+    elif projects:
+        marks.append((one_line(project_names(projects), _PROJECTS), "info"))
     elif rulebook.from_file:
         marks.append(("policy", "info"))
     extra = len(rulebook.policy(session_id).rules) - len(set(rulebook.from_file))
