@@ -16,7 +16,7 @@ _AT_ONCE = 4
 
 
 class Batches:
-    """Each batch ends with one notice, which names every session that was refused."""
+    """Each batch ends with one notice, which gives the reason for each refusal."""
 
     def __init__(self, tasks: Tasks) -> None:
         self._tasks = tasks

@@ -40,8 +40,9 @@ class Database:
                 with closing(self._connect()) as connection, connection:
                     connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
                     yield connection
-            except sqlite3.DatabaseError as error:
-                if getattr(error, "sqlite_errorcode", 0) & 0xFF not in _DAMAGED:
+            except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+                # Text that cannot be decoded gives an error with no code.
+                if getattr(error, "sqlite_errorcode", _DAMAGED[0]) & 0xFF not in _DAMAGED:
                     raise
                 raise self._replace(inode) from None
         except (OSError, sqlite3.Error) as error:
@@ -62,7 +63,7 @@ class Database:
         connection = sqlite3.connect(self.path, timeout=_PATIENCE, isolation_level=None)
         try:
             connection.executescript(_SCHEMA)
-        except sqlite3.Error:
+        except Exception:
             connection.close()
             raise
         return connection
@@ -84,6 +85,6 @@ def _copy(table: str, old: sqlite3.Connection, new: sqlite3.Connection) -> bool:
     try:
         for row in old.execute(f"SELECT * FROM {table}"):
             new.execute(f"INSERT OR IGNORE INTO {table} VALUES ({','.join('?' * len(row))})", row)
-    except sqlite3.Error:
+    except (sqlite3.Error, UnicodeDecodeError):
         return False
     return True

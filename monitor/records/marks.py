@@ -6,6 +6,10 @@ from typing import NamedTuple
 
 from monitor.records.database import Database
 
+# SQLite does not notice damage that changes a value's type.
+_MARKS = "SELECT session, stop, ifnull(CAST(turn AS INT), 0) FROM marks"
+_FIRST_USE = "SELECT CAST(max(at) AS REAL) FROM first_use"
+
 Change = Mapping[str, str | None]  # a stop for each session's id
 
 
@@ -34,13 +38,13 @@ def exchange(
     with database.transaction(writes=bool(changes) or is_first) as connection:
         if is_first:
             connection.execute("INSERT OR IGNORE INTO first_use VALUES (1, ?)", (first_use,))
-        turn = connection.execute("SELECT max(turn) FROM marks").fetchone()[0] or 0
+        turn = connection.execute("SELECT CAST(max(turn) AS INT) FROM marks").fetchone()[0] or 0
         for change in changes:
             turn += 1
             rows = [(session, stop, turn) for session, stop in change.items()]
             connection.executemany("INSERT OR REPLACE INTO marks VALUES (?, ?, ?)", rows)
-        stored_first_use = connection.execute("SELECT max(at) FROM first_use").fetchone()[0]
+        stored_first_use = connection.execute(_FIRST_USE).fetchone()[0]
         if (stored_first_use, turn) == (known.first_use, known.last_turn) and not changes:
             return known
-        stored = connection.execute("SELECT session, stop, turn FROM marks")
+        stored = connection.execute(_MARKS)
         return Marks({row[0]: Mark(*row[1:]) for row in stored}, stored_first_use, turn)

@@ -1,5 +1,6 @@
 """Done marks, and the file that monitors share."""
 
+import random
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -8,7 +9,7 @@ import pytest
 
 from monitor.actions.done import stop_of
 from monitor.api.pace import Priority
-from monitor.records.database import Database, Replaced
+from monitor.records.database import Database, DatabaseError, Replaced
 from monitor.records.marks import Marks, exchange
 from tests.wiring import until
 
@@ -101,3 +102,18 @@ def test_writers_at_once_lose_nothing(tmp_path):
         [*pool.map(lambda n: exchange(database, [{f"s{n}": "stop"}], n, Marks()), range(24))]
     marks = exchange(database, [], None, Marks()).by_session
     assert sorted(mark.turn for mark in marks.values()) == [*range(1, 25)]
+
+
+def test_any_damage_gives_marks_or_an_error_that_names_the_file(tmp_path):
+    database = Database(tmp_path / "state.sqlite")
+    exchange(database, [{f"sesn_{n}": "stop" for n in range(5)}], 5.0, Marks())
+    whole, chance = database.path.read_bytes(), random.Random(1)
+    used = [place for place, byte in enumerate(whole) if byte]
+    for place in chance.sample(used, 100):
+        database.path.write_bytes(whole[:place] + chance.randbytes(1) + whole[place + 1 :])
+        try:
+            marks = exchange(database, [], None, Marks())
+        except DatabaseError as error:
+            assert "state.sqlite" in str(error)
+        else:
+            assert all(isinstance(mark.turn, int) for mark in marks.by_session.values())

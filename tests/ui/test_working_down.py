@@ -35,12 +35,11 @@ async def test_thirty_results_are_worked_down_without_opening_a_session(service,
     await operator.waits(4)
     for job in jobs[:5]:
         await operator.until(lambda: operator.screen.count(f"Result {job.title[-2:]}.") == 2)  # noqa: B023
-        await operator.presses("space", "j")
+        await operator.presses("space", *["j"] * (job is not jobs[4]))
     await operator.presses("x")
     await operator.sees("Archive 5 sessions?", "cannot be undone", *(job.id for job in jobs[:5]))
     await operator.presses("enter")
     await operator.sees("Archived 5 sessions.", "25 to read")
-    await operator.presses("g")
     for job in jobs[5:]:
         await operator.until(lambda: operator.screen.count(f"Result {job.title[-2:]}.") == 2)  # noqa: B023
         if job in jobs[5:7]:
@@ -85,6 +84,26 @@ async def test_d_on_the_fold_undoes_the_last_mark_and_on_a_done_row_that_one(ser
     title = "First" if "First" in chosen_row(operator) else "Second"
     await operator.presses("d")
     await operator.sees(f"To read again: {title}", "▾ 1 done", "2 to read")
+
+
+async def test_d_on_the_last_row_moves_up_to_what_is_left_and_not_to_the_fold(service, operator):
+    for title in ("Third", "Second", "First"):
+        stopped(service, title)
+    await shown(operator, 3, "3 to read")
+    await operator.presses("G", "d", "d", "d")
+    await operator.sees("▸ 3 done")
+
+
+async def test_a_long_session_that_was_opened_is_done_at_the_next_launch(service, wiring, operator):
+    session = service.session("Long")
+    session.user_says("Do it.")
+    for number in range(150):
+        session.primary.says(f"Step {number}.")
+    session.primary.rests()
+    first = Operator(wiring)
+    await first.attaches(session)
+    await first.leaves()
+    await shown(operator, 1, "▸ 1 done")
 
 
 async def test_opening_a_session_marks_it_and_a_request_brings_it_back(service, operator):

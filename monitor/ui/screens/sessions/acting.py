@@ -121,13 +121,17 @@ class Acting(Home):
         self.fold(stops)
 
     def fold(self, sessions: Iterable[LiveSession]) -> None:
-        """The cursor stays in its place, on the row that moves up to it."""
-        place, folding = self.choices.index or 0, set(sessions)
-        above = sum(item in folding for item in self.choices.items[:place])
-        self.listing.fold(folding)
+        self.listing.fold(folding := set(sessions))
+        if self.chosen in folding:
+            self.step_off()
         self.relist()
-        self.choices.choose(place - above)
-        self.listing.chosen = self.choices.chosen
+
+    def step_off(self) -> None:
+        """The chosen row is going. Choose the next that is left, so that none is passed over."""
+        listing, items, place = self.listing, self.choices.items, self.choices.index or 0
+        left = set(listing.order) - listing.folded
+        nearest = (item for item in (*items[place:], *items[:place][::-1]) if item in left)
+        listing.chosen = self.choices.chosen = next(nearest, Fold.ROW if listing.folded else None)
 
     def _undo(self) -> None:
         done, listing = self.supervisor.done, self.listing

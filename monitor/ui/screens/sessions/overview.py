@@ -136,6 +136,8 @@ class Overview(Choosing, Acting):
         }
         self._spent = sum(live.session.spent or 0 for live in ranks)
         self.listing.remove(archived)
+        if self.chosen in archived:
+            self.step_off()
         self.listing.arrange(ranks, may_move=may_move)
 
     def _matching(self) -> Sequence[Item]:
