@@ -9,6 +9,7 @@ from ..service.wire import Json, Refusal, present
 Effect = Callable[[], Json]
 
 MAX_REASON = 10_000
+MAX_RUBRIC = 262_144
 _ANSWERS = ("user.tool_confirmation", "user.custom_tool_result")
 
 
@@ -34,6 +35,8 @@ def _check(session: Session, event: Json) -> Effect:
             return _custom_result(session, event)
         case "user.message":
             return _message(session, event)
+        case "user.define_outcome":
+            return _outcome(session, event)
         case "user.interrupt":
             return _interrupt(session, event)
         case "user.tool_result":
@@ -104,6 +107,26 @@ def _message(session: Session, event: Json) -> Effect:
     def effect() -> Json:
         session.messages.append(text)
         return session.queue_message(text, content)
+
+    return effect
+
+
+def _outcome(session: Session, event: Json) -> Effect:
+    require_open(session)
+    match event:
+        case {"description": str(task), "rubric": {"type": "text", "content": str(rubric)}} if (
+            task.strip() and 0 < len(rubric) <= MAX_RUBRIC
+        ):
+            pass
+        case _:
+            raise Refusal("user.define_outcome: needs a description and a rubric of text")
+
+    def effect() -> Json:
+        echo = session.aims_for(task, rubric)
+        session.primary.works()
+        if session.on_message:
+            session.on_message(task)
+        return echo
 
     return effect
 

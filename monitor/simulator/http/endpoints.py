@@ -12,6 +12,7 @@ from ..service.streams import Stream
 from ..service.threads import Thread
 from ..service.wire import Json, Refusal, encode
 from .client_events import receive, require_open
+from .creating import checked_metadata, mounted_resources
 from .paging import choices, only_parameters, page, rows_of, search
 from .requests import Request
 from .views import session_view, thread_view
@@ -169,10 +170,13 @@ def _create_session(service: Service, body: Json) -> bytes:
         raise Refusal(f"Agent not found: {agent_id}", 404)
     if environment not in service.environments:
         raise Refusal(f"Environment not found: {environment}", 404)
+    metadata = checked_metadata(body.get("metadata", {}))
+    resources = mounted_resources(service, body.get("resources", []))
     agent = define_agent(service.agents[agent_id]["name"], id=agent_id)
     session = service.session(body.get("title"), agent, _cap(body.get("budget"), spent=0))
     session.environment = environment
     session.vault_ids = body.get("vault_ids") or []
+    session.metadata, session.resources = metadata, resources
     if service.on_create:
         service.on_create(session)
     if events := body.get("initial_events"):

@@ -13,8 +13,8 @@ class Outcome:
         self._verdicts: list[Json] = []
         self._start: Json | None = None
 
-    def announce(self, rubric: str) -> None:
-        self._feed.post(
+    def announce(self, rubric: str) -> Json:
+        return self._feed.post(
             "user.define_outcome",
             outcome_id=self._id,
             description=self._description,

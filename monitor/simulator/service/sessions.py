@@ -145,9 +145,9 @@ class Session(SessionBase):
 
     # Everything else that a script can do
 
-    def aims_for(self, description: str, rubric: str) -> None:
+    def aims_for(self, description: str, rubric: str) -> Json:
         self.outcome = Outcome(self.feed, self.service.ids.new("outc"), description)
-        self.outcome.announce(rubric)
+        return self.outcome.announce(rubric)
 
     def starts_grading(self) -> Thread:
         """The grader's thread is announced, and then says nothing of its status."""
