@@ -19,6 +19,7 @@ class Steering:
         self.live, self._tasks, self.session = live, live.tasks, live.session
         self.actions = SessionActions(live, withdraw_answers)
         self.draft = ""  # kept until the service is known to have the message
+        self.has_sent_a_message = False
         self.in_flight: list[str] = []
 
     @property
@@ -66,7 +67,7 @@ class Steering:
             if self.session.ended:
                 raise
             raise ServiceError(f"{error} Your message is kept as a draft: press m.") from None
-        self.draft = ""
+        self.draft, self.has_sent_a_message = "", True
 
     def message_once_live(self, text: str) -> None:
         """A model request that began before the stream opened would have no preview."""

@@ -149,21 +149,12 @@ class Client:
         return data if isinstance(data := reply.get("data"), list) else []
 
     async def create(
-        self,
-        agent: str,
-        environment: str,
-        vaults: Sequence[str] = (),
-        title: str | None = None,
-        budget_cents: int | None = None,
-        message: str | None = None,
+        self, agent: str, environment: str, budget_cents: int | None = None, **fields: object
     ) -> Json:
-        body = _given({"vault_ids": vaults, "title": title})
-        body |= {"agent": agent, "environment_id": environment}
+        """`fields` have the service's names. Empty ones are left out."""
+        body = _given(fields) | {"agent": agent, "environment_id": environment}
         if budget_cents is not None:
             body["budget"] = _cap(budget_cents)
-        if message:
-            content = [{"type": "text", "text": message}]
-            body["initial_events"] = [{"type": "user.message", "content": content}]
         return await self._transport.post(_path(), body)
 
     async def set_budget(self, session_id: str, cents: int | None) -> Json:

@@ -12,13 +12,15 @@ from pydantic import SecretStr
 
 from monitor.api.errors import ServiceError
 from monitor.api.variables import CUSTOM_HEADERS, one_word, setting
+from monitor.protocol.repositories import GITHUB_TOKEN
 from monitor.text import keep_secret, one_line
 
 Source = Literal["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "login"]
 _SOURCES: tuple[Source, ...] = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 _IDENTITY_TOKEN = "ANTHROPIC_IDENTITY_TOKEN"
 _FEDERATION = ("ANTHROPIC_FEDERATION_RULE_ID", _IDENTITY_TOKEN, f"{_IDENTITY_TOKEN}_FILE")
-VARIABLES = (*_SOURCES, _IDENTITY_TOKEN, CUSTOM_HEADERS)  # those that can hold a secret
+SECRETS = (*_SOURCES, _IDENTITY_TOKEN, GITHUB_TOKEN)  # variables whose whole value is secret
+VARIABLES = (*SECRETS, CUSTOM_HEADERS)  # those that can hold a secret
 
 _BETA = "managed-agents-2026-04-01"
 

@@ -12,8 +12,11 @@ from typing import Any, NoReturn
 from monitor import __version__
 from monitor.cli import commands, values
 from monitor.cli.output import PROGRAM
+from monitor.protocol.repositories import GITHUB_TOKEN
 from monitor.text import one_line
 
+# A GitHub token or the user and password in a URL, which an error must not repeat.
+_CREDENTIALS = re.compile(r"\b(?:gh[pousr]|github_pat)_\w{12,}|(?<=://)[^/\s]+(?=@)")
 _QUOTE = "put quotes round a value that has spaces"
 _ABOUT = "Watch Claude Managed Agents sessions and answer their tool approvals by keyboard."
 _MORE = (
@@ -49,6 +52,7 @@ class Parser(ArgumentParser):
         return super().add_subparsers(**settings)
 
     def error(self, message: str) -> NoReturn:
+        message = _CREDENTIALS.sub("…", message)
         whole = one_line(message, len(message), exact=True).rstrip(".")
         self.exit(2, f"{PROGRAM}: {whole}. See {self.prog} --help.\n")
 
@@ -76,6 +80,8 @@ def parse(argv: Sequence[str]) -> Namespace:
     program, named = parsers()
     if any(re.match(r"--(api-)?key(=|$)|sk-ant-", word) for word in argv):
         program.error("others could see a key on the command line: set ANTHROPIC_API_KEY")
+    if any(re.match(r"--(github-)?token(=|$)", word) for word in argv):
+        program.error(f"others could see a token on the command line: set {GITHUB_TOKEN}")
     arguments, extra = program.parse_known_args(_command_first(list(argv), program, named))
     parser = named[arguments.command]
     if extra and extra[0].startswith("-"):

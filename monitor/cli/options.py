@@ -27,7 +27,7 @@ class _Sessions(Action):
         if len(workspaces) > 1:
             raise ArgumentError(self, "these are in different workspaces: run once for each")
         arguments.workspace = getattr(arguments, "workspace", None) or min(workspaces, default=None)
-        setattr(arguments, self.dest, ids if self.nargs == "*" else min(ids, default=None))
+        setattr(arguments, self.dest, ids if self.dest == "sessions" else min(ids, default=None))
 
 
 class _Metadata(Action):
@@ -39,8 +39,9 @@ class _Metadata(Action):
 
 
 def session(parser: ArgumentParser, nargs: str | None = None) -> None:
-    """Gives `arguments.session` or, with "*", the list `arguments.sessions`."""
-    name, about = "sessions" if nargs == "*" else "session", "a session's id, or its Console URL"
+    """Gives `arguments.session` or, with "*" or "+", the list `arguments.sessions`."""
+    name = "sessions" if nargs in ("*", "+") else "session"
+    about = "a session's id, or its Console URL"
     parser.add_argument(name, metavar="SESSION_ID", action=_Sessions, nargs=nargs, help=about)
 
 

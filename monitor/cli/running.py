@@ -10,6 +10,7 @@ from argparse import Namespace
 from inspect import iscoroutinefunction
 from pathlib import Path
 
+from monitor.api.credentials import SECRETS
 from monitor.api.errors import ServiceError
 from monitor.api.variables import setting
 from monitor.cli import tuning
@@ -26,7 +27,7 @@ _WITHOUT_A_TERMINAL = {
 
 
 def run(arguments: Namespace) -> int:
-    for variable in ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"):  # even where it is not used
+    for variable in SECRETS:  # even where it is not used
         keep_secret(setting(os.environ, variable))
     try:
         _log_to(arguments.log_file)

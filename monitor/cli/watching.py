@@ -1,6 +1,5 @@
 """Runs the screens, and says afterwards what the operator leaves behind."""
 
-import shlex
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import suppress
@@ -8,6 +7,7 @@ from contextlib import suppress
 from monitor.api.client import Client
 from monitor.cli.output import PROGRAM, CommandError, say, show
 from monitor.cli.supervising import supervisor_for
+from monitor.cli.wiring import command_line
 from monitor.records.replay import Replay
 from monitor.supervisor import Supervisor
 from monitor.sync.fleet.schedule import PollSchedule
@@ -19,13 +19,14 @@ from monitor.ui.app import MonitorApp, Options, ReplayApp, Screens
 async def watch(
     client: Client, session_id: str | None, arguments: Namespace, message: str = ""
 ) -> None:
-    """Attach or, with no id, pick from a list."""
+    """Attach or, with no id, pick from a list. `message` is a new session's first."""
     supervisor = supervisor_for(client, arguments)
-    if session_id:
-        live = supervisor.open(session_id)
-        if message:
-            supervisor.visited[live].message_once_live(message)
+    steering = supervisor.visited[supervisor.open(session_id)] if session_id else None
+    if steering and message:
+        steering.message_once_live(message)
     await show_fleet(supervisor, arguments)
+    if steering and message and not steering.has_sent_a_message:
+        raise CommandError("The new session is not known to have taken its first message.")
 
 
 async def show_fleet(
@@ -101,8 +102,4 @@ def _still_wait(count: int) -> str:
 
 
 def attach_command(session_id: str, arguments: Namespace) -> str:
-    words = [PROGRAM, session_id]
-    for flag in ("profile", "workspace"):
-        if value := getattr(arguments, flag, None):
-            words += [f"--{flag}", value]
-    return shlex.join(words + ["--read-only"] * arguments.read_only)
+    return command_line(arguments, session_id) + " --read-only" * arguments.read_only

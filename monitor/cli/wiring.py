@@ -1,6 +1,7 @@
 """What the arguments and the environment make of the parts that commands share."""
 
 import os
+import shlex
 from argparse import Namespace
 
 from platformdirs import user_state_path
@@ -21,6 +22,14 @@ def client_for(arguments: Namespace) -> Client:
     if client.settings.warning:
         say(client.settings.warning)
     return client
+
+
+def command_line(arguments: Namespace, *words: str) -> str:
+    """A command to suggest, for the same account as this one."""
+    for flag in ("profile", "workspace"):
+        if value := getattr(arguments, flag, None):
+            words += (f"--{flag}", value)
+    return shlex.join([PROGRAM, *words])
 
 
 def decision_log(arguments: Namespace) -> DecisionLog:

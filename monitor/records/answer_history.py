@@ -22,6 +22,7 @@ from monitor.text import without_secrets
 TYPES = (*bodies.DECIDING_TYPES, "session.thread_created")  # all that it needs of the primary
 HEADINGS = ("Time", "Agent", "Result", "By", "Call", "Reason")
 
+_IF_TAKEN = {True: "", None: " (unconfirmed)", False: " (not taken)"}
 _SUBJECTS = ("command", "file_path", "url", "query", "pattern")
 
 
@@ -133,17 +134,22 @@ class AnswerHistory:
         return min(lines, key=lambda line: not line.taken, default=None)
 
     def cells(self, decision: Decision) -> list[str]:
-        """What a table says of an answer, under every heading but the first."""
+        """As `cells`, with the agent named as in the tree."""
         threads = self.session.threads
         thread = threads.get(decision.thread)
-        by = f"rule {decision.rule}" if decision.rule else decision.by
-        return [
-            threads.label(thread) if thread else decision.agent or "",
-            decision.result,
-            by if decision.taken else f"{by} (unconfirmed)",
-            summary(decision.tool, decision.input),
-            decision.reason or "",
-        ]
+        return cells(decision, threads.label(thread) if thread else None)
+
+
+def cells(decision: Decision, agent: str | None = None) -> list[str]:
+    """What a table says of an answer, under every heading but the first."""
+    by = f"rule {decision.rule}" if decision.rule else decision.by
+    return [
+        agent or decision.agent or "",
+        decision.result,
+        by + _IF_TAKEN[decision.taken],
+        summary(decision.tool, decision.input),
+        decision.reason or "",
+    ]
 
 
 def summary(tool: str, given: dict[str, Any]) -> str:

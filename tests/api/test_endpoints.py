@@ -78,7 +78,8 @@ async def test_names_are_listed_and_need_not_be_unique(service, wiring):
 
 
 async def test_a_session_is_created_with_its_budget_and_first_message(service, wiring):
-    reply = await wiring.client().create("agent_demo", "env_demo", budget_cents=250, message="Go")
+    events = [{"type": "user.message", "content": [{"type": "text", "text": "Go"}]}]
+    reply = await wiring.client().create("agent_demo", "env_demo", 250, initial_events=events)
     session = service.sessions[reply["id"]]
     assert (session.budget, session.messages, session.status) == (250, ["Go"], "running")
 

@@ -34,6 +34,11 @@ async def test_commands_flags_and_files_are_completed(shell, tmp_path, monkeypat
         await terminal.shows("ready")
         for typed, completed in [
             ("deci", "decisions"),
+            ("sen", "send"),
+            ("interrupt --thr", "--thread"),
+            ("budget --rem", "--remove"),
+            ("arch", "archive"),
+            ("start --repo", "--repository"),
             ("list --status run", "list --status running"),
             ("list --js", "list --json"),
             ("replay sav", "replay saved.jsonl"),

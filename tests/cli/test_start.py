@@ -1,10 +1,15 @@
 import os
 
 import pytest
+from anthropic.types.beta import BetaManagedAgentsSession, SessionCreateParams
+from pydantic import TypeAdapter
 
+from monitor.notify.command import notify
+from monitor.protocol.repositories import GITHUB_TOKEN
 from tests.piped import piped
 from tests.terminal import PROGRAM, Terminal
 
+TOKEN = "ghp_TELLTALE0123456789"
 DETACH = ["start", "--detach", "--agent", "engineering lead", "--environment", "Sandbox"]
 
 
@@ -83,3 +88,96 @@ async def test_picking_can_be_given_up(service, wiring):
         status, lines = await terminal.ends()
     assert (status, service.sessions) == (1, {})
     assert "nothing was created" in lines[-1]
+
+
+async def test_a_graded_session_on_repositories_is_what_the_sdk_describes(
+    service, wiring, tmp_path
+):
+    (tmp_path / "rubric.md").write_bytes("\ufeff- Tests pass\r\n".encode())
+    status, out, err = await piped(
+        *DETACH,
+        *("--repository", " <git@github.com:acme/shop.git#fix/cart> ", "--repository", "acme/docs"),
+        *("--rubric", tmp_path / "rubric.md", "--metadata", "owner=ana", "Fix the cart"),
+        env=os.environ | {GITHUB_TOKEN: f'"{TOKEN}"\r\n'},
+    )
+    [session] = service.sessions.values()
+    assert (status, out, err) == (0, f"{session.id}\n", "")
+    body = service.received[-1].body
+    mounted = {"type": "github_repository", "authorization_token": TOKEN}
+    branch = {"type": "branch", "name": "fix/cart"}
+    assert body["resources"] == [
+        mounted | {"url": "https://github.com/acme/shop", "checkout": branch},
+        mounted | {"url": "https://github.com/acme/docs"},
+    ]
+    rubric = {"type": "text", "content": "- Tests pass\n"}
+    assert body["initial_events"] == [
+        {"type": "user.define_outcome", "description": "Fix the cart", "rubric": rubric}
+    ]
+    sdk_type = TypeAdapter(SessionCreateParams)
+    known = sdk_type.validate_python(body)  # which drops a field that the SDK does not have
+    assert known | {name: list(known[name]) for name in ("resources", "initial_events")} == body
+    record = BetaManagedAgentsSession.model_validate(await wiring.client().session(session.id))
+    assert [each.mount_path for each in record.resources] == ["/workspace/shop", "/workspace/docs"]
+    assert (record.metadata, record.status) == ({"owner": "ana"}, "running")
+
+
+async def test_no_other_variable_gives_the_token(service, wiring):
+    environment = os.environ | {"GITHUB_TOKEN": TOKEN, "GH_TOKEN": TOKEN}
+    await piped(*DETACH, "--repository", "acme/shop", env=environment)
+    assert "authorization_token" not in service.received[-1].body["resources"][0]
+
+
+async def test_the_token_is_masked_and_withheld(service, wiring, monkeypatch, tmp_path):
+    monkeypatch.setenv(GITHUB_TOKEN, TOKEN)
+    service.faults.refuse(400, on="post", message=f"Cannot clone with {TOKEN}")
+    status, _, err = await piped(*DETACH, "--repository", "a/b", "--log-file", tmp_path / "log")
+    assert (status, "Cannot clone with ‹" in err) == (1, True)
+    assert await notify(["sh", "-c", 'env > "$0"', str(tmp_path / "env")], {}) is None
+    assert TOKEN not in err + (tmp_path / "log").read_text() + (tmp_path / "env").read_text()
+
+
+@pytest.mark.parametrize(
+    ("words", "reason"),
+    [
+        (["--repository", "https://TELLTALE@github.com/a/b"], GITHUB_TOKEN),
+        (["--repo=https://me:TELLTALE@github.com/a/b"], "no flag --repo="),
+        (["Go", TOKEN], "left over"),
+        (["--github-token", TOKEN], GITHUB_TOKEN),
+        (["--repository", "a/shop", "--repository", "b/shop"], "/workspace/shop"),
+        (["--rubric", __file__], "give a message too"),
+        (["--metadata", "note=" + "x" * 513], "too long"),
+        ([f"--metadata=key{n}=x" for n in range(17)], "at most 16"),
+    ],
+)
+async def test_a_mistake_creates_nothing_and_repeats_no_token(service, wiring, words, reason):
+    status, _, err = await piped(*DETACH, *words)
+    assert (status, service.received, reason in err, "TELLTALE" in err) == (2, [], True, False)
+
+
+@pytest.mark.parametrize(
+    ("on_create", "expected"),
+    [
+        (lambda new: setattr(new, "queue_message", lambda *_: {}), "did not take"),
+        (lambda new: setattr(new, "deliver_messages", new.terminate), "terminated before it took"),
+        (lambda new: setattr(new, "deliver_messages", lambda: None), None),  # it is still queued
+        (lambda new: setattr(new, "on_message", lambda _: new.primary.rests()), None),
+    ],
+)
+async def test_it_fails_unless_the_session_took_the_message(service, wiring, on_create, expected):
+    service.on_create = on_create
+    status, out, err = await piped(*DETACH, "Go")
+    [session] = service.sessions.values()
+    assert (status, out) == (1 if expected else 0, f"{session.id}\n")
+    assert expected in err if expected else not err
+
+
+async def test_attached_it_fails_if_the_message_was_refused(service, wiring):
+    service.on_create = lambda _: service.faults.refuse(400, on="post", path="/events")
+    with Terminal(PROGRAM, "start", *DETACH[2:], "Go") as terminal:
+        await terminal.shows("400")
+        terminal.type("\x03")
+        status, lines = await terminal.ends()
+    [session] = service.sessions.values()
+    assert (status, session.messages) == (1, [])
+    assert session.id in "".join(lines)
+    assert "first message" in "".join(lines)

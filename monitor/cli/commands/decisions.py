@@ -1,32 +1,52 @@
-"""Print each answer in a session, and who or what gave it."""
+"""Print each answer in a session or, with no id, in this machine's log, and who gave it."""
 
-from argparse import ArgumentParser, Namespace
-from contextlib import aclosing
+import re
+import time
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from contextlib import suppress
+from datetime import datetime
 
-from monitor.cli import options
-from monitor.cli.output import json_line, local_time, table
+from monitor.cli import options, values
+
+_UNITS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_800}
+_PART_OF_A_SPAN = re.compile(r"(\d{1,9}(?:\.\d+)?) *([a-z]+) *", re.ASCII)
 
 
 def configure(parser: ArgumentParser) -> None:
-    options.session(parser)
+    options.session(parser, "?")
+    about = "only those since a span ago or a date, as in 24h, 7d or 2026-03-01"
+    parser.add_argument("--since", metavar="WHEN", type=_moment, help=about)
     options.json(parser)
     options.account(parser)
 
 
-async def run(arguments: Namespace) -> None:
-    from monitor.approvals.history import read_answer_history
-    from monitor.cli.wiring import client_for, decision_log
-    from monitor.protocol.wire import seconds
-    from monitor.records.answer_history import HEADINGS
+def run(arguments: Namespace) -> None:
+    from monitor.cli.decisions import print_log, print_session
 
-    async with aclosing(client_for(arguments)) as client:
-        (log := decision_log(arguments)).recover()
-        history = await read_answer_history(client, arguments.session, log)
-    if arguments.json:
-        for answer in history.answers():
-            json_line(dict(answer))
-    else:
-        rows = (
-            [local_time(seconds(each.time)), *history.cells(each)] for each in history.answers()
-        )
-        table(HEADINGS, rows, "Nothing has been answered in this session.")
+    (print_session if arguments.session else print_log)(arguments)
+
+
+def _moment(typed: str) -> float:
+    """In seconds since the epoch. A date without a zone is local, as the tables' times are."""
+    value = values.unwrapped(typed)
+    if (span := _span(value.lower().removesuffix(" ago"))) is not None:
+        return max(time.time() - span, 1)
+    with suppress(ValueError, OverflowError):
+        return max(datetime.fromisoformat(value.upper()).timestamp(), 1)
+    raise ArgumentTypeError(
+        f"'{typed}' is neither a span, such as 30m, 24h or 7d, nor a date, such as 2026-03-01 "
+        "or '2026-03-01 14:30'"
+    )
+
+
+def _span(typed: str) -> float | None:
+    """The seconds in 24h, 1h30m or 2 days."""
+    if _PART_OF_A_SPAN.sub("", typed):
+        return None
+    total = 0.0
+    for number, word in _PART_OF_A_SPAN.findall(typed):
+        spelled = (size for unit, size in _UNITS.items() if f"{unit}s".startswith(word))
+        if not (size := next(spelled, None)):
+            return None
+        total += float(number) * size
+    return total

@@ -2,48 +2,32 @@
 
 from collections import OrderedDict
 from collections.abc import Generator
+from contextlib import closing
 from hashlib import blake2b
 from pathlib import Path
 
 from monitor.approvals.deny_after import DENY_AFTER
-from monitor.cli.output import CommandError, say
-from monitor.cli.progress import progress_bar
+from monitor.cli.log_reading import logged_batches
 from monitor.protocol.events import parse_event
 from monitor.protocol.wire import Json, dumps
 from monitor.records.decisions import Decision
-from monitor.records.log_reader import LogReader
 from monitor.state.calls import Call
 from monitor.state.threads import Thread
 
 _RECENT = 10_000  # answers, among which the attempts to send one are taken to lie
-_MOST_NAMED = 20  # damaged lines
 
 
 def logged_answers(path: Path) -> Generator[Decision, None, None]:
     """Each allow or deny once, oldest first. A person's counts even if it could not be sent."""
-    damaged = 0
-
-    def report(line_number: int) -> None:
-        nonlocal damaged
-        if (damaged := damaged + 1) <= _MOST_NAMED:
-            say(f"{path}: line {line_number} is damaged, and is left out.")
-
-    reader = LogReader(path, Decision, on_damage=report)
     recent = OrderedDict[tuple[str, str, str], None]()
-    try:
-        with progress_bar() as progress:
-            for batch in reader.batches():
-                for each in filter(_is_an_answer, batch):
-                    if (key := (each.session, each.call, each.result)) not in recent:
-                        recent[key] = None
-                        yield each
-                while len(recent) > _RECENT:
-                    recent.popitem(last=False)
-                progress(reader.position, reader.size, "Reading the decision log")
-    except OSError as error:
-        raise CommandError(f"Cannot read {path}: {error.strerror}.") from None
-    if damaged > _MOST_NAMED:
-        say(f"{path}: {damaged - _MOST_NAMED:,} more lines are damaged.")
+    with closing(logged_batches(path, with_progress=True)) as batches:
+        for batch in batches:
+            for each in filter(_is_an_answer, batch):
+                if (key := (each.session, each.call, each.result)) not in recent:
+                    recent[key] = None
+                    yield each
+            while len(recent) > _RECENT:
+                recent.popitem(last=False)
 
 
 def _is_an_answer(decision: Decision) -> bool:

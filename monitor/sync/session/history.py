@@ -24,6 +24,7 @@ from monitor.protocol.wire import Json
 from monitor.state.order import Delivery
 from monitor.state.session import Session
 from monitor.state.threads import Thread
+from monitor.sync.names import Candidate, one_of
 from monitor.sync.session.seen import OVERLAP_SECONDS, Seen
 
 T = TypeVar("T")
@@ -96,6 +97,14 @@ class History:
         async with self._listing_threads:
             if not self.session.threads.are_listed:
                 await self.read_threads(priority)
+
+    async def find_thread(self, name: str, priority: Priority = Priority.VIEW) -> Thread:
+        """The thread with this id or label. Raises NoMatch, which lists the threads."""
+        await self.read_session(priority)
+        await self.read_threads(priority)
+        threads = self.session.threads
+        known = [Candidate(thread.id, threads.label(thread)) for thread in threads.all]
+        return threads.get_or_add(one_of(known, name, "thread").id)
 
     async def read_newest(self, priority: Priority) -> list[Event]:
         """One small page."""

@@ -10,7 +10,6 @@ from monitor.api.pace import Priority
 from monitor.protocol.events import Event, parse_event, parse_frame
 from monitor.state.order import Delivery
 from monitor.state.session import Session
-from monitor.sync.names import Candidate, one_of
 from monitor.sync.pacing import USUAL
 from monitor.sync.session.history import History
 from monitor.sync.session.seen import Seen
@@ -30,12 +29,11 @@ class Tail(Stream):
 
     async def find(self, name: str | None) -> None:
         """Read the session, and choose the thread with this id or label."""
-        await self._history.read_session(Priority.BULK)
-        await self._history.read_threads(Priority.BULK)
-        threads = self.session.threads
         if name:
-            known = [Candidate(thread.id, threads.label(thread)) for thread in threads.all]
-            self.thread = threads.get_or_add(one_of(known, name, "thread").id)
+            self.thread = await self._history.find_thread(name, Priority.BULK)
+        else:
+            await self._history.read_session(Priority.BULK)
+            await self._history.read_threads(Priority.BULK)
 
     async def run(self, take: Callable[[Event], None], say: Callable[[str], None]) -> str:
         """Returns how it ended. Raises ServiceError only where trying again cannot help."""
