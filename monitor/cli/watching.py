@@ -102,4 +102,4 @@ def _still_wait(count: int) -> str:
 
 
 def attach_command(session_id: str, arguments: Namespace) -> str:
-    return command_line(arguments, session_id) + " --read-only" * arguments.read_only
+    return command_line(arguments, session_id, *["--read-only"] * arguments.read_only)

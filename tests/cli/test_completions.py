@@ -35,10 +35,10 @@ async def test_commands_flags_and_files_are_completed(shell, tmp_path, monkeypat
         for typed, completed in [
             ("deci", "decisions"),
             ("sen", "send"),
-            ("interrupt --thr", "--thread"),
-            ("budget --rem", "--remove"),
+            ("interrupt --thr", "interrupt --thread"),
+            ("budget --rem", "budget --remove"),
             ("arch", "archive"),
-            ("start --repo", "--repository"),
+            ("start --repo", "start --repository"),
             ("list --status run", "list --status running"),
             ("list --js", "list --json"),
             ("replay sav", "replay saved.jsonl"),
