@@ -6,7 +6,7 @@ from collections.abc import Awaitable
 from typing import TypeVar
 
 from monitor.approvals.deny_after import deny_overdue
-from monitor.cli.output import CommandError, say
+from monitor.cli.output import CommandError, never_block_on_standard_error, say_with_time
 from monitor.notify.unattended import Unattended
 from monitor.supervisor import Supervisor
 from monitor.sync.fleet.schedule import PollSchedule
@@ -21,10 +21,14 @@ async def supervise(
 ) -> T:
     """Until the goal is reached. However it ends, every answer is logged."""
     fleet = supervisor.fleet
-    fleet.tell = lambda words, *, bad=False: say(words)
+    never_block_on_standard_error()
+    fleet.tell = lambda words, *, bad=False: say_with_time(words)
     supervisor.start()
     schedule.start()
-    fleet.tasks.supervise(Unattended(fleet, supervisor.inbox, arguments.notify_command).run)
+    unattended = Unattended(fleet, supervisor.inbox, arguments.notify_command)
+    if arguments.command == "watch":  # wait has a summary of its own
+        unattended.report_earlier_stops()
+    fleet.tasks.supervise(unattended.run)
     if (seconds := arguments.deny_after) is not None:
         fleet.tasks.supervise(lambda: deny_overdue(supervisor.inbox, seconds, fleet.pacing))
     reaching = asyncio.ensure_future(goal)
@@ -37,12 +41,12 @@ async def supervise(
     finally:
         reaching.cancel()
         for unsent in await supervisor.stop():
-            say(unsent)
+            say_with_time(unsent)
 
 
 async def for_ever(schedule: PollSchedule) -> None:
     """A goal that is never reached. It says when every session has been looked at."""
     while not (now := schedule.coverage).is_listed or now.checked + now.unreadable < now.total:
         await asyncio.sleep(0.1 + now.total / 2000)
-    say(f"Watching {counted(now.total, 'session')}.")
+    say_with_time(f"Watching {counted(now.total, 'session')}.")
     await asyncio.Event().wait()

@@ -1,19 +1,25 @@
 """Data goes to standard output and all else to standard error. Neither can control a terminal."""
 
+import atexit
 import os
+import shlex
 import stat
 import sys
+import time
 import unicodedata
+from argparse import Namespace
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import asynccontextmanager, contextmanager
 from datetime import datetime
 from io import TextIOWrapper
 from typing import TextIO
 
-from monitor.text import json_without_secrets, one_line, visible
+from monitor.cli.line_queue import LineQueue
+from monitor.text import counted, json_without_secrets, one_line, visible
 
 PROGRAM = "session-monitor"
 _WIDEST_PADDING = 48  # one long cell must not push every row's next column out of sight
+_queue: LineQueue | None = None  # for standard error, once it must not block
 
 
 class CommandError(Exception):
@@ -26,9 +32,39 @@ class CommandError(Exception):
 
 def say(words: str, end: str = "\n") -> None:
     """To standard error."""
-    with suppress(OSError):  # the terminal may have hung up
-        if sys.stderr:  # where it is closed, print would turn to standard output
+    if _queue:
+        _queue.put(_encoded(visible(words) + end))
+    elif sys.stderr:  # where it is closed, print would turn to standard output
+        try:
             print(visible(words), end=end, file=sys.stderr, flush=True)
+        except OSError:  # the reader has gone, or the terminal has hung up
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # or Python's flush at exit would fail too
+
+
+def say_with_time(words: str) -> None:
+    for line in words.split("\n"):
+        say(_with_time(line))
+
+
+def never_block_on_standard_error() -> None:
+    """From now on, lines that nobody reads are dropped and counted."""
+    global _queue
+
+    def note(count: int) -> bytes:
+        words = f"Dropped {counted(count, 'line')} while standard error was not being read."
+        return _encoded(f"{_with_time(words)}\n")
+
+    if sys.stderr and not _queue:
+        _queue = LineQueue(sys.stderr.fileno(), note)
+        atexit.register(_queue.flush)
+
+
+def _with_time(line: str) -> str:
+    return f"{local_time(time.time())} {line}"
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(sys.stderr.encoding, "backslashreplace")
 
 
 @contextmanager
@@ -36,6 +72,8 @@ def standard_output() -> Iterator[TextIO]:
     """A closed pipe raises BrokenPipeError, which ends the command quietly."""
     if not isinstance(sys.stdout, TextIOWrapper):
         raise CommandError("Standard output is closed: leave it open, or send it to /dev/null.")
+    if _queue:
+        _queue.flush()  # both may go to one terminal
     try:
         sys.stdout.reconfigure(encoding="utf-8")
         yield sys.stdout
@@ -95,6 +133,13 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str | None]], if_none
     for line in lines:
         padded = (cell + " " * (to - _width(cell)) for cell, to in zip(line, widths, strict=True))
         show("  ".join(padded).rstrip())
+
+
+def command_line(arguments: Namespace, *words: str) -> str:
+    """A command to suggest, for the account that this one uses."""
+    flags = {f"--{flag}": getattr(arguments, flag, None) for flag in ("profile", "workspace")}
+    account = (word for flag, value in flags.items() if value for word in (flag, value))
+    return shlex.join([PROGRAM, *words, *account])
 
 
 def local_time(at: float | None) -> str:

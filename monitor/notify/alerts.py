@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from math import inf
@@ -10,12 +10,12 @@ from math import inf
 from monitor.api.errors import ServiceError
 from monitor.api.pace import Priority
 from monitor.approvals.inbox import Inbox
-from monitor.approvals.warnings import has_unread_scripts, request_warnings
+from monitor.approvals.warnings import has_unread_scripts
 from monitor.notify.command import notify
+from monitor.notify.description import LISTED, describe, with_details
 from monitor.protocol.wire import Json
 from monitor.state.activity import Activity, last_status, threads_that
 from monitor.state.failures import error_text, what_stopped
-from monitor.state.requests import Request
 from monitor.state.session import Session
 from monitor.state.stalls import may_be_silent, stalls
 from monitor.state.standing import Cause, SessionState, has_finished, overdue_results, standing
@@ -26,7 +26,6 @@ from monitor.text import counted, one_line
 
 _GATHERING = 0.5  # so that requests which come together are counted together
 _SILENCE_CHECK = 30.0  # silence brings no event to notice it by
-_LISTED = 25
 _FOR_SCRIPTS = 5.0  # seconds that an alert waits for the warnings of the scripts that are named
 _FATAL = (Cause.TERMINAL_ERROR, Cause.RETRIES_EXHAUSTED, Cause.REFUSAL)  # the turn never ended
 _NEED_A_PERSON = ("request", "result", "stalled", "unreadable")
@@ -61,6 +60,8 @@ class Alerts:
         self._due: dict[tuple[LiveSession, str], float] = {}
         self._silence_checked_at = -inf
         self._reading: asyncio.Task[None] | None = None
+        # Told of each session whose past raises no alert, when it is first read.
+        self.on_found: list[Callable[[Session], None]] = []
         fleet.on_change.append(self._changed.add)
 
     def due(self, now: float) -> list[Alert]:
@@ -84,16 +85,18 @@ class Alerts:
         for live, kind in ripe:
             del self._due[live, kind]
             if (known := self._known.get(live.session.id)) and (facts := known.facts.get(kind)):
-                alerts.append(Alert(live.session, kind, self._words(live.session, kind, facts)))
-        for alert in alerts if self._command else ():
-            self._fleet.tasks.start(self._run_command(self.description(alert)))
+                words = self._words(live.session, kind, facts)
+                alerts.append(Alert(live.session, kind, words))
+                if self._command:
+                    description = describe(live.session, kind, words, self._inbox)
+                    self._fleet.tasks.start(self._run_command(description, live))
         return alerts
 
     def _delay(self, live: LiveSession, kind: str) -> float:
         listed = (
             self._inbox.requests_in(live.session) if self._command and kind == "request" else []
         )
-        return _FOR_SCRIPTS if any(map(has_unread_scripts, listed[:_LISTED])) else 0
+        return _FOR_SCRIPTS if any(map(has_unread_scripts, listed[:LISTED])) else 0
 
     async def _read_quiet_children(self, live: LiveSession) -> None:
         """A child that is off screen is not read, and only reading it shows that it is silent."""
@@ -118,6 +121,8 @@ class Alerts:
             known = _Known(0, defaultdict(dict))  # all that it has done is news
         facts = self._facts(live, known.since if known else session.newest)
         gathering = _GATHERING if known else 0
+        for listener in () if known else self.on_found:
+            listener(session)
         # Of how things stood at first, only what still needs a person is told.
         known = known or _Known(session.newest, facts | {kind: {} for kind in _NEED_A_PERSON})
         for kind, present in facts.items():
@@ -137,7 +142,7 @@ class Alerts:
         is_over = (ended or has_finished(session)) and stands.cause not in _FATAL
         waiting = [request.call.id for request in self._inbox.requests_in(session)]
         # Where all is told, a request past the end of the list is told again once it is on it.
-        listed = [] if self._burst_gap else [(call,) for call in waiting[:_LISTED]]
+        listed = [] if self._burst_gap else [(call,) for call in waiting[:LISTED]]
         return {
             "request": dict.fromkeys([*waiting, *listed, *session.approvals.waiting.unread], ""),
             "result": {
@@ -165,21 +170,8 @@ class Alerts:
             return f"{counted(self._inbox.count_in(session), 'approval')} waiting{who}"
         return "; ".join(said[:3]) + (f"; and {len(said) - 3:,} more" if said[3:] else "")
 
-    def description(self, alert: Alert) -> Json:
-        """What --notify-command is given. It holds no tool input, which may be sent anywhere."""
-        session = alert.session
-        return {
-            "version": 1,
-            "kind": alert.kind,
-            "message": alert.words,
-            "session": session.id,
-            "title": session.title and one_line(session.title),
-            "waiting": self._inbox.count_in(session),
-            "requests": list(map(_described, self._inbox.requests_in(session)[:_LISTED])),
-        }
-
-    async def _run_command(self, description: Json) -> None:
-        if trouble := await notify(self._command, description):
+    async def _run_command(self, description: Json, live: LiveSession) -> None:
+        if trouble := await notify(self._command, await with_details(description, live)):
             self._fleet.tell(f"--notify-command {trouble}.", bad=True)
 
 
@@ -208,13 +200,3 @@ def _how_it_stopped(session: Session) -> str:
     if now.state is SessionState.FINISHED:
         return "The session finished"
     return f"The session stopped: {now.words}"
-
-
-def _described(request: Request) -> Json:
-    return {
-        "call": request.call.id,
-        "thread": request.thread.id or None,
-        "agent": request.asker,
-        "tool": one_line(request.call.use.tool),
-        "flags": request_warnings(request),
-    }

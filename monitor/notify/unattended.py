@@ -4,9 +4,12 @@ import asyncio
 import time
 from collections.abc import Sequence
 
-from monitor.approvals.answers import Answer, Recorded
+from monitor.approvals.answers import Answer, Failed, Recorded
 from monitor.approvals.inbox import Inbox
 from monitor.notify.alerts import Alerts
+from monitor.records.answer_history import summary
+from monitor.state.session import Session
+from monitor.state.standing import SessionState, standing
 from monitor.sync.fleet.fleet import Fleet
 from monitor.text import one_line
 
@@ -23,19 +26,36 @@ class Unattended:
         self._troubles: set[str] = set()
         self._inbox.on_concluded.append(self._report)
 
+    def report_earlier_stops(self) -> None:
+        """In a line only: the notify command would hear of them again at every launch."""
+        self._alerts.on_found.append(self._report_earlier_stop)
+
     async def run(self) -> None:
         fleet = self._fleet
         while True:
             for alert in self._alerts.due(time.monotonic()):
-                fleet.tell(f"{one_line(alert.session.id)}: {alert.words}")
+                fleet.tell(f"{_named(alert.session)}: {alert.words}")
             self._report_troubles()
             await asyncio.sleep(_TICK * (1 + len(fleet.sessions) / 500))
 
+    def _report_earlier_stop(self, session: Session) -> None:
+        if (stands := standing(session)).state is SessionState.FAILED:
+            self._fleet.tell(f"{_named(session)}: The session had already failed: {stands.words}")
+        elif session.is_at_budget and stands.state is not SessionState.FINISHED:
+            self._fleet.tell(f"{_named(session)}: The session was already at its budget")
+
     def _report(self, answer: Answer) -> None:
-        if isinstance(answer.state, Recorded):
+        """The inbox says why an answer failed."""
+        if isinstance(answer.state, Recorded | Failed):
             request, verb = answer.request, "allowed" if answer.verdict == "allow" else "denied"
-            what = f"{request.asker}'s {request.call.use.tool} ({request.call.id})"
-            self._fleet.tell(one_line(f"{request.session.id}: {verb} {what} by {answer.rule}", 600))
+            if isinstance(answer.state, Failed):
+                verb = f"tried to {answer.verdict}"
+            call, asker = request.call, one_line(request.asker, 60)
+            what = one_line(summary(call.use.tool, call.use.input), exact=True)
+            self._fleet.tell(
+                f"{_named(request.session)}: {verb} {asker}'s {what} ({one_line(call.id)}) "
+                f"by {one_line(answer.rule or answer.by)}"
+            )
 
     def _report_troubles(self) -> None:
         """Once each, though their words change with every try."""
@@ -44,7 +64,15 @@ class Unattended:
         troubles["The list"] = self._fleet.list_trouble
         present = {what for what, why in troubles.items() if why}
         for what in present - self._troubles:
-            self._fleet.tell(f"{one_line(what)}: {troubles[what]}", bad=True)
+            self._fleet.tell(f"{self._name(what)}: {troubles[what]}", bad=True)
         for what in self._troubles.intersection(troubles) - present:
-            self._fleet.tell(f"{one_line(what)}: all is well again.")
+            self._fleet.tell(f"{self._name(what)}: all is well again.")
         self._troubles = present
+
+    def _name(self, what: str) -> str:
+        live = self._fleet.sessions.get(what)
+        return _named(live.session) if live else what
+
+
+def _named(session: Session) -> str:
+    return one_line(session.id) + (f" ({one_line(session.title, 60)})" if session.title else "")

@@ -38,6 +38,8 @@ async def ending_of(live: LiveSession, grace: float) -> Standing:
 
 
 async def last_message(live: LiveSession) -> str | None:
-    if not (last_words(live.session.primary) or live.session.ended == "deleted"):
+    """Without a stream, a message that is known may not be the last."""
+    is_known = live.is_live and last_words(live.session.primary)
+    if not (is_known or live.session.ended == "deleted"):
         await live.history.read_back(Priority.VIEW, at_least(1), types=["agent.message"], limit=1)
     return last_words(live.session.primary)
