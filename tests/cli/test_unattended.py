@@ -169,7 +169,7 @@ async def test_wait_tells_how_it_ended(session, wiring, words):
     ends(session)
     status, out, err = await piped("wait", session.id)
     assert (status, out) == (code, "Two lines\nof report.\n")
-    assert err.endswith(f"{session.id}: {words}\n")
+    assert err.splitlines()[-2] == f"{session.id}: {words}"
 
 
 async def test_wait_keeps_its_code_when_its_reader_has_left(session, wiring):

@@ -1,12 +1,14 @@
-"""List the sessions that are not archived, newest first."""
+"""List the sessions that are not archived, newest first.
+
+A session that has failed, is at its budget or has finished is "idle" here. `status` tells which.
+"""
 
 from argparse import ArgumentParser, Namespace
 from contextlib import aclosing
 from typing import TYPE_CHECKING, Any
 
 from monitor.cli import options
-from monitor.cli.output import json_line, local_time, table
-from monitor.protocol.money import dollars
+from monitor.cli.output import PROGRAM, json_line, local_time, say, table
 
 if TYPE_CHECKING:
     from monitor.protocol.resources import SessionInfo
@@ -25,6 +27,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 async def run(arguments: Namespace) -> None:
+    from monitor.cli.rows import cost
     from monitor.cli.wiring import client_for
     from monitor.sync.fleet.scope import Scope
 
@@ -36,9 +39,12 @@ async def run(arguments: Namespace) -> None:
             if arguments.json and info.id not in rows:
                 json_line(record)
             created, agent = local_time(info.created_at), record["agent"]
-            rows[info.id] = [info.id, info.status, created, _cost(record), agent, info.title]
+            spent = cost(record["cost_cents"], record["budget_cents"])
+            rows[info.id] = [info.id, info.status, created, spent, agent, info.title]
     if not arguments.json:
         table(_HEADINGS, rows.values(), "No sessions.")
+        if any(status == "idle" for _, status, *_ in rows.values()):
+            say(f"Idle can be waiting, failed, at its budget or finished: see `{PROGRAM} status`.")
 
 
 def _record(info: "SessionInfo") -> dict[str, Any]:
@@ -55,8 +61,3 @@ def _record(info: "SessionInfo") -> dict[str, Any]:
         "budget_cents": cap and cap.cents,
         "created": info.created_at and timestamp(info.created_at),
     }
-
-
-def _cost(record: dict[str, Any]) -> str:
-    spent, cap = record["cost_cents"], record["budget_cents"]
-    return ("-" if spent is None else dollars(spent)) + (f"/{dollars(cap)}" if cap else "")

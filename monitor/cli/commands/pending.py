@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 from contextlib import aclosing, suppress
+from math import inf
 from typing import TYPE_CHECKING
 
 from monitor.cli import options
@@ -9,6 +10,7 @@ from monitor.cli.output import json_line, local_time, say, table
 
 if TYPE_CHECKING:
     from monitor.state.requests import Request
+    from monitor.sync.session.following import LiveSession
 
 _HEADINGS = ("session", "call", "since", "agent", "warnings", "request")
 
@@ -24,8 +26,17 @@ def configure(parser: ArgumentParser) -> None:
 async def run(arguments: Namespace) -> int:
     from monitor.approvals.warnings import read_scripts
     from monitor.cli.wiring import client_for
+    from monitor.state.requests import open_requests
     from monitor.sync.fleet.scope import Scope
     from monitor.sync.fleet.survey import survey
+
+    requests: list[Request] = []
+
+    async def visit(live: "LiveSession") -> None:
+        if live.checked_at:
+            found = [each for each in open_requests(live.session) if not each.wants_result]
+            await read_scripts(live, found)
+            requests.extend(found)
 
     if arguments.sessions and arguments.agents:
         arguments.parser.error("give ids or --agent, not both")
@@ -33,7 +44,8 @@ async def run(arguments: Namespace) -> int:
         scope = await Scope.resolve(
             client, arguments.sessions, arguments.agents, arguments.metadata
         )
-        requests, problems = await survey(client, read_scripts, scope, say)
+        problems = await survey(client, scope, visit, say)
+    requests.sort(key=lambda request: request.call.event.at or inf)
     with suppress(BrokenPipeError):  # the exit code still counts
         if arguments.json:
             for request in requests:

@@ -1,0 +1,42 @@
+"""Show how each session stands: waiting, failed, at its budget, finished and so on.
+
+With no ids, every session that is not archived, those that need you first. It sends nothing.
+"""
+
+from argparse import ArgumentParser, Namespace
+from contextlib import aclosing, suppress
+
+from monitor.cli import options
+from monitor.cli.output import json_line, say, table
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.session(parser, nargs="*")
+    options.agent(parser)
+    options.metadata(parser)
+    options.json(parser)
+    options.account(parser)
+
+
+async def run(arguments: Namespace) -> int:
+    from monitor.cli.rows import HEADINGS, cells, record
+    from monitor.cli.wiring import client_for
+    from monitor.sync.fleet.scope import Scope
+    from monitor.sync.fleet.statuses import read_rows
+
+    if arguments.sessions and arguments.agents:
+        arguments.parser.error("give ids or --agent, not both")
+    async with aclosing(client_for(arguments)) as client:
+        scope = await Scope.resolve(
+            client, arguments.sessions, arguments.agents, arguments.metadata
+        )
+        rows, problems = await read_rows(client, scope, say, counts_all=arguments.json)
+    with suppress(BrokenPipeError):  # the exit code still counts
+        if arguments.json:
+            for row in rows:
+                json_line(record(row))
+        else:
+            table(HEADINGS, map(cells, rows), "No sessions.")
+    for problem in problems:
+        say(problem)
+    return 1 if problems else 0
