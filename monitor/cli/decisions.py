@@ -8,7 +8,7 @@ from itertools import chain
 
 from monitor.approvals.history import read_answer_history
 from monitor.cli.log_reading import logged_batches
-from monitor.cli.output import json_line, local_time, table
+from monitor.cli.output import json_lines, local_time, table
 from monitor.cli.wiring import client_for, decision_log
 from monitor.protocol.wire import seconds
 from monitor.records.answer_history import HEADINGS, AnswerHistory, cells
@@ -26,8 +26,7 @@ def print_session(arguments: Namespace) -> None:
     history = asyncio.run(read())
     answers = _since(arguments.since, history.answers())
     if arguments.json:
-        for each in answers:
-            json_line(dict(each))
+        json_lines(map(dict, answers))
     else:
         rows = ([_time(each), *history.cells(each)] for each in answers)
         table(HEADINGS, rows, f"Nothing has been answered in this session{_span(arguments)}.")
@@ -39,8 +38,7 @@ def print_log(arguments: Namespace) -> None:
     batches = logged_batches(log.path, with_progress=False)
     if arguments.json:
         for batch in batches:
-            for each in _since(arguments.since, batch):
-                json_line(dict(each))
+            json_lines(map(vars, _since(arguments.since, batch)))
     else:
         answers = _since(arguments.since, chain.from_iterable(batches))
         rows = ([_time(each), each.session, *cells(each)] for each in answers)

@@ -12,12 +12,14 @@ from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from datetime import datetime
 from io import TextIOWrapper
+from itertools import islice
 from typing import TextIO
 
 from monitor.cli.line_queue import LineQueue
 from monitor.text import counted, json_without_secrets, one_line, visible
 
 PROGRAM = "session-monitor"
+_ROWS_AT_ONCE = 1000
 _WIDEST_PADDING = 48  # one long cell must not push every row's next column out of sight
 _queue: LineQueue | None = None  # for standard error, once it must not block
 
@@ -116,23 +118,38 @@ def show(text: str) -> None:
 
 
 def json_line(record: object) -> None:
+    json_lines([record])
+
+
+def json_lines(records: Iterable[object]) -> None:
     from monitor.protocol.wire import dumps  # with pydantic, which --help can do without
 
-    show(json_without_secrets(dumps(record, separators=(",", ":"))))
+    if lines := [json_without_secrets(dumps(each, separators=(",", ":"))) for each in records]:
+        show("\n".join(lines))
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str | None]], if_none: str = "") -> None:
-    """A line to a row, or `if_none` on standard error. Put the longest column last."""
-    cells = [[one_line(cell or "-", exact=True) for cell in row] for row in rows]
-    if not cells:
+    """A line to a row, or `if_none` on standard error. Put the longest column last.
+
+    Rows are printed in batches, so that any number fit in memory. A later batch can widen a column.
+    """
+    cells = ([one_line(cell or "-", exact=True) for cell in row] for row in rows)
+    if not (lines := list(islice(cells, _ROWS_AT_ONCE))):
         if if_none:
             say(if_none)
         return
-    lines = [[heading.upper() for heading in headings], *cells]
-    widths = [min(max(map(_width, column)), _WIDEST_PADDING) for column in zip(*lines, strict=True)]
-    for line in lines:
-        padded = (cell + " " * (to - _width(cell)) for cell, to in zip(line, widths, strict=True))
-        show("  ".join(padded).rstrip())
+    lines.insert(0, [heading.upper() for heading in headings])
+    widths = [0] * len(headings)
+    while lines:
+        for index, column in enumerate(zip(*lines, strict=True)):
+            widths[index] = min(max(widths[index], *map(_width, column)), _WIDEST_PADDING)
+        show("\n".join(_padded(line, widths) for line in lines))
+        lines = list(islice(cells, _ROWS_AT_ONCE))
+
+
+def _padded(line: Sequence[str], widths: Sequence[int]) -> str:
+    cells = (cell + " " * (to - _width(cell)) for cell, to in zip(line, widths, strict=True))
+    return "  ".join(cells).rstrip()
 
 
 def command_line(arguments: Namespace, *words: str) -> str:
@@ -157,5 +174,7 @@ def size(count: int | None) -> str:
 
 def _width(text: str) -> int:
     """In a terminal's cells. Rich can tell too, but is slow to import."""
+    if text.isascii():
+        return len(text)
     spacing = (each for each in text if unicodedata.category(each) not in ("Mn", "Me", "Cf"))
     return sum(1 + (unicodedata.east_asian_width(each) in "WF") for each in spacing)

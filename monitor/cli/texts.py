@@ -10,7 +10,8 @@ def add_message(parser: ArgumentParser, what: str, *, required: bool) -> None:
     either = parser.add_mutually_exclusive_group(required=required).add_argument
     about = f"{what}, or - to read it from standard input"
     typed = either("message", metavar="MESSAGE", nargs="?", type=_typed, help=about)
-    typed.nargs = None  # with "?", argparse would not look for it after a flag that follows an id
+    if required:  # with "?", argparse would not look for it after a flag that follows the id
+        typed.nargs = None
     either("--message-file", metavar="FILE", type=text_of, help=f"read {what} from FILE")
 
 

@@ -1,4 +1,7 @@
+import os
+import sys
 import time
+import tracemalloc
 from datetime import datetime
 
 import pytest
@@ -54,3 +57,25 @@ def test_a_doubtful_moment_is_refused(capsys, typed):
     with pytest.raises(SystemExit):
         parse(["decisions", "--since", typed])
     assert "neither a span" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("flags", [[], ["--json"]])
+def test_memory_does_not_grow_with_the_log(monkeypatch, tmp_path, flags):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+    log, arguments = shared_log(), parse(["decisions", *flags])
+    log.append(decision())
+    line = log.path.read_bytes()
+
+    def peak(lines):
+        log.path.write_bytes(line * lines)
+        tracemalloc.start()
+        try:
+            arguments.run(arguments)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    with open(os.devnull, "w") as nowhere, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", nowhere)
+        arguments.run(arguments)  # so that imports are not counted
+        assert peak(6000) < 1.5 * peak(1500)
