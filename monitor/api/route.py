@@ -11,12 +11,14 @@ import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from ipaddress import ip_address, ip_network
 from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
 import httpx
 import truststore
 
+from monitor.api.connections import Connections
 from monitor.api.errors import ServiceError
 from monitor.api.variables import setting
 from monitor.text import keep_secret, one_line
@@ -34,16 +36,14 @@ class Route:
     proxy_variable: str = ""
     certificates: ssl.SSLContext | None = None
 
-    def open(self) -> httpx.AsyncHTTPTransport:
+    def open(self) -> Connections:
         # The system's store is not read until the first handshake.
         trust = self.certificates or truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         proxy = None
         if self.proxy:
             is_secure = self.proxy.scheme == "https"
             proxy = httpx.Proxy(self.proxy, ssl_context=trust if is_secure else None)
-        # No request waits for a connection. Few are kept, as httpx polls each at every request.
-        limits = httpx.Limits(max_connections=None, max_keepalive_connections=20)
-        return httpx.AsyncHTTPTransport(verify=trust, proxy=proxy, limits=limits)
+        return Connections(partial(httpx.AsyncHTTPTransport, verify=trust, proxy=proxy))
 
     def failure(self, host: str, why: str) -> str:
         """A sentence for a link that failed, which names the setting that is most to blame."""

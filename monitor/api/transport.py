@@ -69,21 +69,18 @@ class Transport:
         }
         if settings.workspace:
             headers["anthropic-workspace-id"] = settings.workspace
-        client = partial(
-            httpx.AsyncClient,
+        self._http = httpx.AsyncClient(
+            transport=settings.route.open(),
             base_url=settings.url,
             headers=headers,
             timeout=httpx.Timeout(settings.patience, connect=_TO_CONNECT),
             follow_redirects=False,  # the credential would go along
             trust_env=False,
         )
-        # A pool's work grows with the square of its size, so streams have their own.
-        self._http, self._streams = (client(transport=settings.route.open()) for _ in range(2))
         self._host = self._http.base_url.netloc.decode()
 
     async def aclose(self) -> None:
         await self._http.aclose()
-        await self._streams.aclose()
 
     async def get(self, path: str, params: Params, priority: Priority) -> Json:
         request = self._http.build_request("GET", path, params=params)
@@ -185,8 +182,7 @@ class Transport:
         try:
             # httpx would wait for ever for a SOCKS proxy's greeting.
             async with asyncio.timeout(2 * request.extensions["timeout"]["read"]):
-                http = self._streams if request.headers["accept"] == _EVENTS else self._http
-                response = await http.send(request, stream=True)
+                response = await self._http.send(request, stream=True)
         except TimeoutError:
             raise httpx.ReadTimeout("") from None
         log.info("%s %s: %s", request.method, request.url.raw_path.decode(), response.status_code)

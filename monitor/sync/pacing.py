@@ -25,12 +25,13 @@ class Pacing:
 
     # Many sessions
     telling: float = 0.5  # over which changes to sessions that are not open are told as one
-    listing: float = 5  # between lists of the newest and the running sessions
+    listing: float = 5  # between lists of the newest sessions, and of the running ones
     sweep: float = 10  # at least, between the starts of two lists of all sessions
     sweep_page: float = 0.5  # between their pages: at most 120 reads a minute
     polling: float = 0.4  # between checks of working sessions: at most 150 a minute
     polled_check: float = 10  # at least, between two checks of one that has no stream
-    streamed_check: float = 90  # between two checks of one whose stream may have fallen silent
+    streamed_check: float = 90  # at least, between two checks of one that has a stream
+    stream_retry: float = 30  # before a stream that was refused is tried again
     rotation: float = 3  # between checks of resting sessions, when there are few
     lingering: float = 60  # of the stream of a session that has stopped working
 

@@ -59,7 +59,9 @@ class LiveSession:
         self._check_failed: str | None = None
         self.tasks, self.pacing = tasks, pacing
         self._depth_tasks = tasks.subgroup()  # stopped when the depth changes
-        self._stream: SessionStream | None = None
+        self.stream: SessionStream | None = None
+        # If it is set, a stream that is not for a screen waits to be given its turn to connect.
+        self.on_stream_waits: Callable[[LiveSession], None] | None = None
         self._failure: Failed | None = None
         self._reading_words: dict[Thread, tuple[object, asyncio.Task[None]]] = {}
         self._report: tuple[object, Report] | None = None  # with the stop that it was read at
@@ -69,7 +71,7 @@ class LiveSession:
     def link(self) -> Link:
         if ended := self.session.ended:
             return Ended(ended)
-        stream = self._stream if self.session.info else None
+        stream = self.stream if self.session.info else None
         return self._failure or (stream.link if stream else Connecting())
 
     @property
@@ -110,7 +112,7 @@ class LiveSession:
         earlier, self._depth_tasks = self._depth_tasks, self.tasks.subgroup()
         if self.is_live and self.checked_at:
             self.checked_at = self.history.clock()
-        self.depth, self.children, self._stream, self._failure = depth, None, None, None
+        self.depth, self.children, self.stream, self._failure = depth, None, None, None
         self._reading_words.clear()
         self.tasks.start(self._wind_up(earlier))
         if depth is Depth.OPEN:
@@ -129,10 +131,23 @@ class LiveSession:
 
     def _new_stream(self, fill_gap: Callable[[bool], Awaitable[None]]) -> SessionStream:
         previews = self.depth is Depth.OPEN
-        self._stream = SessionStream(
-            self.history, self._depth_tasks, self.pacing, fill_gap, previews=previews
+        self.stream = SessionStream(
+            self.history,
+            self._depth_tasks,
+            self.pacing,
+            fill_gap,
+            previews=previews,
+            ask_for_turn=self._ask_for_turn,
         )
-        return self._stream
+        return self.stream
+
+    def _ask_for_turn(self) -> bool:
+        if not (self.depth is Depth.STREAMED and self.stream and self.on_stream_waits):
+            return False
+        if self.checked_at and self.stream.live_until:
+            self.checked_at = max(self.checked_at, self.stream.live_until)
+        self.on_stream_waits(self)
+        return True
 
     # Open
 
@@ -208,8 +223,9 @@ class LiveSession:
         return len(self.session.primary.transcript.by_id) > most and not self.history.walks
 
     async def _check_once_open(self, _: bool) -> None:
-        listing = partial(self.history.know_threads, Priority.VIEW)
-        await self.history.persist("the requests", partial(self.check, Priority.VIEW))
+        priority = self.stream.priority if self.stream else Priority.VIEW
+        listing = partial(self.history.know_threads, priority)
+        await self.history.persist("the requests", partial(self.check, priority))
         await self.history.persist("the threads", listing)
 
     async def check(self, priority: Priority, *, may_be_gone: bool = False) -> None:
@@ -219,9 +235,9 @@ class LiveSession:
             if may_be_gone or session.info is None:
                 await history.read_session(priority)
             if session.ended != "deleted":
-                catch_up = self._stream.check if self._stream and self.is_live else history.catch_up
+                catch_up = self.stream.check if self.stream and self.is_live else history.catch_up
                 await find_requests(history, priority, catch_up if self.checked_at else None)
-                for child in self._quiet_children():
+                for child in self.quiet_children:
                     await history.read_child(child, priority)
         except ServiceError as error:
             if error.status == 404 and session.info and not may_be_gone:
@@ -246,16 +262,17 @@ class LiveSession:
             )
         return session.approvals.calls.get(call_id)
 
-    def _quiet_children(self) -> list[Thread]:
+    @property
+    def quiet_children(self) -> list[Thread]:
         """Only its own events show whether one that tells the primary nothing is silent."""
         session, long_ago = self.session, self.history.clock() - SILENCE
-        working = (t for t in session.threads.all[1:] if self._stream and is_working(session, t))
+        working = (t for t in session.threads.all[1:] if self.stream and is_working(session, t))
         quiet = [t for t in working if max(last_sign(session, t), t.read_until) < long_ago]
         return quiet[:_QUIET_CHILDREN]
 
     def _trim(self) -> None:
         if self.depth is not Depth.OPEN and not self.history.walks:
-            self.session.trim(_RECENT if self._stream else 0, denied_tries(self.session))
+            self.session.trim(_RECENT if self.stream else 0, denied_tries(self.session))
 
     # For the screens
 

@@ -20,7 +20,7 @@ from monitor.state.threads import Thread
 from monitor.sync.pacing import Pacing
 from monitor.sync.session.history import History
 from monitor.sync.session.link import Connecting, Link, Live, Reconnecting
-from monitor.sync.tasks import Tasks
+from monitor.sync.tasks import Tasks, until
 
 _AT_ONCE = 0.002  # a frame that comes sooner than this was already in the buffer
 
@@ -128,12 +128,40 @@ class SessionStream(Stream):
         fill_gap: Callable[[bool], Awaitable[None]],
         *,
         previews: bool,
+        ask_for_turn: Callable[[], bool] = lambda: False,
     ) -> None:
-        """`fill_gap` is told whether reading had begun before the connection opened."""
+        """`fill_gap` is told whether reading had begun before the connection opened.
+
+        While `ask_for_turn` returns True, each connection waits for `take_turn`.
+        """
         super().__init__(history, history.session.primary, pacing)
         self._tasks, self._fill_gap, self._previews = tasks, fill_gap, previews
         self._priority = Priority.APPROVALS if previews else Priority.VIEW
         self.link: Link = Connecting()
+        self.failed_openings = 0  # in a row
+        self.live_until: float | None = None  # when a live connection last closed cleanly
+        self._ask_for_turn, self._has_turn = ask_for_turn, asyncio.Event()
+
+    async def take_turn(self, priority: Priority) -> None:
+        """Let it connect once, and wait until it is live or has failed."""
+        self._priority, before = priority, self.link
+        self._has_turn.set()
+        await until(
+            self.session.changes,
+            lambda: self.link is not before or self._history.troubles or self._is_over(),
+            self._history.client.settings.patience,
+        )
+
+    @property
+    def priority(self) -> Priority:
+        return self._priority
+
+    async def _connect(self) -> bool:
+        if not (self._is_over() or self._has_turn.is_set()) and self._ask_for_turn():
+            await self._has_turn.wait()
+        self._has_turn.clear()
+        self.failed_openings += 1  # until it is read
+        return await super()._connect()
 
     async def check(self, priority: Priority = Priority.APPROVALS) -> bool:
         """Catch up. False if that shows the stream to have fallen silent, and it is dropped."""
@@ -148,6 +176,7 @@ class SessionStream(Stream):
         return True
 
     async def _read(self, frames: AsyncIterator[Any], delivery: Delivery) -> None:
+        self.failed_openings = 0
         filling = self._tasks.supervise(partial(self._go_live, self._history.has_begun))
         self.session.changes.announce()
         try:
@@ -161,6 +190,8 @@ class SessionStream(Stream):
         self.session.changes.announce()
 
     def _closed(self) -> None:
+        if isinstance(self.link, Live) and not self.error:
+            self.live_until = self._history.clock()
         since = self.link.since if isinstance(self.link, Reconnecting) else self._history.clock()
         self.link = Reconnecting(since, str(self.error) if self.error else None)
 
