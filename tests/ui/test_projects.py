@@ -64,7 +64,7 @@ async def test_a_changed_list_row_is_judged_again(infra, wiring, policy):
     call = infra.primary.asks("bash", command="pytest")
     await wiring.watch(policy=policy)
     await until(lambda: wiring.queue == [call.id])
-    infra.resources, infra.title = resources, "Roll out the shop"
+    infra.resources = resources
     await until(lambda: call.answer)
     assert [answer.result for answer in infra.answers] == ["allow"]
 

@@ -191,4 +191,4 @@ def _digest(row: dict[str, Any]) -> int:
     stats = row.get("stats")
     active = stats.get("active_seconds") if isinstance(stats, dict) else None
     said = map(row.get, ("status", "updated_at", "usage", "title", "budget", "archived_at"))
-    return hash(repr((*said, active, row.get("metadata"))))
+    return hash(repr((*said, active, row.get("metadata"), row.get("resources"))))
