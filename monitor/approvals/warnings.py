@@ -7,14 +7,16 @@ are not in state, so `read_scripts` fetches them.
 import asyncio
 import re
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from monitor.api.errors import ServiceError
 from monitor.policy.effects.shell.lines import words_in
-from monitor.policy.effects.warnings import warnings, warnings_in_script
+from monitor.policy.effects.warnings import warnings, warnings_among, warnings_in_script
 from monitor.policy.policy import Circumstances
 from monitor.policy.rules.projects import details_of
-from monitor.policy.scripts import Script, runs_a_file, scripts_run
+from monitor.policy.scripts import Script, runs_a_file, scripts_run, written_by_bash
+from monitor.state.activity import Stage, stage
 from monitor.state.calls import Call
 from monitor.state.changes import derived
 from monitor.state.files import File, Files, files_of
@@ -54,6 +56,15 @@ def scripts_in(files: Files, call: Call) -> tuple[Script, ...]:
     return scripts_run(
         call.use, lambda name: [(f.path, files.content(f).text) for f in files.named(name)]
     )
+
+
+def scripts_from_bash(session: Session, call: Call) -> tuple[Script, ...]:
+    """Those that the call runs, and that a command wrote or is waiting to write."""
+    if not runs_a_file(call.use):
+        return ()
+    commands = (each for each in session.approvals.calls.values() if each.use.tool == "bash")
+    uses = [each.use for each in commands if stage(session, each) is not Stage.DENIED]
+    return scripts_run(call.use, partial(written_by_bash, uses))
 
 
 def awaits_scripts(request: Request) -> bool:
@@ -105,8 +116,12 @@ async def read_scripts(live: LiveSession, requests: Iterable[Request]) -> None:
     while (files := files_of(source)).behind:
         await asyncio.sleep(0)
     for request in due:
+        from_bash = scripts_from_bash(source, request.call)
+        warned = [
+            ScriptWarning(s.path, why) for s in from_bash for why in warnings_among(s.effects)
+        ]
         fetched[request.call.id] = _Fetched(
-            _warnings_in(request, files), scripts_in(files, request.call)
+            _warnings_in(request, files) + warned, scripts_in(files, request.call) + from_bash
         )
         await asyncio.sleep(0)
 

@@ -1,7 +1,7 @@
 """Decides a call. Deny beats ask, ask beats allow, and whatever is in doubt goes to a person."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
 from posixpath import basename
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from monitor.policy.rules.paths import PathPattern
 from monitor.policy.rules.projects import InProjects, SessionDetails
 from monitor.policy.rules.rule import Rule, canonical
 from monitor.policy.rules.scopes import Exact
-from monitor.policy.scripts import Script, files_run
+from monitor.policy.scripts import Script, files_run, scripts_run, written_by_bash
 from monitor.protocol.bodies import ToolUse
 from monitor.state.calls import Call
 
@@ -101,7 +101,11 @@ class Policy:
     def judge(self, use: ToolUse, given: Circumstances) -> list[Judgement]:
         tool, judged = kind_of(use), []
         entered: list[Location] = []
-        for step in effects_of(use):
+        steps = effects_of(use)
+        if given.scripts is not None and len(steps) > 1:  # a line can write a script and run it
+            own = scripts_run(use, partial(written_by_bash, [use]))
+            given = replace(given, scripts=(*given.scripts, *own))
+        for step in steps:
             caught = list(self._catches(use, step, given))
             applies = partial(_may_allow, use, step, given)
             coverage = Allowing(self._allowing, tool, step, applies, entered).coverage()

@@ -10,6 +10,7 @@ from monitor.policy.effects.model import (
     Delete,
     Effect,
     Enter,
+    LoadProject,
     Loss,
     Mention,
     PathEffect,
@@ -66,7 +67,7 @@ def why_not_allowed(missing: Sequence[Effect], tool: str) -> str:
     match effect:
         case Loss():
             return f"it has a warning: {effect}"
-        case Unknown() | ChangeShell():
+        case Unknown() | ChangeShell() | LoadProject():
             return f"it {effect}"
         case Run():
             innermost = [each for each in missing if isinstance(each, Run)]
@@ -89,7 +90,7 @@ def _rank(effect: Effect) -> int:
             return 1
         case Run():
             return 2
-        case Unknown():
+        case Unknown() | LoadProject():
             return 4
     return 3
 

@@ -3,15 +3,18 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
+from posixpath import basename, normpath
 from typing import NamedTuple
 
-from monitor.policy.effects.model import Effect, PathEffect, Read, Run, Step
+from monitor.policy.effects.model import Effect, PathEffect, Read, Run, Step, Write
 from monitor.policy.effects.requests import effects_of, effects_of_line, effects_of_script
 from monitor.protocol.bodies import ToolUse
+from monitor.state.files import may_be_one
 
 _MOST_SCRIPTS = 16  # that are followed from one command
 _SHELL = re.compile(r"\w{0,3}sh|source|\.")
 _FIRST_LINE = re.compile(r"#!\s*(?:\S*/env\s+(?:-\S+\s+)*)?(?:\S*/)?([\w.-]+)")
+_WRITES = re.compile(r">(?!&)|\b(?:tee|sponge)\b")
 _END = "END_OF_THE_SCRIPT"
 
 # From a path as a command gives it, to each written file that it may mean: its path and its text.
@@ -45,16 +48,31 @@ def runs_a_file(use: ToolUse) -> bool:
     return use.tool == "bash" and any(any(files_run(step.effects)) for step in effects_of(use))
 
 
+def written_by_bash(uses: Iterable[ToolUse], name: str) -> list[tuple[str, str]]:
+    """The files that may be `name`, each with all that `cat >`, `echo >>` or tee put in it."""
+    texts: dict[str, list[str]] = {}
+    name = normpath(name)
+    for use in uses:
+        command = use.input.get("command") if use.tool == "bash" else None
+        if not (isinstance(command, str) and basename(name) in command and _WRITES.search(command)):
+            continue
+        for effect in (effect for step in effects_of(use) for effect in step.effects):
+            if isinstance(effect, Write) and effect.text:
+                texts.setdefault(normpath(str(effect.location)), []).append(effect.text)
+    named = (path for path in texts if may_be_one(name, path))
+    return [(path, "\n".join(dict.fromkeys(texts[path]))) for path in named]
+
+
 def scripts_run(use: ToolUse, written: WrittenFiles) -> tuple[Script, ...]:
     """The written files that a call runs, and those that they run in turn."""
     steps: Sequence[Step] = effects_of(use) if use.tool == "bash" else ()
     due = [(word, word, runner) for step in steps for word, runner in files_run(step.effects)]
-    found: dict[tuple[str, str], Script] = {}
+    found: dict[tuple[str, str, str | None], Script] = {}
     for word, name, runner in due:
         for path, text in written(name):
-            if (word, path) not in found:
+            if (word, path, text) not in found:
                 script = Script(word, path, runner, text if len(found) < _MOST_SCRIPTS else None)
-                found[word, path] = script
+                found[word, path, text] = script
                 due += [(word, *inner) for inner in files_run(script.effects)]
     return tuple(found.values())
 

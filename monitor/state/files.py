@@ -114,7 +114,7 @@ class Files:
         """
         path = _normal(path)
         alike = self._by_name.get(posixpath.basename(path), {}).values()
-        found = (file for file in alike if file.changes and _may_be_one(path, file.path))
+        found = (file for file in alike if file.changes and may_be_one(path, file.path))
         return sorted(found, key=lambda file: _order(file.last), reverse=True)
 
     def content(self, file: File) -> FileContent:
@@ -213,7 +213,8 @@ def _normal(path: str) -> str:
     return posixpath.normpath(path).replace("//", "/")  # it keeps two at the start
 
 
-def _may_be_one(one: str, other: str) -> bool:
+def may_be_one(one: str, other: str) -> bool:
+    """Whether two normalised paths, either of which may be relative, can name the same file."""
     return one == other or _ends_with(one, other) or _ends_with(other, one)
 
 

@@ -13,11 +13,14 @@ from tests.wiring import until
 FLAGS = ["deletes recursively"]
 
 
-@pytest.fixture(params=["primary", "child"])
+@pytest.fixture(params=["primary", "child", "bash"])
 def call(request, session):
     """The write is further back than a check for open requests reads."""
     author = session.primary if request.param == "primary" else session.spawn("author")
-    author.uses("write", file_path="/workspace/run.sh", content="rm -rf data\n").returns("ok")
+    if request.param == "bash":
+        author.uses("bash", command="cat > run.sh <<'EOF'\nrm -rf data\nEOF").returns("")
+    else:
+        author.uses("write", file_path="/workspace/run.sh", content="rm -rf data\n").returns("ok")
     for _ in range(150):
         session.primary.says("Working.")
     return session.spawn("runner").asks("bash", command="bash run.sh")

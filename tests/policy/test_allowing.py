@@ -113,3 +113,17 @@ def test_the_same_syntax_denies(rule, line, decision):
 )
 def test_the_reason_names_the_part_that_is_not_allowed(line, why):
     assert reason(policy_of("bash:@read-only"), line) == why
+
+
+@pytest.mark.parametrize("line", ["uv run ls", "bundle exec cat a", "PYTHONPATH=src:. pip list"])
+def test_what_loads_the_projects_code_is_not_read_only(line):
+    assert decided(policy_of("bash:@read-only"), line) == "ask"
+    assert decided(policy_of("bash:@read-only", "bash:@checks"), line) == "allow"
+
+
+def test_a_setting_that_holds_a_denied_command_is_asked_about():
+    policy = policy_of("bash:git config", deny=["bash:git push"])
+    assert [decided(policy, f"git config a.b 'git {x}'") for x in ("push", "log")] == [
+        "ask",
+        "allow",
+    ]

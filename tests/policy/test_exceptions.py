@@ -3,7 +3,7 @@
 import pytest
 
 from monitor.policy.policy import Policy
-from monitor.policy.rules.document import Mistake, rules_in
+from monitor.policy.rules.document import Mistakes, rules_in
 from monitor.policy.rules.rule import describe
 from monitor.policy.rules.syntax import parse_rule
 from monitor.records.policy_file import PolicyFile
@@ -81,7 +81,8 @@ def test_exceptions_are_saved_read_and_removed(tmp_path):
     ],
 )
 def test_a_bad_exception_is_an_error_on_its_line(exceptions, problem):
-    with pytest.raises(Mistake) as raised:
+    with pytest.raises(Mistakes) as raised:
         rules_in(f'deny = [\n{{ rule = "read", except = {exceptions} }}]', "policy.toml")
-    assert raised.value.line == 2
-    assert problem in raised.value.problem
+    [mistake] = raised.value.found
+    assert mistake.line == 2
+    assert problem in mistake.problem

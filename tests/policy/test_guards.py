@@ -95,6 +95,16 @@ def test_what_each_kind_of_guard_stops(kind, stopped, pattern):
         ("read:/w/a/*", "cat f", "allow"),
         ("read:**/private/**", "grep -r x /w --include=*.py", "ask"),
         ("read:/w/f", "cat $X", "ask"),
+        *(
+            ("read:/w/a/f", line, "ask")
+            for line in (
+                *("mv /w/a /b", "mv a b", "git mv a b", "cp -a /w /b", "ln -s /w/a /b"),
+                *("tar cf b.tar /w", "zip -r b.zip a", "rsync -a /w/ /b"),
+            )
+        ),
+        ("read:**/private/key", "mv /w/private /w/b", "ask"),
+        ("read:**/.env", "mv /w/a /w/b", "allow"),
+        ("read:/w/a/f", "mv /w/b /w/c", "allow"),
     ],
 )
 def test_guards(guard, line, decision):

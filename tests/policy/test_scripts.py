@@ -1,10 +1,12 @@
 """A script that was seen written is checked against guards and warnings when it is run."""
 
+import json
+
 import pytest
 
 from monitor.policy.policy import Allow, Circumstances
-from monitor.policy.scripts import scripts_run
-from tests.policy.calls import call, policy_of
+from monitor.policy.scripts import scripts_run, written_by_bash
+from tests.policy.calls import call, policy_of, reason
 
 POLICY = policy_of(
     *("bash:./a", "bash:bash a", "bash:python a", "bash:@read-only"),
@@ -57,3 +59,24 @@ def test_only_a_command_that_runs_a_file_waits_for_the_writes_to_be_read():
     unread = Circumstances("qa", scripts=None)
     assert not isinstance(POLICY.decide(call(command="./a"), unread), Allow)
     assert isinstance(POLICY.decide(call(command="cat a"), unread), Allow)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "cat > a <<'EOF'\ncat /srv/vault/b\nEOF\nbash a",
+        "echo 'cat /srv/vault/b' >> ./a && ./a",
+        "cd /w && printf 'ls\\ncat /srv/vault/b' | tee a; ./a",
+    ],
+)
+def test_a_script_that_the_same_line_writes_is_checked(line):
+    exactly = f"bash exactly {json.dumps({'command': line})}"
+    why = reason(policy_of(exactly, deny=["read:/srv/vault"]), line)
+    assert why == "it runs a, which reads a guarded file: /srv/vault"
+
+
+def test_all_that_commands_wrote_to_a_file_is_known():
+    lines = ["echo one > /w/a", "echo other > /w/ab", "echo two >> /w/a", "ls > /w/a"]
+    assert written_by_bash([call(command=each).use for each in lines], "./a") == [
+        ("/w/a", "one\ntwo")
+    ]

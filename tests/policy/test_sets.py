@@ -24,6 +24,7 @@ CGO_ENABLED=0 go build -o bin/a ./cmd/a; go test -race ./...; mise exec -- go ve
 cargo test --workspace; cargo clippy -- -D warnings; ./gradlew test; ./mvnw -q verify
 bundle exec rspec; bundle exec rake test; bin/rails test; MIX_ENV=test mix test
 make -j4 test; cmake --build build; ctest; gcc -Wall -o a a.c; just lint
+PYTHONPATH=src pytest; pnpm playwright test; npm test -- --reporter=dot; dotnet test; swift test
 """
 GIT_LOCAL = """
 git add -A && git commit -m 'Never run git reset --hard, or read .env'
@@ -35,6 +36,11 @@ npm run deploy
 npm exec jest --package=other
 make test deploy
 go run .
+PYTHONPATH=/tmp pytest
+PYTHONPATH=../a pytest
+pnpm next dev
+npm install -D rimraf typescript
+apt-get install -y sudo curl
 go test -exec x
 mise run test ::: deploy
 mise exec -- ./deploy
@@ -59,6 +65,10 @@ git -c a=b --git-dir .git reset HEAD~3 --hard
 git checkout HEAD~1 src
 git checkout src/a.py
 git checkout -f
+git checkout src
+rm /etc/nginx/nginx.conf
+python -c "import os; os.remove('/var/lib/a/b')"
+vercel rollback
 git switch -C main
 git restore --source HEAD~1 .
 git clean -ffdx

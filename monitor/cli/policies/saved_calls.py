@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from monitor.approvals.warnings import scripts_in
+from monitor.approvals.warnings import scripts_from_bash, scripts_in
 from monitor.cli.output import CommandError, say
 from monitor.policy.policy import Circumstances
 from monitor.policy.rules.projects import details_of
@@ -61,4 +61,6 @@ def _circumstances(session: Session, call: Call) -> Circumstances:
     while (files := files_of(session)).behind:
         pass
     agent = session.approvals.thread_of(call).agent_name
-    return Circumstances(agent, scripts_in(files, call), details_of(session))
+    return Circumstances(
+        agent, scripts_in(files, call) + scripts_from_bash(session, call), details_of(session)
+    )

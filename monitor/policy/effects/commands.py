@@ -13,6 +13,7 @@ from monitor.policy.effects.model import (
     READ_ONLY,
     TOO_LONG,
     TRANSPARENT,
+    Delete,
     Effect,
     Loss,
     PathEffect,
@@ -137,7 +138,9 @@ def _of_command(command: Command, shell: Shell, pipe: Pipe) -> list[Effect]:
         effects += _of_words(command.words, shell, pipe)
     effects += with_warnings(list(effects_on_listed_files(effects, given, pipe)))
     redirections = [
-        (Read if tool == "read" else Write)(locate(path, shell.folder), is_redirection=True)
+        Read(locate(path, shell.folder), is_redirection=True)
+        if tool == "read"
+        else Write(locate(path, shell.folder), is_redirection=True, text=pipe.text)
         for tool, path in command.redirections
     ]
     return effects + _caused(redirections, shell) + substituted
@@ -155,7 +158,10 @@ def _of_words(words: Sequence[Word], shell: Shell, pipe: Pipe) -> list[Effect]:
     folder = found.rows[0].folder if found.rows else shell.folder
     inside = replace(shell, folder=folder, by=run, depth=shell.depth + 1)
 
-    effects = [run, *_caused(found.effects, inside)]
+    own = found.effects
+    if run.program in ("tee", "sponge"):
+        own = [replace(each, text=given) if isinstance(each, Write) else each for each in own]
+    effects = [run, *_caused(own, inside)]
     if pipe.has_download and _may_run_its_input(found):
         effects.append(replace(loss(PIPES_A_DOWNLOAD), by=run))
     is_remote = any(row.form.is_remote for row in found.rows)
@@ -166,7 +172,8 @@ def _of_words(words: Sequence[Word], shell: Shell, pipe: Pipe) -> list[Effect]:
     effects += _of_input(found, given, inside)
     for code in found.code:
         effects += _of_code(code.text, inside)
-    effects += _of_suspects(suspects.commands_among(found.unexplained), inside)
+    suspected = suspects.without_packages(words, found.unexplained)
+    effects += _of_suspects(suspects.commands_among(suspected), inside)
     for row in found.rows:
         pipe.has_download |= row.form.downloads
         if row.form.prints:
@@ -231,6 +238,8 @@ def _of_code(code: str, shell: Shell) -> list[Effect]:
     effects: list[Effect] = [loss(DELETES_RECURSIVELY)] * suspects.deletes_a_tree(code)
     effects += mentions(suspects.paths_in_code(code), shell.folder)
     effects = _caused(effects, shell)
+    deleted = (Delete(locate(path)) for path in suspects.deleted_by_code(code))
+    effects += _warnings(_caused(deleted, shell))
     if not shell.is_suspected:
         for script in suspects.scripts_in_code(code):
             effects += _warnings(_of_script(script, replace(shell, is_suspected=True)))

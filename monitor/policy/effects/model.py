@@ -50,6 +50,7 @@ class PathEffect(Effect):
     include: tuple[str, ...] = ()  # if any, it reaches only files whose names match one of these
     exclude: tuple[str, ...] = ()  # and none whose names match one of these
     is_redirection: bool = False
+    is_renamed: bool = False  # whether what is below is only moved or linked to, and not opened
 
     def __str__(self) -> str:
         return f"{self.verb} {'all in ' * self.is_recursive}{self.location}"
@@ -67,8 +68,10 @@ class Read(PathEffect):
         return f"lists {self.location}" if self.names_only else super().__str__()
 
 
+@dataclass(frozen=True)
 class Write(PathEffect):
     kind, verb = "write", "writes"
+    text: str | None = None  # what is written, if the command spells it out
 
 
 class Delete(PathEffect):
@@ -151,6 +154,16 @@ class ChangeShell(Effect):
 
     def __str__(self) -> str:
         return "changes the shell"
+
+
+@dataclass(frozen=True)
+class LoadProject(Effect):
+    """Before `uv run ls` starts ls, it may build and install the project, which runs its code."""
+
+    kind = "project"
+
+    def __str__(self) -> str:
+        return "may run the project's code"
 
 
 @dataclass(frozen=True)

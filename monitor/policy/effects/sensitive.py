@@ -46,6 +46,8 @@ def losses_at(effect: PathEffect) -> Iterator[Loss]:
         yield loss("overwrites a disk", location)
     elif _list(paths.SYSTEM_FILES).has(location):
         yield loss("changes the system's own files", location)
+    elif isinstance(effect, Delete) and _belongs_to_a_service(location):
+        yield loss("deletes a service's settings or data", location)
 
 
 def expand_braces(text: str) -> list[str]:
@@ -66,13 +68,17 @@ def is_system_folder(location: Location) -> bool:
     return location.base == "root" and is_listed and len(parts) < 3
 
 
+def _belongs_to_a_service(location: Location) -> bool:
+    return len(location.parts) > 1 and _list(paths.SYSTEM_DATA).has(location)
+
+
 def _touches_a_secret(effect: PathEffect) -> bool:
     location = effect.location
     names_only = isinstance(effect, Read) and effect.names_only
     shows_contents = isinstance(effect, Read) and not names_only
     if any(_is_secret(each, names_only) for each in _paths_in(effect)):
         return True
-    if not shows_contents:
+    if not shows_contents or effect.is_renamed:
         return False
     if not effect.is_recursive:
         last = replace(location, parts=location.parts[-1:])

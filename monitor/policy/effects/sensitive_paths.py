@@ -110,6 +110,7 @@ SYSTEM_FILES = """
     /boot /sys /proc/sys /proc/sysrq-trigger /dev/kmem /dev/port /etc/fstab /lib /lib64
     /usr/lib64 /var/lib/dpkg /var/lib/rpm
 """
+SYSTEM_DATA = "/etc /var/lib /var/spool"  # writing there is ordinary, and deleting is not
 
 # Changing everything in one of these breaks the machine, or every account on it.
 SYSTEM_FOLDERS = "bin boot dev etc home lib lib64 opt proc root sbin srv sys usr var Users System"

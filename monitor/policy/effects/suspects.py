@@ -25,6 +25,13 @@ _DELETES_A_TREE = re.compile(
     r"\b(?:rmtree|rimraf|rm_rf|rm_r|remove_tree|RemoveAll|remove_dir_all)\b"
     r"|\b(?:rm|rmdir|remove)(?:Sync)?\([^\n]{0,200}recursive"
 )
+_DELETES_A_FILE = re.compile(
+    r"""\b(?:os\.remove|File\.delete|(?:unlink|rm)(?:Sync)?)[ (]{1,3}['"](/[^\s'"]{1,300})['"]"""
+)
+_INSTALLS = re.compile(
+    r"(?:npm|pnpm|yarn|bun|pip3?|pipx|uv|poetry|cargo|gem|brew|apt|apt-get|apk|dnf|yum|conda)"
+    r"(?: -\S+| pip| global)* (?:install|i|add) "
+)
 _STRING = re.compile(r"""(?=['"`]([^\s'"`]{1,300})['"`])""")
 
 
@@ -50,6 +57,12 @@ def names_in(words: Sequence[Word]) -> frozenset[str]:
     return frozenset((*texts, *inside, *(text.rpartition("/")[2] for text in texts)))
 
 
+def without_packages(words: Sequence[Word], unexplained: list[Word]) -> list[Word]:
+    """`npm install rimraf jest` names a program without running it."""
+    installs = _INSTALLS.match(" ".join(word.text for word in words[:8]))
+    return [word for word in unexplained if " " in word.text] if installs else unexplained
+
+
 def commands_among(words: Sequence[Word]) -> Iterator[Sequence[Word]]:
     """Any program may be a wrapper, as in `strace rm -r a` and `tmux new 'rm -r a'`."""
     for at, word in enumerate(words):
@@ -72,6 +85,10 @@ def _has_warnings(text: str) -> bool:
 def scripts_in_code(code: str) -> list[str]:
     """What calls such as `os.system("…")` and `run(["rm", "-r"])` would start."""
     return [re.sub(r"""['"`,\[\]]""", " ", call) for call in _STARTS_A_PROCESS.findall(code)]
+
+
+def deleted_by_code(code: str) -> list[Word]:
+    return list(map(Word, _DELETES_A_FILE.findall(code)))
 
 
 def deletes_a_tree(code: str) -> bool:

@@ -10,13 +10,22 @@ from monitor.policy.effects.shell.words import Word
 
 _HARMLESS = re.compile(
     r"(?:CI|NO_COLOR|FORCE_COLOR|CLICOLOR|CARGO_TERM_COLOR|TERM|COLUMNS|LINES|LANG|LC_ALL|LC_CTYPE"
-    r"|LC_COLLATE|RUST_BACKTRACE|RUST_LOG|PYTHONUNBUFFERED|PYTHONDONTWRITEBYTECODE|PYTHONHASHSEED"
+    r"|LC_COLLATE|RUST_BACKTRACE|PYTHONUNBUFFERED|PYTHONDONTWRITEBYTECODE|PYTHONHASHSEED"
     r"|CGO_ENABLED|GOOS|GOARCH|GOMAXPROCS|GIT_TERMINAL_PROMPT)=[\w.,=-]*"
+    r"|RUST_LOG=[\w.,=:-]*|RUST(?:DOC)?FLAGS=-[ADW] ?warnings"
+    r"|NODE_OPTIONS=--max[-_]old[-_]space[-_]size=\d+"
     r"|TZ=[\w+-]*(?:/\w+)?"
     r"|(?:NODE|RAILS|RACK|MIX)_ENV=test"
     r"|(?:GIT_|GH_)?PAGER=(?:cat)?",
     re.ASCII,
 )
+_FOLDER = r"(?:\.|(?:\./)?\w[\w-]*+(?:/\w[\w-]*+)*+/?)"  # below the working one
+_FOR_CHECKS = re.compile(rf"(?:PYTHONPATH|MYPYPATH|RUBYLIB)={_FOLDER}(?::{_FOLDER})*", re.ASCII)
+
+
+def is_for_checks(name: str, value: Word) -> bool:
+    """Whether it only makes a program load the project's own code, as a check does anyway."""
+    return value.is_literal and bool(_FOR_CHECKS.fullmatch(f"{name}={value.text}"))
 
 
 def is_harmless(name: str, value: Word) -> bool:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from monitor.policy.effects.locations import Location, locate
 from monitor.policy.effects.model import (
+    CHECKS,
     DELETES_RECURSIVELY,
     FILES,
     READ_ONLY,
@@ -14,6 +15,7 @@ from monitor.policy.effects.model import (
     ChangeShell,
     Delete,
     Effect,
+    LoadProject,
     Loss,
     PathEffect,
     Reach,
@@ -26,6 +28,7 @@ from monitor.policy.effects.model import (
 )
 from monitor.policy.effects.sensitive import losses_at
 from monitor.policy.effects.shell.words import Word
+from monitor.policy.effects.variables import is_for_checks
 from monitor.policy.rules.catching import needs_a_path_rule
 from monitor.policy.rules.hosts import HostPattern
 from monitor.policy.rules.index import Index
@@ -114,6 +117,9 @@ class Allowing:
                 return self._for_variable(effect, by_prefix)
             case ChangeShell():
                 return self._for_shell_change(effect)
+            case LoadProject():  # whoever allows `pytest` means `uv run pytest` too
+                named = (rule for found in self._prefixes.values() for rule, _ in found)
+                return next(named, None) or self._checks()
             case Run():
                 return by_prefix or self._set_of(effect) or self._for_unnamed_run(effect)
             case PathEffect() if needs_a_path_rule(effect, self._step):
@@ -136,6 +142,11 @@ class Allowing:
         in_set = (r for r in rules if isinstance(r.scope, CommandSet) and r.scope.name in run.sets)
         return next(in_set, None)
 
+    def _checks(self) -> Rule | None:
+        """The rule for @checks, which lets the project's own code run."""
+        rules = (rule for found in self._of_run.values() for rule in found)
+        return next((rule for rule in rules if rule.scope == CommandSet(CHECKS)), None)
+
     def _for_unnamed_run(self, run: Run) -> _Found:
         """A wrapper is judged by what it starts, and a file command by what it changes."""
         if TRANSPARENT in run.sets and any(each.by is run for each in self._runs):
@@ -154,7 +165,8 @@ class Allowing:
         if variable.outlasts_command:
             return self._prefix_with_every_word(variable)
         prefixes = (each for found in self._prefixes.values() for each in found)
-        return by_prefix or next((r for r, p in prefixes if variable.name in p.variables), None)
+        named = by_prefix or next((r for r, p in prefixes if variable.name in p.variables), None)
+        return named or (self._checks() if is_for_checks(variable.name, variable.value) else None)
 
     def _for_shell_change(self, change: ChangeShell) -> Rule | None:
         """It must be a line of its own, unless it sets variables or activates an environment."""

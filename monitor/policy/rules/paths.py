@@ -48,6 +48,9 @@ class PathPattern:
         location = effect.location
         if location.base == "unknown":
             return Match.UNSURE
+        is_one_path = not (effect.is_recursive or location.globs or location.base == "home")
+        if is_one_path and self._last_name and self._last_name not in location.parts:
+            return Match.NO  # as the walks below would find, more slowly
         if location.base != "relative" and self.encloses(location):
             return Match.YES
         for walk in self._possible_walks(location):
@@ -55,7 +58,10 @@ class PathPattern:
             end = self._folder_ends if isinstance(effect, Enter) else len(self.parts)
             if any(position >= end for reached in walk for position in reached):
                 return Match.UNSURE
-            if effect.is_recursive and walk[-1] and not self._is_filtered_out(effect):
+            # `**/.env` still guards the file when its folder has another name.
+            start = 2 if effect.is_renamed and self.parts[:1] == ("**",) else 0
+            is_below = effect.is_recursive and any(position >= start for position in walk[-1])
+            if is_below and not self._is_filtered_out(effect):
                 return Match.UNSURE
         return Match.NO
 
@@ -80,6 +86,11 @@ class PathPattern:
         while end and self.parts[end - 1] in ("*", "**"):
             end -= 1
         return end
+
+    @cached_property
+    def _last_name(self) -> str | None:
+        """The part before a closing /** or /*, unless it has a wildcard."""
+        return next((p for p in self.parts[: self._folder_ends][-1:] if "*" not in p), None)
 
     def _is_filtered_out(self, effect: PathEffect) -> bool:
         """`**/.env` and `/app/*.key` are taken to name files. `/srv/vault` may be a folder."""

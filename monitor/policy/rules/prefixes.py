@@ -56,13 +56,12 @@ class Prefix:
 
     def covers(self, run: Run, step: Step) -> bool:
         """A word that xargs supplies could be an option that earns a warning, so none may be."""
+        if not (self._starts(run.words) or self._starts(run.bare_words)):
+            return False
         given = {(e.name, e.value) for e in step.effects if isinstance(e, SetVariable)}
         named = {(name, Word(value)) for name, value in self.variables.items()}
-        return (
-            any(map(self._starts, (run.words, run.bare_words)))
-            and all(word.is_known for word in run.words)
-            and named == {(name, value) for name, value in given if name in self.variables}
-        )
+        is_known = all(word.is_known for word in run.words)
+        return is_known and named == {pair for pair in given if pair[0] in self.variables}
 
     def _starts(self, words: Sequence[Word]) -> bool:
         if not self.words or len(words) < len(self.words):

@@ -76,9 +76,12 @@ def who_asks(request: Request, policy: Policy) -> Text:
     reasons: list[str | None] = []
     if not request.wants_result:
         wish, reasons = f"wants to {intent(call.use)}", [call.use.why_it_asks]
-        decision = policy.decide(call, circumstances_of(request))
+        decision = policy.decide(call, given := circumstances_of(request))
         if policy.rules and isinstance(decision, Ask) and (decision.rules or not warnings(call)):
-            reasons = [why for why in reasons if why != "always_ask"] + [decision.reason]
+            reasons = [why for why in reasons if why != "always_ask"]
+            notes = [row.note for row in rows_of(call, policy, given) if row.starts_command]
+            if len(notes) != 1 or (decision.reason or "").removeprefix("it ") not in notes[0]:
+                reasons.append(decision.reason)
     head = line((at_most(request.asker, 28), "special.bold"), (f" {wish}", "bold"))
     return joined([head, *((one_line(why), "muted") for why in reasons if why)])
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from monitor.policy.effects.forms import Arguments, Form
 from monitor.policy.effects.model import GIT_LOCAL, Effect, Mention
 from monitor.policy.effects.programs.git_reads import named_paths
+from monitor.policy.effects.programs.writing import moved
 from monitor.policy.effects.shell.words import Word
 
 _PATTERNS = {
@@ -76,7 +77,7 @@ ROWS = [
     Form("git reset", "-q --quiet", "head list...", GIT_LOCAL, patterns=_PATTERNS,
          examples=["git reset", "git reset HEAD a.py"],
          but_not=["git reset HEAD~1", "git reset --hard"]),
-    Form("git mv", "-k -n -v --dry-run --verbose", "read+delete... target", GIT_LOCAL,
+    Form("git mv", "-k -n -v --dry-run --verbose", "text...", GIT_LOCAL, effects=moved,
          examples=["git mv a.py b.py"], but_not=["git mv -f a.py b.py"]),
     Form("git rm", "-q --cached --quiet --ignore-unmatch", "list...", GIT_LOCAL, when="--cached",
          examples=["git rm --cached a.log"], but_not=["git rm a.py", "git rm -f --cached a"]),
@@ -89,7 +90,7 @@ ROWS = [
     Form("git worktree prune", "*", "", examples=["git worktree prune"], but_not=["git prune"]),
     Form("git rm", "-r -f -q --force --quiet", "delete...", unless="--cached", recursive_when="-r",
          examples=["git rm a.py"], but_not=["git rm --cached a.py"]),
-    Form("git config", "-f=write --file=write *", "text...", effects=_settings_file,
+    Form("git config", "-f=write --file=write *", "text mention...", effects=_settings_file,
          test=lambda found: any(_settings_file(found)),
          examples=["git config user.name A"], but_not=["git config user.name"]),
     Form("git archive|format-patch", "-o=write --output=write --output-directory=write",

@@ -24,6 +24,11 @@ _PUSH = "-o= --push-option= --repo="
 _LIKE_A_PATH = re.compile(
     r"^[./~:]|[*?\[]|/$|/\.|\.[A-Za-z][A-Za-z\d]{0,9}(?<!\d\.x)$|(?:^|/)(?:[A-Z]\w+file|LICENSE)$"
 )
+# Any name may be a folder's. These are, far more often than they are a branch's.
+_LIKE_A_FOLDER = re.compile(
+    r"(?:src|lib|app|pkg|cmd|internal|packages|crates|apps|include|vendor)(?:/.*)?"
+    r"|tests|specs?|docs|scripts|config|public|assets|components|migrations|README|CHANGELOG"
+)
 _NAMES_A_PROGRAM = re.compile(
     r"(?:alias|pager|filter|include|includeif)\..+|core\.(?:hookspath|pager|editor|fsmonitor)"
     r"|core\.(?:askpass|gitproxy)|init\.templatedir|sequence\.editor|diff\.external"
@@ -36,7 +41,8 @@ def _paths_checked_out(found: Arguments) -> list[Word]:
     words, operands = list(found.words), found.operands
     if Word("--") in words:
         return words[words.index(Word("--")) + 1 :]
-    if operands and operands[0].is_known and _LIKE_A_PATH.search(operands[0].text):
+    first = operands[0].text if operands and operands[0].is_known else ""
+    if _LIKE_A_PATH.search(first) or _LIKE_A_FOLDER.fullmatch(first):
         return operands if not found.has("-b -B -t --track --detach") else []
     return operands[1:]
 
@@ -67,7 +73,8 @@ ROWS = [
          examples=["git reset --hard HEAD~1", "git -C a reset --ha"], but_not=["git reset HEAD a"]),
     Form("git checkout", _CHECKOUT, "text...", test=_paths_checked_out, effects=_overwritten,
          warns=_DISCARDS,
-         examples=["git checkout .", "git checkout -- a", "git checkout v1 a", "git checkout a.py"],
+         examples=["git checkout .", "git checkout -- a", "git checkout v1 a", "git checkout a.py",
+                   "git checkout src", "git checkout lib/parser"],
          but_not=["git checkout fix/a", "git checkout v1.2", "git checkout -b a.b main"]),
     Form("git checkout", _CHECKOUT, warns=_DISCARDS,
          when="-- -f --force -p --patch --ours --theirs --pathspec-from-file",

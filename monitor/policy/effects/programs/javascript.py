@@ -14,7 +14,7 @@ from monitor.policy.effects.programs.tasks import (
 )
 
 NODE_TOOLS = "jest|vitest|mocha|ava|playwright|tsc|vue-tsc|eslint|prettier|biome|oxlint|vite|nx"
-NODE_TOOLS += "|stylelint|next|nuxt|astro|ng|svelte-check|turbo|webpack|rollup|tsup"
+NODE_TOOLS += "|stylelint|next|nuxt|astro|ng|svelte-check|turbo|webpack|rollup|tsup|oxfmt|knip"
 _WORKSPACES = "-s --silent -w= --workspace= --workspaces --if-present"
 _RUN = f"{PASSED_ON} {_WORKSPACES}"
 _TESTS = """
@@ -23,10 +23,13 @@ _TESTS = """
     --testPathPatterns= --maxWorkers= --workers= --testTimeout= --timeout= --retries= --project=
     --detectOpenHandles --forceExit --no-cache --onlyChanged --changed --findRelatedTests --list
     --listTests --recursive --exit --updateSnapshot --update --no-color --reporter=reporter
+    --config=mention --selectProjects= --testPathIgnorePatterns= --no-file-parallelism --shard=
 """
+_PASSED_ON = f"{PASSED_ON} {_TESTS}"
 _LINTERS = """
     -c=read -l -w --config=read --fix --check --write --quiet --cache --ext= --max-warnings=
     --list-different --ignore-unknown --ignore-path=read --log-level= --no-color --format=reporter
+    -f=reporter
     --no-error-on-unmatched-pattern --report-unused-disable-directives
 """
 # Any other reporter is a module to load.
@@ -46,9 +49,10 @@ ROWS = [
     check("npm|pnpm|yarn|bun run|run-script", _RUN, "task mention+argument...",
           "npm run test; npm run test:unit -- -t a src/a.ts; pnpm --filter web run build",
           "npm run deploy; npm run build:publish; npm run test --script-shell=a; npm run",
-          after_dashes=PASSED_ON, test=names_a_task),
+          after_dashes=_PASSED_ON, test=names_a_task, patterns=_REPORTER),
     check("npm test|t", _RUN, "mention+argument...", "npm test -- --coverage",
-          "npm test --node-options=a; npm test -- --require a", after_dashes=PASSED_ON),
+          "npm test --node-options=a; npm test -- --require a", after_dashes=_PASSED_ON,
+          patterns=_REPORTER),
     check("pnpm|yarn", f"{PASSED_ON} -r --recursive -F= -C=folder --dir=folder --cwd=folder",
           "task mention+argument...", "pnpm lint; yarn test --ci; pnpm -r --filter web build",
           "yarn; pnpm publish; yarn deploy", after_dashes=PASSED_ON, test=_starts_with_a_check),
@@ -73,13 +77,16 @@ ROWS = [
           "playwright install; bun test --preload a; deno test -A", patterns=_REPORTER),
     check("node --test", "--test-only --test-name-pattern=", "mention...", "node --test test/",
           "node a.js --test; node --test --import a"),
+    check("node --check|-c", "", "read", "node --check a.js", "node --check -r ./a.js b.js"),
+    check("knip", "--production --strict", "", "knip", "knip --fix"),
     formatter("deno lint|fmt|check", "--check --fix", "deno fmt --check", "deno run a"),
     check("deno task", "", "task", "deno task test", "deno task deploy"),
     check("tsc|vue-tsc|tsgo|svelte-check", """-b -p=mention --build --project=mention --noEmit
           --pretty --strict --skipLibCheck --incremental --listFiles --showConfig --force
-          --tsconfig=mention --outDir=write+output""", "mention...", "tsc --noEmit -p .",
-          "tsc --outDir /usr/bin; tsc -b --clean"),
-    formatter("eslint|prettier|oxlint|stylelint", _LINTERS,
+          --target= --module= --moduleResolution= --lib= --jsx= --esModuleInterop --allowJs
+          --noUnusedLocals --tsconfig=mention --outDir=write+output""", "mention...",
+          "tsc --noEmit -p .", "tsc --outDir /usr/bin; tsc -b --clean"),
+    formatter("eslint|prettier|oxlint|oxfmt|stylelint", _LINTERS,
               "eslint --fix src; prettier --check .", "eslint -o a .; prettier -w ~/.bashrc",
               patterns=_REPORTER),
     formatter("biome check|lint|format|ci", "--write --fix --staged --changed",

@@ -24,6 +24,7 @@ _PYTEST = """
     --numprocesses= --cov --no-cov --cov-branch --cov-report=report --cov-fail-under= --runxfail
     --junitxml=write+output --junit-xml=write+output --log-level= --log-cli-level= --fixtures
     --markers --setup-show --import-mode= --asyncio-mode= --reuse-db --full-trace
+    --cache-clear --snapshot-update --benchmark-skip --benchmark-disable --reruns= --create-db
 """
 _PYTEST_PATTERNS = {"plugin": r"no:\w+", "report": r"term(?:-missing)?(?::skip-covered)?|html|xml|"}
 _RUFF = """
@@ -35,6 +36,7 @@ _TYPES = """
     -p= -m= --strict --ignore-missing-imports --no-incremental --pretty --show-error-codes
     --no-error-summary --check-untyped-defs --disallow-untyped-defs --python-version= --exclude=
     --follow-imports= --explicit-package-bases --warn-unused-ignores --config-file=read --outputjson
+    --no-pretty --warn-unreachable --show-column-numbers --no-color-output --namespace-packages
 """
 _PIP_LIST = """
     -v -f -l -e --verbose --files --local --user --editable --format= --not-required --all
@@ -56,6 +58,12 @@ ROWS = [
           patterns=_PYTEST_PATTERNS),
     check("unittest", "-v -q -f -b -k= -s=mention -p= -t=mention --verbose --failfast",
           "mention...", "unittest discover -s tests", "unittest --new"),
+    check("doctest", "-v -f", "mention...", "doctest -v a.py", "doctest --new a.py"),
+    version("python", "-V"),
+    check("uv lock", "--check --locked", "", "uv lock --check", "uv lock",
+          when="--check --locked"),
+    check("uv tree", "-d= --depth= --package= --invert --frozen", "", "uv tree", "uv tree -U"),
+    check("mkdocs build", "-s -q --strict", "", "mkdocs build --strict", "mkdocs build -d /app"),
     check("python -m compileall|py_compile", "-q -f", "mention...", "python -m py_compile a.py",
           "python -m compileall -d a b"),
     check("python -m build", "-s -w -n --sdist --wheel --no-isolation -o=write+output", "mention",

@@ -20,7 +20,8 @@ ROWS = [
           --no-color""", "mention...", "rspec spec/a_spec.rb:12 -fd", "rspec -r ./a; rspec -o a",
           patterns=_FORMAT),
     formatter("rubocop|bin/rubocop|standardrb", """-a -A -D -P -f=format --autocorrect --fix
-              --autocorrect-all --auto-correct --parallel --only= --except= --format=format""",
+              --autocorrect-all --auto-correct --parallel --only= --except= --format=format
+              --force-exclusion""",
               "rubocop -a app", "rubocop --require ./a", patterns=_FORMAT),
     check("rake|bin/rake", "-t -q --trace --quiet", "task...", "rake test; rake spec rubocop",
           "rake; rake test db:drop; rake test:db; rake test A=b; rake -e a test",
@@ -29,6 +30,13 @@ ROWS = [
           "-v -b -f -n= --verbose --backtrace --fail-fast --name= --seed=", "mention+path...",
           "bin/rails test test/a_test.rb:7", "rails test db:drop; rails test -e production",
           patterns={"path": r"(?:\./)?test(?:/[\w./:-]*)?"}),
+    check("ruby -c", "", "read", "ruby -c a.rb", "ruby a.rb; ruby -c -r ./a b.rb"),
+    check("ruby", "-w -I=folders -n=", "mention+test", "ruby -Ilib:test test/a_test.rb",
+          "ruby -Itest a.rb; ruby -I/tmp test/a_test.rb", when="-I", unless="-e",
+          patterns={"folders": "(?:lib|test|spec|:)+", "test": r"test/[\w/]+_test\.rb"}),
+    check("rails|bin/rails routes|zeitwerk:check", "-g= -c=", "", "bin/rails routes -g user",
+          "rails routes db:drop"),
+    check("brakeman|bin/brakeman", "-q --quiet --no-pager", "", "brakeman -q", "brakeman -o a"),
     check("srb|steep tc|check", "", "", "srb tc", "srb init"),
     check("gem build", "", "mention", "gem build a.gemspec", "gem build a.gemspec -o /usr/bin/a"),
     read_only("gem list|which|contents", "-l -a --local --all", "text...", "gem list",

@@ -35,6 +35,10 @@ ROWS = [
           after_dashes="-D= -W= -A= --deny= --warn= --allow="),
     check("cargo fmt", f"{_PACKAGES} --check", "", "cargo fmt --all -- --check",
           "cargo fmt -- --print-config default a", after_dashes="--check"),
+    check("cargo audit|machete|llvm-cov", "--workspace --all-features --summary-only", "",
+          "cargo audit", "cargo audit fix; cargo llvm-cov clean"),
+    check("cargo deny check", "", "text...", "cargo deny check licenses", "cargo deny init"),
+    read_only("rustc --explain", "", "text", "rustc --explain E0308", "rustc a.rs"),
     formatter("rustfmt", "--check --edition=", "rustfmt a.rs", "rustfmt --emit a"),
     read_only("cargo tree|metadata|pkgid|locate-project", f"""{_PACKAGES} -d -i= -e= --duplicates
               --invert= --edges= --depth= --prefix= --no-deps --format-version=""", "",

@@ -17,6 +17,8 @@ _VERBS = {
     " expunge obliterate deregister unregister undeploy deprovision decommission undefine",
     DROPS_DATA: "drop dropdb truncate flush flushall flushdb",
     "resets data or settings": "reset",
+    "undoes a deployment or a migration": "rollback undo",
+    "cancels or turns off something that is running": "cancel disable detach deallocate",
     "revokes access": "revoke",
     STOPS_A_SERVICE: "shutdown poweroff reboot",
     "uninstalls software": "uninstall autoremove",

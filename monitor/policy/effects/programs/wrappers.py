@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from monitor.policy.effects.forms import Arguments, Form, Starts
-from monitor.policy.effects.model import TRANSPARENT, USES_SUDO
+from monitor.policy.effects.model import TRANSPARENT, USES_SUDO, LoadProject
 from monitor.policy.effects.programs.javascript import NODE_TOOLS
 from monitor.policy.effects.shell.words import ANYTHING, SUPPLIED, Word
 
@@ -12,6 +12,7 @@ _SHELLS = "sh|bash|zsh|dash|ksh|fish|ash|csh|tcsh|rbash|mksh"
 _PYTHONS = "python|pypy|ipython|py"
 # `npx cat` would fetch a package of that name, and `python -m cat` is not cat either.
 _MODULES = "pytest|unittest|mypy|pyright|ruff|black|isort|flake8|pylint|coverage|tox|nox|pip"
+_MODULES += "|pyflakes|pycodestyle|bandit|doctest"
 _GIT_ALIAS = re.compile(
     r"(?:(?:^| )-c|config(?:-env| \S+)?)[ =](?:alias|include\w*|help)\.", re.IGNORECASE
 )
@@ -52,6 +53,14 @@ def _option_c(found: Arguments) -> Iterator[Starts]:
         yield Starts([script], is_script=True)
 
 
+def _loads_the_project(_: Arguments) -> Iterator[LoadProject]:
+    yield LoadProject()
+
+
+def _starts_a_node_tool(found: Arguments) -> bool:
+    return any(re.fullmatch(NODE_TOOLS, each.words[0].text) for each in found.starts)
+
+
 def _git_subcommand(found: Arguments) -> Iterator[Starts]:
     subcommand = found.name[0].rpartition("/")[2].removeprefix("git-")
     yield Starts([Word("git"), Word(subcommand), *found.words[1:]])
@@ -82,20 +91,24 @@ ROWS = [
          untrusted="-a=read --arg-file=read -i=? -J= --replace=? -l=? -e=?",
          examples=["xargs -0 grep a", "xargs -I{} cat {}"], but_not=["xargs -a .env echo"]),
     Form("uv run", "-q --quiet --frozen --locked --no-sync --offline --dev --no-dev --all-extras "
-         "--all-groups --all-packages --extra= --group= --package= --directory=folder",
-         "command", TRANSPARENT,
-         untrusted="--with= --python= -p= --project= --env-file=read --index= --with-editable= "
+         "--all-groups --all-packages --extra= --group= --package= --directory=folder "
+         "--python=version -p=version", "command", TRANSPARENT, effects=_loads_the_project,
+         patterns={"version": r"\d[\d.]*"},
+         untrusted="--with= --project= --env-file=read --index= --with-editable= "
          "--with-requirements=read",
          examples=["uv run pytest", "uv run --frozen mypy ."], but_not=["uv run --with a pytest"]),
-    Form("poetry run", "-q", "command", TRANSPARENT,
+    Form("poetry run", "-q", "command", TRANSPARENT, effects=_loads_the_project,
          examples=["poetry run pytest"], but_not=["poetry install"]),
-    Form("bundle exec", "", "command", TRANSPARENT,
+    Form("bundle exec", "", "command", TRANSPARENT, effects=_loads_the_project,
          examples=["bundle exec rspec"], but_not=["bundle exec --gemfile=a rspec"]),
     # These prefer a script that the project has given the command's name.
     Form("pipenv|pdm|hatch|rye|pixi run", "", "command+tool", TRANSPARENT,
-         patterns={"tool": f"{_MODULES}|python3?"},
+         patterns={"tool": f"{_MODULES}|python3?"}, effects=_loads_the_project,
          examples=["pipenv run pytest"], but_not=["pdm run deploy"]),
-    Form("npx|pnpx|bunx", "--no-install --no", "command+tool", TRANSPARENT,
+    Form("pnpm|yarn", "-s -r -w --silent --recursive -F= --filter= -C=folder --dir=folder",
+         "command", TRANSPARENT, test=_starts_a_node_tool, effects=_loads_the_project,
+         examples=["pnpm biome check .", "yarn tsc -p ."], but_not=["pnpm ls", "yarn add jest"]),
+    Form("npx|pnpx|bunx", "-y --yes --no-install --no", "command+tool", TRANSPARENT,
          untrusted="-p= --package= -c= --call=", patterns={"tool": NODE_TOOLS}, effects=_option_c,
          examples=["npx tsc --noEmit"], but_not=["npx cat a", "npx -p a jest"]),
     Form("npm|pnpm|yarn|bun exec|x", "", "command+tool", TRANSPARENT, effects=_option_c,

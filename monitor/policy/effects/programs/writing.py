@@ -33,10 +33,12 @@ def _cp(given: Arguments) -> Iterator[Effect]:
     yield from placed(given, is_recursive)
 
 
-def _mv(given: Arguments) -> Iterator[Effect]:
+def moved(given: Arguments) -> Iterator[Effect]:
+    """Under its new name, what is in a folder could be read past a guard."""
     sources, target = sources_and_target(given)
     for location in map(given.locate, sources):
         yield from (Delete(location, True), Read(location))
+        yield Read(location, True, is_renamed=True, is_certain=False)
     yield from placed(given, True)
     if target.text == "/dev/null":
         yield loss("moves files to /dev/null")
@@ -45,7 +47,8 @@ def _mv(given: Arguments) -> Iterator[Effect]:
 
 
 def _ln(given: Arguments) -> Iterator[Effect]:
-    yield from (Mention(given.locate(source)) for source in sources_and_target(given)[0])
+    for source in sources_and_target(given)[0]:
+        yield Mention(given.locate(source), True, is_renamed=True)
     yield from placed(given, False)
 
 
@@ -129,7 +132,7 @@ ROWS = [
          examples=["cp -r a b", "cp -t b a"], but_not=["cp -s a b", "cp * b"]),
     Form("cp", test=lambda given: given.operands[:1] == [Word("/dev/null")], warns=_EMPTIES,
          examples=["cp /dev/null a.log"], but_not=["cp a /dev/null"]),
-    Form("mv", _MOVING, "text...", FILES, effects=_mv, untrusted=_BACKUPS,
+    Form("mv", _MOVING, "text...", FILES, effects=moved, untrusted=_BACKUPS,
          examples=["mv a b/"], but_not=["mv -b a b", "mv --exchange a b"]),
     # A link lets later commands write elsewhere, so a rule for its own path does not allow it.
     Form("ln|link", f"{_MOVING} {_BACKUPS} -s -r --symbolic --relative --no-dereference", "text...",
@@ -184,6 +187,9 @@ ROWS = [
          examples=["rm -f a", "rm -rf a"], but_not=["rm --no-preserve-root -r /", "rm *"]),
     Form("rm", when=_RECURSIVE, warns=DELETES_RECURSIVELY,
          examples=["rm -fR a", "rm a --rec"], but_not=["rm a", "rm -- -r"]),
+    Form("rm", test=lambda given: {"*", "./*", ".*"} & {word.text for word in given.operands},
+         unless=_RECURSIVE, warns="deletes every file in a folder",
+         examples=["rm -f *"], but_not=["rm *.o"]),
     Form("rimraf|rmtree|del-cli", "", "delete**...", warns=DELETES_RECURSIVELY,
          examples=["rimraf dist"], but_not=["rmdir dist"]),
     Form("rmdir", "-p -v --parents --verbose --ignore-fail-on-non-empty", "delete...", FILES,
