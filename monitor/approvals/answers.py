@@ -91,6 +91,8 @@ class Answer:
 
     @classmethod
     def from_policy(cls, policy: Policy, request: Request) -> "Answer | None":
+        if not policy.rules:
+            return None  # without loading the table of programs
         decision = policy.decide(request.call, circumstances_of(request))
         if isinstance(decision, Ask):
             return None

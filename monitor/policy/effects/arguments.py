@@ -40,9 +40,14 @@ def _subcommands(name: str) -> list[re.Pattern[str]]:
     return [re.compile("|".join(map(translate, each.split("|")))) for each in name.split()[1:]]
 
 
+@cache
+def _plain_subcommands(name: str) -> list[frozenset[str]]:
+    return [frozenset(each.split("|")) for each in name.split()[1:] if "*" not in each]
+
+
 def may_apply(form: Form, texts: set[str]) -> bool:
     """A quick test that rules out most rows: whether its subcommands are among these words."""
-    return all(any(map(wanted.match, texts)) for wanted in _subcommands(form.name))
+    return not any(map(texts.isdisjoint, _plain_subcommands(form.name)))
 
 
 def read_arguments(found: Arguments, shared: GlobalOptions) -> bool:

@@ -34,6 +34,7 @@ from monitor.policy.effects.variables import assignment
 
 _DEEPEST = 8  # wrappers and shells within each other
 _MOST_RUNS = 2_000  # in one request. Every four words count as a further run.
+_TOO_MANY = Unknown("has too many commands to follow")
 _EVALUATES = re.compile(r"\b(?:eval|exec|system)")
 
 
@@ -60,7 +61,9 @@ def steps_of_line(text: str, shell: Shell) -> list[Step]:
     pipe = Pipe()
     for at, command in enumerate(line.commands):
         if shell.budget.runs < 0:
-            return [*steps, *(Step(each, _not_followed(shell)) for each in line.commands[at:])]
+            # One run that may be anything is enough for every rule that asks or denies.
+            rest = (Step(each, (_TOO_MANY, loss(TOO_LONG))) for each in line.commands[at + 1 :])
+            return [*steps, Step(command, _not_followed(shell)), *rest]
         if command.follows not in ("|", "|&"):
             pipe = Pipe()
             if at and command.follows != "&&":
@@ -107,7 +110,7 @@ def _any_run(shell: Shell) -> Effect:
 
 
 def _not_followed(shell: Shell) -> tuple[Effect, ...]:
-    return Unknown("has too many commands to follow"), _any_run(shell), loss(TOO_LONG)
+    return _TOO_MANY, _any_run(shell), loss(TOO_LONG)
 
 
 def _warnings(effects: Iterable[Effect]) -> list[Effect]:

@@ -64,7 +64,9 @@ class Allowing:
         self._rules, self._tool, self._step = rules, tool, step
         self._applies, self._entered = applies, entered
         self._runs = [effect for effect in step.effects if isinstance(effect, Run)]
-        self._of_run = {id(run): self._find(("bash",), run) for run in self._runs}
+        self._of_run = {
+            id(run): self._find(("bash",), run) if run.program else [] for run in self._runs
+        }
         self._prefixes = {
             id(run): [
                 (rule, rule.scope)

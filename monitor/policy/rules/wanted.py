@@ -87,6 +87,7 @@ def _grammar_of(name: str) -> tuple[frozenset[str], bool]:
     return valued, program.takes_a_subcommand
 
 
+@lru_cache(maxsize=4096)
 def last_name(word: str) -> str:
     """What `./src/a`, `HEAD:a`, `+a` and `--to=a` have in common."""
     return re.split("[/:=]", word.rstrip("/"))[-1].lstrip("+")
