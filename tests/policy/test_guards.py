@@ -102,6 +102,18 @@ def test_what_each_kind_of_guard_stops(kind, stopped, pattern):
                 *("tar cf b.tar /w", "zip -r b.zip a", "rsync -a /w/ /b"),
             )
         ),
+        *(
+            ("read:/w/a/f", line, "ask")
+            for line in (
+                "scp -r /w h:",
+                "7z a b.7z /w",
+                "docker cp /w c:/",
+                "aws s3 sync /w s3://b",
+            )
+        ),
+        ("write:/w/f", "cd /w && git checkout .", "ask"),
+        ("write:/w/f", "cd /w && git checkout f.py f", "deny"),
+        ("write:/w/f", "cd /w && curl -LO https://a.test/f", "ask"),
         ("read:**/private/key", "mv /w/private /w/b", "ask"),
         ("read:**/.env", "mv /w/a /w/b", "allow"),
         ("read:/w/a/f", "mv /w/b /w/c", "allow"),

@@ -4,10 +4,10 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable
 
-from monitor.policy.effects.model import Delete, Read, Write
+from monitor.policy.effects.model import Delete, PathEffect, Read, Write
 from monitor.policy.effects.requests import effects_of_line
 
-_TOOL_FOR = {Delete: "delete", Write: "change", Read: "read"}
+_TOOL_FOR: dict[type[PathEffect], str] = {Delete: "delete", Write: "change", Read: "read"}
 _ANY_PATH = "/path"
 
 

@@ -71,8 +71,7 @@ ROWS = [
     # Uncommitted work
     Form("git reset", when="--hard --merge", warns=_DISCARDS,
          examples=["git reset --hard HEAD~1", "git -C a reset --ha"], but_not=["git reset HEAD a"]),
-    Form("git checkout", _CHECKOUT, "text...", test=_paths_checked_out, effects=_overwritten,
-         warns=_DISCARDS,
+    Form("git checkout", _CHECKOUT, test=_paths_checked_out, effects=_overwritten, warns=_DISCARDS,
          examples=["git checkout .", "git checkout -- a", "git checkout v1 a", "git checkout a.py",
                    "git checkout src", "git checkout lib/parser"],
          but_not=["git checkout fix/a", "git checkout v1.2", "git checkout -b a.b main"]),
