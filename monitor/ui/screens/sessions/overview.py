@@ -7,9 +7,8 @@ from math import inf
 from rich.text import Text
 from textual.app import ComposeResult
 
-from monitor.state.requests import Request, open_requests
+from monitor.state.requests import Request
 from monitor.supervisor import Supervisor
-from monitor.sync.fleet.rows import row_of
 from monitor.sync.fleet.schedule import PollSchedule
 from monitor.sync.session.following import LiveSession
 from monitor.text import counted
@@ -17,8 +16,8 @@ from monitor.ui.input.keys import Guard, Key
 from monitor.ui.render.bar import troubles
 from monitor.ui.render.header import badge, inbox_marks
 from monitor.ui.render.lines import joined, line, spread
-from monitor.ui.render.overview import done_row, how_much_is_checked, sort_key, totals, what_waits
-from monitor.ui.render.sessions import LEGEND, latest_work, session_row
+from monitor.ui.render.overview import how_much_is_checked, sort_key, totals, what_waits
+from monitor.ui.render.sessions import LEGEND
 from monitor.ui.screens.help import Help
 from monitor.ui.screens.rules.dialog import RulesAndDecisions
 from monitor.ui.screens.sessions import keys
@@ -26,6 +25,7 @@ from monitor.ui.screens.sessions.acting import Acting
 from monitor.ui.screens.sessions.listing import Fold, Item, Listing
 from monitor.ui.screens.sessions.matching import matches, tags_of
 from monitor.ui.screens.sessions.preview import SessionPreview
+from monitor.ui.screens.sessions.rows import fold_row, listed_row
 from monitor.ui.widgets.canvas import Box, Canvas
 from monitor.ui.widgets.choices import Choices, Choosing
 from monitor.ui.widgets.fields import Field
@@ -164,27 +164,11 @@ class Overview(Choosing, Acting):
         return spread(line(badge(is_demo=self.is_demo), left), right, width)
 
     def _row(self, item: Item, width: int) -> Text:
-        listing, mark = self.listing, ""
-        if listing.marked:
-            mark = "◆ " if item in listing.marked else "  "
         if isinstance(item, Fold):
             is_all = self.choices.items[0] is item and self._coverage.is_whole
-            row = done_row(len(listing.folded), is_unfolded=listing.shows_done, is_all=is_all)
-        else:
-            row = self._session_row(item, width - len(mark))
-        if item in listing.folded:
-            row = line((row.plain, "muted"))
-        return line((mark, "accent.bold"), row)
-
-    def _session_row(self, live: LiveSession, width: int) -> Text:
-        inbox, session = self._inbox, live.session
-        if inbox.attends(session):
-            requests = inbox.requests_in(session)
-        else:
-            requests = [r for r in open_requests(session) if live.checked_at and not r.wants_result]
-        now, work = self.app.now(), latest_work(session, width) if live.is_live else None
-        row = row_of(live, now)
-        return session_row(row, requests, now, width, work=work, reads_reports=not self._is_picking)
+            return fold_row(self.listing, is_all=is_all)
+        now, reads_reports = self.app.now(), not self._is_picking
+        return listed_row(item, self.listing, self._inbox, now, width, reads_reports=reads_reports)
 
     def _bar(self, width: int, height: int) -> list[Text]:
         coverage, chosen = self._coverage, self.chosen
