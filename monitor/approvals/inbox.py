@@ -11,9 +11,6 @@ from monitor.approvals.answers import Answer, AwaitingRetry, By, Verdict
 from monitor.approvals.logged import Author, LogSummaries
 from monitor.approvals.rulebook import Rulebook
 from monitor.approvals.session_requests import SessionRequests
-from monitor.approvals.warnings import circumstances_of
-from monitor.policy.policy import Allow, Policy
-from monitor.policy.rules.rule import Rule
 from monitor.records.decisions import DecisionLog
 from monitor.state.changes import Changes, Topic, derived
 from monitor.state.requests import Request
@@ -224,15 +221,11 @@ class Inbox:
 
     # Rules
 
-    def allowed_with(self, rules: tuple[Rule, ...]) -> list[Request]:
-        """The waiting requests that would be allowed, if these rules were added for all."""
-        allowed = []
-        for each in self._busy:
-            policy = Policy(self.rulebook.rules(each.session.id) + rules)
-            for request in filter(each.is_left_to_rules, self.requests_in(each.session)):
-                if isinstance(policy.decide(request.call, circumstances_of(request)), Allow):
-                    allowed.append(request)
-        return allowed
+    def is_left_to_rules(self, request: Request) -> bool:
+        """False once a person has denied it or withdrawn its answer, and in an ended session."""
+        return not request.session.ended and self._sessions[request.session].is_left_to_rules(
+            request
+        )
 
     def _apply_new_rules(self) -> None:
         for each in list(self._busy):

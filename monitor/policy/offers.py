@@ -1,161 +1,181 @@
-"""The rules that would spare the operator a request from now on."""
+"""The rules that would spare the operator a request from now on.
 
-import re
-from collections.abc import Iterator
+Each thing that the request needs gets a ladder: rules from narrow to wide, any of which covers it.
+The narrowest is always the exact input, which covers the whole request by itself.
+"""
+
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from itertools import takewhile
+from typing import NamedTuple
 
+from monitor.policy.effects.locations import Location
 from monitor.policy.effects.model import (
-    READ_ONLY,
-    TRANSPARENT,
+    FILES,
+    ChangeShell,
+    Delete,
     Effect,
+    Loss,
     PathEffect,
     Reach,
     Run,
+    SetVariable,
+    Step,
     UseTool,
+    Write,
 )
-from monitor.policy.effects.programs import program_named
-from monitor.policy.effects.shell.words import Word, plain_words
-from monitor.policy.policy import Allow, Circumstances, Policy, kind_of
+from monitor.policy.effects.naming import named_by, naming_words
+from monitor.policy.policy import Allow, Circumstances, Judgement, Policy, kind_of
 from monitor.policy.rules.hosts import HostPattern
 from monitor.policy.rules.paths import PathPattern
 from monitor.policy.rules.prefixes import Prefix
+from monitor.policy.rules.project_folders import is_in_the_project
 from monitor.policy.rules.rule import Rule, canonical
-from monitor.policy.rules.scopes import CommandSet, Exact, NamePattern, Scope
+from monitor.policy.rules.scopes import SETS, CommandSet, Exact, NamePattern
 from monitor.policy.rules.syntax import parse_rule
-from monitor.policy.rules.too_wide import runs_anything
 from monitor.state.calls import Call
 
-_MOST_RULES = 8  # in one offer: more would not be read
-_LONGEST_PREFIX = 7
-_SUBCOMMAND = re.compile(r"[a-z][a-z_:-]*|--version|--help")
-# With further arguments these can destroy, send or run anything, so the operator must type them.
-_NEVER_OFFERED = re.compile(
-    r"(?:rm|mv|cp|ln|tee|dd|find|fd|chmod|chown|kill|pkill|killall|shred|truncate|rsync"
-    r"|scp|curl|wget|nc|printf|test|wait|sed|[gmn]?awk|gh api|docker compose run"
-    r"|git (?:config|submodule foreach|bisect run))(?: |$)"
-)
-_RUNS_WHAT_FOLLOWS = ("exec", "x", "dlx", "eval", "shell", "ssh")  # as a subcommand of anything
-# These can also overwrite a file's changes, so a prefix takes in the word that follows.
-_MAY_DISCARD = ("git checkout", "git restore", "git reset")
-# How many words it takes to say what these will do.
-_WORDS_NEEDED = {
-    **dict.fromkeys(("git", "terraform", "helm", "make", "cargo", "pip", "pip3", "go", "mise"), 1),
-    **dict.fromkeys(("npm", "pnpm", "yarn", "uv", "docker", "kubectl"), 1),
-    **dict.fromkeys(("gh", "aws", "az", "gcloud"), 2),
-}
-_TAKE_NO_SUBCOMMAND = ("mkdir", "rmdir", "touch", "pytest", "mypy")
-_GROUPS = ("git submodule", "git bisect", "git remote", "git worktree", "docker compose")
+_MOST_LADDERS = 8  # more would not be read
+_REPOSITORIES = "workspace"  # the folder in which the service mounts them, unless told otherwise
 
 
-def offers(call: Call, given: Circumstances, policy: Policy) -> list[tuple[Rule, ...]]:
-    """Sets of rules, from narrow to wide, any one of which would get the call allowed."""
-    use, decision = call.use, policy.decide(call, given)
-    if decision.rules and not isinstance(decision, Allow):
+class Ladder(NamedTuple):
+    rules: tuple[Rule, ...]  # from narrow to wide
+    default: Rule  # the narrowest that is useful
+
+
+def offers(
+    call: Call, given: Circumstances, policy: Policy, roots: Sequence[str] = ()
+) -> list[Ladder]:
+    """Empty if no new rule would allow it. `roots` are where the session's repositories are."""
+    given = replace(given, scripts=given.scripts or ())  # a rule is held to them once they are read
+    exact = Rule(call.use.tool, None, Exact(canonical(call.use)))
+    ruling = policy.decide(call, given)
+    judged = policy.judge(call.use, given)
+    is_held = ruling.rules and not isinstance(ruling, Allow)
+    if is_held or call.unshowable or any(each.script_problem for each in judged):
         return []
-    judged = policy.judge(use, given)
-    in_force = tuple({rule for each in judged for rule in each.coverage.rules})
-    due = [effect for each in judged for effect in each.coverage.missing]
-    shapes = [(Rule(use.tool, None, Exact(canonical(use))),), *_shapes(kind_of(use), due)]
-    alternatives = (
-        tuple(replace(rule, agent=who) for rule in shape)
-        for shape in dict.fromkeys(shapes)
-        for who in ((given.agent, None) if given.agent else (None,))
-    )
+    in_force = tuple({rule: None for each in judged for rule in each.coverage.rules})
+
+    def with_defaults(ladders: Iterable[Ladder]) -> Policy:
+        return Policy((*in_force, *(ladder.default for ladder in ladders)))
+
+    def suffice(ladders: Iterable[Ladder]) -> bool:
+        return isinstance(with_defaults(ladders).decide(call, given), Allow)
+
+    ladders = _merged(ladder for each in judged for ladder in _for_commands(each))
+    rejudged = with_defaults(ladders).judge(call.use, given)
+    left = (effect for each in rejudged for effect in each.coverage.missing)
+    ladders += _merged(_for_effect(effect, kind_of(call.use), roots) for effect in left)
+    if not (0 < len(ladders) <= _MOST_LADDERS and suffice(ladders)):
+        return [Ladder((exact,), exact)] if _can_be_saved(exact) else []
+    for ladder in ladders[:-1]:  # `change:` also covers the echo in `echo a > /tmp/b`
+        if suffice(others := [each for each in ladders if each is not ladder]):
+            ladders = others
+    is_warned = any(isinstance(e, Loss) for each in judged for e in each.step.effects)
     return [
-        rules
-        for rules in alternatives
-        if all(map(_can_be_saved, rules))
-        and isinstance(Policy(in_force + rules).decide(call, given), Allow)
+        # `delete:` allows recursive deletions, so it has to be chosen.
+        Ladder((exact, *rules), exact if is_warned or default.tool == "delete" else default)
+        for rules, default in ladders
     ]
 
 
-def _shapes(tool: str, due: list[Effect]) -> Iterator[tuple[Rule, ...]]:
-    if tool != "bash":
-        yield from ((Rule(tool, None, scope),) for each in due[:1] for scope in _scopes(each, tool))
-        return
-    for uses_read_only in (False, True):
-        rules = dict.fromkeys(filter(None, (_narrowest(each, uses_read_only) for each in due)))
-        if 0 < len(rules) <= _MOST_RULES:
-            yield tuple(rule for rule in rules if not any(_is_within(rule, r) for r in rules))
+def needed(rules: Iterable[Rule]) -> tuple[Rule, ...]:
+    """Of one rule from each ladder, those to make. The exact input needs no other."""
+    rules = tuple(dict.fromkeys(rules))
+    return tuple(r for r in rules if isinstance(r.scope, Exact) and r.verdict == "allow") or rules
 
 
-def _scopes(effect: Effect, tool: str) -> Iterator[Scope | None]:
-    """From narrow to wide. None is the whole tool."""
-    match effect:
-        case PathEffect(location=at) if at.is_exact and "*" not in "".join(at.parts):
-            if not effect.is_recursive:
-                yield PathPattern(at.parts)
-            if folder := at.parts if effect.is_recursive else at.parts[:-1]:
-                yield PathPattern((*folder, "**"))
-        case Reach(address=address) if address.host:
-            yield HostPattern(address.host)
-        case UseTool(server=server, name=name) if tool in ("mcp", "custom"):
-            if "*" not in f"{server}{name}":
-                yield NamePattern(server, name)
-            return
-    yield None
+def _merged(ladders: Iterable[Ladder | None]) -> list[Ladder]:
+    """Things with the same default share a ladder, of the rules that cover them all."""
+    merged: dict[Rule, tuple[Rule, ...]] = {}
+    for rules, default in filter(None, ladders):
+        merged[default] = tuple(rule for rule in merged.get(default, rules) if rule in rules)
+    return [Ladder(rules, default) for default, rules in merged.items()]
 
 
-def _narrowest(effect: Effect, uses_read_only: bool) -> Rule | None:
-    """None for an effect that comes with its command, and for one that gets no offer."""
-    scope: Scope | None = None
-    if isinstance(effect, PathEffect) and effect.is_redirection:
-        scope = next(_scopes(effect, effect.kind))
-        return Rule(effect.kind, None, scope) if scope else None
-    if isinstance(effect, Run) and all(TRANSPARENT in each.sets for each in effect.causes()):
-        is_in_the_set = uses_read_only and READ_ONLY in effect.sets
-        scope = CommandSet(READ_ONLY) if is_in_the_set else _natural_prefix(effect)
-    return Rule("bash", None, scope) if scope else None
-
-
-def _natural_prefix(run: Run) -> Prefix | None:
-    """The program and its subcommand, or as many more words as it takes to name what runs."""
-    texts = [word.text for word in takewhile(_is_plain, run.bare_words[:_LONGEST_PREFIX])]
-    # In `python -m pytest`, it is the last program that has to be named in full.
-    names = [re.sub("=.*", "=", text) for text in texts]  # `env A=/bin/x` does not run x
-    start = next((at for at in range(len(texts)) if not runs_anything(names[: at + 1])), None)
-    if start is None:
-        return None
-    if start and program_named(texts[0]).takes_a_subcommand and not runs_anything(names[:2]):
-        start = 0  # `npm test` names no other program
-    length = _naming_length(texts[start:], run)
-    return Prefix(tuple(texts[: start + length])) if length else None
-
-
-def _is_plain(word: Word) -> bool:
-    if not word.is_literal or re.match(r"[./]*/(?:dev|proc)/", word.text):
-        return False  # `bash /dev/stdin` names no script
-    return plain_words(f"x {word.text}") == ("x", word.text)
-
-
-def _naming_length(texts: list[str], run: Run) -> int:
-    """How many of the words say what is to be done. 0 if no prefix is to be offered."""
-    program = texts[0].rpartition("/")[2]
-    name = " ".join([program, *texts[1:]])
-    if _NEVER_OFFERED.match(name):
-        return 0
-    if name.startswith(_MAY_DISCARD):
-        return 3 if len(texts) > 2 and texts[2] not in ("--", "-q", "--quiet") else 0
-    if program in _TAKE_NO_SUBCOMMAND or (READ_ONLY in run.sets and run.name == (program,)):
-        return 1
-    needed = 2 if name.startswith(_GROUPS) else _WORDS_NEEDED.get(program, 0)
-    found = len(list(takewhile(_SUBCOMMAND.fullmatch, texts[1 : 1 + max(needed, 1)])))
-    if found < needed or (found and texts[found] in _RUNS_WHAT_FOLLOWS):
-        return 0
-    is_open_ended = run.runs_anything and program == run.program and 1 + found <= len(run.name)
-    return 0 if is_open_ended else 1 + found
-
-
-def _is_within(rule: Rule, other: Rule) -> bool:
-    if not (isinstance(rule.scope, Prefix) and isinstance(other.scope, Prefix)):
-        return False
-    return rule != other and rule.scope.typed[: len(other.scope.typed)] == other.scope.typed
+def _ladder(rules: Iterable[Rule], default: Rule | None = None) -> Ladder | None:
+    valid = tuple(filter(_can_be_saved, dict.fromkeys(rules)))
+    return Ladder(valid, default if default and default in valid else valid[0]) if valid else None
 
 
 def _can_be_saved(rule: Rule) -> bool:
     """Agents choose these names, and one must not come back from the file as another rule."""
-    try:
+    with suppress(ValueError):
         return parse_rule(str(rule)) == rule
-    except ValueError:
-        return False
+    return False
+
+
+# Commands
+
+
+def _for_commands(judged: Judgement) -> Iterator[Ladder | None]:
+    step, missing = judged.step, judged.coverage.missing
+    variables = [e for e in missing if isinstance(e, SetVariable) and not e.outlasts_command]
+    runs = [effect for effect in step.effects if isinstance(effect, Run)]
+    due = [run for run in runs if run in missing] or runs[-1:] * bool(variables)
+    has_paths = all(e.location.is_exact for e in missing if isinstance(e, PathEffect))
+    for run in due:
+        is_left_to_paths = FILES in run.sets and has_paths
+        if not (is_left_to_paths or any(cause in due for cause in run.causes())):
+            yield _ladder(Rule("bash", None, scope) for scope in _scopes(run, variables, step))
+
+
+def _scopes(run: Run, variables: list[SetVariable], step: Step) -> list[Prefix | CommandSet]:
+    changes_the_shell = any(isinstance(e, ChangeShell) and e.by is run for e in step.effects)
+    words = [word.text for word in run.words] if changes_the_shell else naming_words(run)
+    typed = [*(f"{each.name}={each.value.text}" for each in variables), *words]
+    prefixes = [Prefix(tuple(map(_quoted, typed)))] if words else []
+    sets = [CommandSet(name) for name in SETS if name in run.sets and not variables]
+    # A set takes only the options that the table lists, and a prefix takes any: `rg --pre sh`.
+    # After a task's name, options go to the task, so that prefix allows less than the set.
+    is_one_task = words and (row := named_by(words)) and row.then == "task"
+    return [*prefixes, *sets] if is_one_task else [*sets, *prefixes]
+
+
+def _quoted(word: str) -> str:
+    name, equals, value = word.partition("=")
+    if equals and name.isidentifier():
+        return f"{name}={value and shlex.quote(value)}"
+    return shlex.quote(word)
+
+
+# Paths, hosts and tools
+
+
+def _for_effect(effect: Effect, tool: str, roots: Sequence[str]) -> Ladder | None:
+    whole = [] if tool in ("bash", "mcp", "custom") else [Rule(tool)]
+    match effect:
+        case Write() | Delete():
+            kind = "delete" if isinstance(effect, Delete) else "change"
+            return _for_path(effect, kind, roots, [])
+        case PathEffect():
+            return _for_path(effect, "read" if tool == "bash" else tool, roots, whole)
+        case Reach(address=address) if address.host:
+            return _ladder([Rule(tool, None, HostPattern(address.host)), *whole])
+        case UseTool(server=server, name=name) if not whole and "*" not in f"{server}{name}":
+            return _ladder([Rule(tool, None, NamePattern(server, name))])
+    return None if isinstance(effect, Loss | Reach) else _ladder(whole)
+
+
+def _for_path(
+    effect: PathEffect, kind: str, roots: Sequence[str], whole: list[Rule]
+) -> Ladder | None:
+    at = effect.location
+    if not at.is_exact or "*" in "".join(at.parts):
+        return _ladder(whole)
+    folder = at.parts if effect.is_recursive else at.parts[:-1]
+    root = _repository_of(folder, roots)
+    alone = [] if effect.is_recursive else [Rule(kind, None, PathPattern(at.parts))]
+    folders = [Rule(kind, None, PathPattern((*each, "**"))) for each in (folder, root) if each]
+    # All of /etc or of a home folder is on the ladder, but is not where it starts.
+    is_a_project = root or is_in_the_project(at, [Location("", "root", folder)])
+    default = folders[-1] if folders and is_a_project and kind != "delete" else None
+    return _ladder([*alone, *folders, *whole], default)
+
+
+def _repository_of(folder: tuple[str, ...], roots: Sequence[str]) -> tuple[str, ...]:
+    known = (tuple(filter(None, root.split("/"))) for root in roots)
+    usual = folder[:2] if folder[:1] == (_REPOSITORIES,) and folder[1:] else ()
+    return max((root for root in known if folder[: len(root)] == root), key=len, default=usual)

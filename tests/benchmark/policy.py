@@ -5,28 +5,14 @@ import time
 
 from monitor.policy.effects.shell.lines import read_line
 from monitor.policy.effects.warnings import warnings_in
-from monitor.policy.offers import offers
-from monitor.policy.policy import Allow, Circumstances, Policy
-from monitor.policy.rules.prefixes import Prefix
+from monitor.policy.policy import Circumstances
 from tests.conftest import RECORDINGS
 from tests.policy.calls import call, decided, policy_of, real_calls
+from tests.policy.learning import learn
 from tests.policy.test_read_only import DOING_MORE
 from tests.policy.test_sets import ALL, SETS
 
 READ_ONLY = policy_of("bash:@read-only")
-
-
-def spared_while_learning(requests):
-    """The operator keeps the narrowest offer of prefixes. The call that taught it was asked."""
-    learnt, spared = READ_ONLY, 0
-    for request in requests:
-        if isinstance(learnt.decide(request, Circumstances()), Allow):
-            spared += 1
-            continue
-        offered = offers(request, Circumstances(), learnt)
-        prefixes = (rules for rules in offered if all(type(r.scope) is Prefix for r in rules))
-        learnt = Policy(learnt.rules + next(prefixes, ()))
-    return spared
 
 
 def thousand_rules():
@@ -78,10 +64,8 @@ async def policy(stage, report, rounds):
     warned = sum(bool(warnings_in(request.use)) for request in requests)
     report.add("warned", 100 * warned / len(requests))
     report.row("Real bash calls with a warning", "warned", "%", at_most=2)
-    report.add("learnt", 100 * sum(map(spared_while_learning, projects.values())) / len(requests))
-    report.row(
-        "Allowed by `@read-only` and the prefixes that `s` offers", "learnt", "%", at_least=85
-    )
+    report.add("learnt", 100 * sum(learn(each)[0] for each in projects.values()) / len(requests))
+    report.row("With each default offer of `s` too", "learnt", "%", at_least=86)
 
     commands = list(dict.fromkeys(request.use.input["command"] for request in requests))
     for _ in range(rounds):

@@ -163,10 +163,12 @@ def test_suggest_proposes_what_a_person_kept_allowing_and_never_denied(policy):
     answered(9, command="git push")
     answered(1, command="cd a && git -C . push --force", result="deny")
     assert policy("suggest")[1].splitlines() == [
+        "allow = [",
+        '  "bash:@checks",  # allowed 7 times',
         '  "bash:@read-only",  # allowed 5 times',
-        '  "bash:go test",  # allowed 4 times',
         '  "mcp:github/get_issue",  # allowed 3 times',
-        '  "edit:/w/**",  # allowed 3 times',
+        '  "change:/w/**",  # allowed 3 times',
+        "]",
     ]
     assert not default_path().exists()
     assert policy("suggest", "--policy", V1)[1].count("\n") == 2

@@ -11,6 +11,7 @@ from monitor.cli.arguments import parse
 from monitor.cli.policies import past, suggest
 from monitor.cli.policies.saved_calls import saved_calls
 from monitor.policy.policy import Policy
+from monitor.policy.rules.document import rules_in
 from monitor.records.decisions import DecisionLog
 from tests.decisions import decision
 from tests.terminal import PROGRAM
@@ -96,12 +97,35 @@ def test_each_distinct_call_is_judged_once(policy, log, monkeypatch):
 
 def test_suggest_forgets_old_allows_but_never_a_denial(policy, log, monkeypatch):
     monkeypatch.setattr(suggest, "_MOST_ALLOWED", 2)
-    log.append(decision("go test ./old", result="deny"))
-    for command in ("make old", *["go test ./..."] * 5, *["cargo build"] * 7):
+    log.append(decision("go get ./old", result="deny"))
+    for command in ("make old", *["go get ./..."] * 5, *["cargo build"] * 7):
         log.append(decision(command))
     out, said = policy("suggest")
     assert ("latest 2 different" in said, "allowed 7 times" in out) == (True, True)
-    assert '"bash:go test"' not in out
+    assert '"bash:go get"' not in out
+
+
+def test_suggest_proposes_by_project_in_toml_that_loads(policy, log, tmp_path):
+    (file := tmp_path / "policy.toml").write_text('[projects."in fra"]\nmetadata = { "a b" = "c" }')
+    sessions = {
+        "shop": {"repositories": ("github.com/acme/shop",), "metadata": {"a b": None}},
+        "shop-2": {"repositories": ("github.com/other/shop",), "metadata": {"a b": None}},
+        "in fra": {"repositories": (), "metadata": {"a b": "c"}},
+    }
+    for session in sessions.values():
+        for command in ["make docs"] * 3 + ["make twice"] * 2:
+            log.append(decision(command, **session))
+    log.append(decision("make docs", result="deny", **sessions["shop-2"]))
+    for _ in range(3):
+        log.append(decision("make site", **sessions["shop-2"]))
+        log.append(decision("make older"))
+    rules = rules_in(policy("suggest", "--policy", str(file)).out, "out")
+    assert [(rule.project and rule.project.name, str(rule)) for rule in rules] == [
+        (None, "bash:make older"),
+        ("in fra", "bash:make docs"),
+        ("shop", "bash:make docs"),
+        ("shop-2", "bash:make site"),
+    ]
 
 
 def test_files_of_many_sessions_keep_their_own_agents(tmp_path):

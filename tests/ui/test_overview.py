@@ -136,7 +136,7 @@ async def test_a_rule_made_in_the_queue_stays_with_its_session(service, operator
     ruled.primary.asks("bash", command="make")
     await operator.watches()
     await operator.opens_the_queue(1)
-    await operator.presses("s", "down", "y")
+    await operator.presses("s", "y")
     await operator.until(lambda: ruled.answers)
     for session in (other, ruled):
         session.primary.asks("bash", command="make")

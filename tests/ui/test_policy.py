@@ -45,18 +45,16 @@ async def test_s_offers_the_fewest_rules_for_this_run_or_for_good(session, opera
     await operator.attaches(session, policy=policy)
     await operator.opens_the_queue(1)
     await operator.sees("no rule for pytest")
-    await operator.presses("s", "down", "down", "down", "down")
-    await operator.sees(
-        "commands that start with pytest, ruff check", "+ bash:pytest", "+ bash:ruff check"
-    )
+    await operator.presses("s", "a", "w")
+    await operator.sees("allow bash:@checks", "Also all tests, linters")
     await operator.presses(key)
     await operator.until(lambda: call.answer)
     saved = policy.read_text()
-    assert ('"bash:pytest"' in saved, '"bash:ruff check"' in saved) == (key == "p",) * 2
+    assert ('"bash:@checks"' in saved, "[projects" in saved) == (key == "p", False)
     assert "# Mine." in saved and "# it only looks" in saved
     await operator.presses("L")
-    await operator.until(lambda: "1 hit" in operator.row_with("allow bash:pytest"))
-    assert ("policy.toml:" if key == "p" else "this run") in operator.row_with("allow bash:pytest")
+    await operator.until(lambda: "1 hit" in operator.row_with("allow bash:@checks"))
+    assert ("policy.toml:" if key == "p" else "this run") in operator.row_with("allow bash:@checks")
 
 
 async def test_s_says_why_it_has_nothing_to_offer(session, operator, policy):
@@ -65,14 +63,14 @@ async def test_s_says_why_it_has_nothing_to_offer(session, operator, policy):
     await operator.attaches(session, policy=policy)
     await operator.opens_the_queue(1)
     await operator.presses("s")
-    await operator.sees("the rule bash:make asks", "an ask or deny rule comes first")
+    await operator.sees("the rule bash:make asks", "No new rule would allow it")
 
 
 async def test_with_no_policy_file_nothing_is_saved(session, operator):
     session.primary.asks("bash", command="make")
     await operator.attaches(session)
     await operator.opens_the_queue(1)
-    await operator.presses("s", "down", "p")
+    await operator.presses("s", "p")
     await operator.sees("There is no policy file")
     assert not operator.has_answered
 
@@ -82,7 +80,7 @@ async def test_a_rule_that_cannot_be_saved_is_not_made(session, operator, policy
     await operator.attaches(session, policy=policy)
     await operator.opens_the_queue(1)
     policy.write_text(broken := SAVED + "denny = []\n")
-    await operator.presses("s", "down", "p")
+    await operator.presses("s", "p")
     await operator.sees("Nothing was saved")
     assert (policy.read_text(), operator.has_answered) == (broken, False)
 
@@ -136,6 +134,6 @@ async def test_a_rule_shows_all_of_each_request_that_it_would_allow_now(session,
     session.spawn("b").asks("bash", command=f"make test {'-j4 ' * 40}deploy")
     await operator.attaches(session, size=(80, 24))
     await operator.opens_the_queue(2)
-    await operator.presses("s", "down", "down", "down", "down")
+    await operator.presses("s", "a", "right")
     assert "deploy" in await operator.reads_on()
     assert session.answers == []

@@ -18,14 +18,14 @@ NOON = 1_798_200_000.0
 class Scene(MonitorApp):
     """The snapshot plugin owns the event loop, so the simulator starts with the app."""
 
-    def __init__(self, folder, monkeypatch):
+    def __init__(self, folder, monkeypatch, policy=None):
         self.moment, self.monkeypatch = NOON, monkeypatch
         self.simulator = Service(clock=lambda: self.moment)
         self.operator, self.session_id = Operator(None, self), self.play()
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
         self.wiring = Wiring(f"http://127.0.0.1:{self.port}", self.simulator.key, folder)
-        supervisor = self.wiring.new_supervisor(clock=lambda: self.moment)
+        supervisor = self.wiring.new_supervisor(policy=policy, clock=lambda: self.moment)
         super().__init__(supervisor, None, Options(popup=False), self.operator.clock)
 
     def play(self):
@@ -71,3 +71,18 @@ def test_snapshot(snap_compare, tmp_path, monkeypatch, screen, size):
             await scene.operator.opens_the_queue(2)
 
     assert snap_compare(scene, terminal_size=size, run_before=go_there)
+
+
+def test_the_rule_maker(snap_compare, tmp_path, monkeypatch):
+    scene = Scene(tmp_path, monkeypatch, policy=tmp_path / "policy.toml")
+    command = "cd /workspace/shop && npm run docs | tail -5 > /tmp/docs.log"
+    for name in ("docs-writer", "docs-writer"):
+        scene.simulator.sessions[scene.session_id].spawn(name).asks("bash", command=command)
+
+    async def go_there(_):
+        await scene.operator.sees("● live")
+        await scene.operator.opens_the_queue(4)
+        await scene.operator.presses("j", "j", "s", "down")
+        await scene.operator.sees("It allows 2 waiting requests")
+
+    assert snap_compare(scene, terminal_size=(80, 24), run_before=go_there)

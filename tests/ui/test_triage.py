@@ -97,13 +97,11 @@ async def test_a_rule_is_chosen_made_counted_and_removed(session, operator):
     first, second, chained = ask(session, "git status", "git status -s", "git status; ls")
     await operator.attaches(session, size=(120, 30))
     await operator.opens_the_queue(3)
-    await operator.presses("s", "y")
-    await operator.sees("Choose a rule first")
-    await operator.presses("down", "down", "down", "down")
-    await operator.sees("It allows 2 waiting requests now", "git status -s")
-    await operator.presses("up", "up")
-    await operator.sees("It allows 1 waiting request now")
-    await operator.presses("down", "down")
+    await operator.presses("s", "a", "right")
+    await operator.sees("It allows 2 waiting requests", "git status -s")
+    await operator.presses("left", "left")
+    await operator.sees("It allows 1 waiting request ")
+    await operator.presses("right", "right")
     await operator.presses("y")
     await operator.until(lambda: first.answer and second.answer)
     await operator.sees("1 rule", "Approvals · 1 of 1")
@@ -168,13 +166,13 @@ async def test_keys_meant_for_a_batch_do_not_fall_on_a_flagged_request(session, 
 async def test_a_rule_is_made_only_once_what_it_allows_has_been_on_screen(session, operator):
     writes = [
         session.spawn("writer").asks(
-            "write", file_path=f"file-{n:02}", content="x\n" * 30 + "finis"
+            "write", file_path=f"/tmp/file-{n:02}", content="x\n" * 10 + "finis"
         )
         for n in range(20)
     ]
     await operator.attaches(session, size=(80, 24))
     await operator.opens_the_queue(20)
-    await operator.presses("s", "down", "down", "down")
+    await operator.presses("s")
     seen = ""
     while operator.view == "RuleMaker":
         assert session.answers == []

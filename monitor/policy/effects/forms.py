@@ -54,7 +54,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from fnmatch import fnmatchcase
 from functools import cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from monitor.policy.effects.locations import Location, locate
 from monitor.policy.effects.model import Effect
@@ -105,6 +105,28 @@ class GlobalOptions:
     untrusted: str = ""
     anywhere: bool = False  # whether they may follow the subcommand too, as kubectl's may
     has_letters: bool = True  # false if -abc is one option and not three, as for find and go
+
+
+@dataclass(frozen=True, eq=False)
+class NamedBy:
+    """What must follow a program and its subcommands before the words say what it will do.
+
+    Most programs need no such row: the names of their forms tell where their subcommands end.
+    """
+
+    name: str
+    then: Literal[
+        "nothing",
+        "verb",  # one more subcommand
+        "verbs",  # every plain word that follows
+        "task",
+        "tasks",  # as for make, which runs each operand
+        "mode",  # an option or an operand, as in `git branch --list`
+        "script",  # a file or a module, and then its verbs
+        "command",  # another program, and then what names that
+        "anything",  # no words do: later ones can change what it does
+    ]
+    examples: Mapping[str, str | None]  # commands, each with the words that name it
 
 
 class Starts(NamedTuple):

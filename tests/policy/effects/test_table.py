@@ -5,7 +5,7 @@ import re
 import pytest
 
 from monitor.policy.effects.arguments import listed_options
-from monitor.policy.effects.forms import Form
+from monitor.policy.effects.forms import Form, NamedBy
 from monitor.policy.effects.model import ChangeShell, Unknown
 from monitor.policy.effects.programs import all_rows, rows_that_apply
 from monitor.policy.effects.shell.lines import read_line
@@ -36,7 +36,7 @@ def test_a_row_matches_its_examples_and_not_the_others(form):
 
 
 def test_every_role_is_one_that_exists():
-    for row in all_rows():
+    for row in (each for each in all_rows() if not isinstance(each, NamedBy)):
         options = f"{row.options} {getattr(row, 'after_dashes', None) or ''}"
         slots = [r for each in listed_options(options, row.untrusted).values() for r in each.roles]
         slots += (getattr(row, "operands", None) or "").replace("...", "").split()

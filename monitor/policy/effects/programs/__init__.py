@@ -13,16 +13,17 @@ from importlib import import_module
 from typing import NamedTuple
 
 from monitor.policy.effects.arguments import ListedOption, listed_options, may_apply, read_arguments
-from monitor.policy.effects.forms import Arguments, Form, GlobalOptions
+from monitor.policy.effects.forms import Arguments, Form, GlobalOptions, NamedBy
 from monitor.policy.effects.locations import Location
 from monitor.policy.effects.shell.words import Word, program_of
 
-Row = Form | GlobalOptions
+Row = Form | GlobalOptions | NamedBy
 
 
 class Program(NamedTuple):
     forms: list[Form]
     shared: GlobalOptions
+    named_by: list[NamedBy]
 
     @property
     def is_listed(self) -> bool:
@@ -73,7 +74,8 @@ def program_named(name: str) -> Program:
         anywhere=any(row.anywhere for row in shared),
         has_letters=all(row.has_letters for row in shared),
     )
-    return Program([row for row in rows if isinstance(row, Form)], merged)
+    forms = [row for row in rows if isinstance(row, Form)]
+    return Program(forms, merged, [row for row in rows if isinstance(row, NamedBy)])
 
 
 def rows_that_apply(

@@ -127,6 +127,8 @@ ROWS = [
           "mise run lint; mise run test:ci -- -run TestA ./cmd/...",
           "mise run; mise run deploy; mise run test ::: ship; mise run test -- -exec x",
           after_dashes=PASSED_ON, test=names_a_task),
+    Form("mise", when=":::", effects=lambda _: [Unknown("runs several tasks")],
+         examples=["mise run lint ::: deploy"], but_not=["mise run lint"]),
     wrapper("mise exec|x", "", "command", "mise exec -- go test",
             "mise exec -c ls; mise x go@1 -- a", test=lambda found: found.has("--"),
             untrusted="-c=script --command=script"),

@@ -212,7 +212,7 @@ class Queue(PagingUnderList, Dialog):
             )
         else:
             self.app.say(
-                "No new rule would allow it: an ask or deny rule comes first. L lists them."
+                "No new rule would allow it: an ask or deny rule, or its script, comes first."
             )
 
     def do_rules(self) -> None:

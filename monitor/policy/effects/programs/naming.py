@@ -1,0 +1,41 @@
+"""How far a command's words must go to say what it does, where its forms do not tell."""
+
+from monitor.policy.effects.forms import NamedBy
+
+ROWS = [
+    NamedBy("mkdir", "nothing", {"mkdir -p a/b": "mkdir"}),
+    NamedBy("npm|pnpm|yarn|bun run|run-script", "task",
+            {"bun run test --watch": "bun run test", "npm run": None, "bun run -e 1": None}),
+    NamedBy("mise run|r", "task", {"mise run dev:up -v": "mise run dev:up"}),
+    NamedBy("deno task", "task", {"deno task dev": "deno task dev"}),
+    NamedBy("composer|pdm|hatch|pipenv|rye|pixi run|run-script", "task",
+            {"composer run docs": "composer run docs"}),
+    NamedBy("make|gmake|just|task|rake|invoke|inv|poe|gradle|gradlew|mvn|mvnw", "tasks",
+            {"make docs site -j4": "make docs site", "make": None, "make -f a docs": None}),
+    NamedBy("turbo|nx run", "tasks", {"turbo run dev": "turbo run dev"}),
+    NamedBy("git branch|tag|checkout|switch|reset|restore|config|rebase|merge|cherry-pick", "mode",
+            {"git branch --show-current": "git branch --show-current", "git branch": None,
+             "git checkout -q -b topic": "git checkout -q -b", "git rebase -x ls main": None}),
+    NamedBy("git bisect|notes|lfs|sparse-checkout|maintenance", "verb",
+            {"git notes add -m a": "git notes add"}),
+    NamedBy("npm|pnpm|yarn|bun|pip|uv|poetry|go config|cache|pm|work|python|self|env", "verb",
+            {"npm config get a": "npm config get", "go env -w A=b": None}),
+    NamedBy("gh *", "verb", {"gh pr create -f": "gh pr create", "gh label": None}),
+    NamedBy("gcloud|az|alembic|heroku|fly|flyctl|vault|prisma|pulumi|flask|django-admin|pm2",
+            "verbs", {"gcloud run services list --uri": "gcloud run services list",
+                      "alembic upgrade head": "alembic upgrade head"}),
+    NamedBy("sh|bash|zsh|python|pypy|node|tsx|ts-node|ruby|perl|php|elixir", "script",
+            {"bash ci/run.sh": "bash ci/run.sh", "python manage.py migrate -v 2":
+             "python manage.py migrate", "python -m alembic current": "python -m alembic current",
+             "sh -c ls": None, "bash /dev/stdin": None, "python -": None}),
+    NamedBy("go|mix|deno run", "script",
+            {"go run ./cmd/tool sync -v": "go run ./cmd/tool sync", "go run": None,
+             "mix run -e 1": None}),
+    NamedBy("go tool", "verb", {"go tool pprof a": "go tool pprof"}),
+    NamedBy("npx|pnpx|bunx|uvx", "command",
+            {"npx prisma generate": "npx prisma generate", "npx -c ls": None}),
+    NamedBy("gh api", "anything", {"gh api user": None}),
+    NamedBy("git difftool|mergetool", "anything", {"git difftool main": None}),
+    NamedBy("* exec|x|dlx|eval|shell|sh|ssh|console|repl|run|foreach|do", "anything",
+            {"tool exec web ls": None, "tool run -v": None, "git submodule foreach ls": None}),
+]  # fmt: skip
