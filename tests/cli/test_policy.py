@@ -171,4 +171,4 @@ def test_suggest_proposes_what_a_person_kept_allowing_and_never_denied(policy):
         "]",
     ]
     assert not default_path().exists()
-    assert policy("suggest", "--policy", V1)[1].count("\n") == 2
+    assert policy("suggest", "--policy", V1)[1].count("# allowed") == 2

@@ -5,6 +5,8 @@ from monitor.policy.offers import needed, offers
 from monitor.policy.policy import Allow, Circumstances, Policy
 from monitor.policy.rules.document import rules_in
 from monitor.policy.starter import STARTER
+from tests.conftest import RECORDINGS
+from tests.policy.calls import real_calls
 
 
 def learn(requests):
@@ -21,3 +23,9 @@ def learn(requests):
             made |= dict.fromkeys(rules, request)
             policy = Policy(policy.rules + rules)
     return spared, made
+
+
+if __name__ == "__main__":
+    for project, requests in real_calls(RECORDINGS.parent / "commands").items():
+        spared, made = learn(requests)
+        print(f"{project}: {spared:,} of {len(requests):,} need no person", *made, sep="\n  ")
