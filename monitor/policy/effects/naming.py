@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from itertools import takewhile
-from pathlib import PurePosixPath
+from posixpath import splitext
 
 from monitor.policy.effects.forms import NamedBy
 from monitor.policy.effects.model import CHECKS, READ_ONLY, Run
@@ -110,7 +110,7 @@ def _of_script(words: list[str]) -> int:
         return 0
     if _verbs(words[1:]):
         return _with_verbs(words)
-    return len(words) if words[1:] or PurePosixPath(words[0]).suffix else 0
+    return len(words) if words[1:] or splitext(words[0])[1] else 0
 
 
 def _verbs(words: Sequence[str]) -> int:
