@@ -2,12 +2,10 @@
 
 import atexit
 import os
-import shlex
 import stat
 import sys
 import time
 import unicodedata
-from argparse import Namespace
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from datetime import datetime
@@ -150,13 +148,6 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str | None]], if_none
 def _padded(line: Sequence[str], widths: Sequence[int]) -> str:
     cells = (cell + " " * (to - _width(cell)) for cell, to in zip(line, widths, strict=True))
     return "  ".join(cells).rstrip()
-
-
-def command_line(arguments: Namespace, *words: str) -> str:
-    """A command to suggest, for the account that this one uses."""
-    flags = {f"--{flag}": getattr(arguments, flag, None) for flag in ("profile", "workspace")}
-    account = (word for flag, value in flags.items() if value for word in (flag, value))
-    return shlex.join([PROGRAM, *words, *account])
 
 
 def local_time(at: float | None) -> str:

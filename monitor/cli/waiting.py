@@ -9,7 +9,7 @@ from pathlib import Path
 from monitor.api.errors import ServiceError
 from monitor.api.pace import Priority
 from monitor.approvals.logged import LogSummary
-from monitor.cli.output import command_line
+from monitor.cli.wiring import command_line
 from monitor.state.row import Report, Row
 from monitor.state.standing import SessionState, Standing, has_stopped, standing_at
 from monitor.supervisor import Supervisor

@@ -5,6 +5,7 @@ import fcntl
 import json
 import os
 import re
+import select
 from contextlib import asynccontextmanager, suppress
 
 import pytest
@@ -83,6 +84,18 @@ async def test_answers_and_sigterm_do_not_wait_for_standard_error(session, wirin
         process.terminate()
         await until(lambda: process.returncode is not None)
     assert (process.returncode, [line["taken"] for line in logged()]) == (143, [True] * 3)
+
+
+async def test_sigterm_ends_wait_while_its_message_is_not_read(session, wiring):
+    session.primary.says("x" * 500_000)
+    session.terminate()
+    reading, writing = os.pipe()
+    with open(reading, "rb", buffering=0) as pipe, open(writing, "wb") as both:
+        process = await spawn("wait", session.id, stdout=both, stderr=both)
+        await until(lambda: select.select([pipe], [], [], 0)[0] and b"xxxx" in pipe.read(4096))
+        process.terminate()
+        await until(lambda: process.returncode is not None)
+    assert process.returncode == 143
 
 
 async def test_any_command_keeps_its_code_when_the_reader_of_its_errors_has_left(wiring):

@@ -4,6 +4,8 @@ It exits 0 if the work is finished, 3 if it failed, was refused or ended early, 
 1 if its events cannot be read, and 124 on --timeout. A summary goes to standard error.
 """
 
+import os
+import signal
 from argparse import ArgumentParser, Namespace
 from contextlib import aclosing, suppress
 from typing import TYPE_CHECKING
@@ -24,7 +26,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--timeout", metavar="SECONDS", type=values.seconds, help="then exit 124")
     add("--interrupt-on-timeout", action="store_true", help="stop the session when time is up")
     about = "exit 3 in place of 0 if a call was denied, or a thread failed; repeatable"
-    add("--fail-on", type=str.lower, choices=_COUNTS, action="append", default=[], help=about)
+    add("--fail-on", type=str.lower, choices=[*_COUNTS], action="append", default=[], help=about)
     options.json(parser)
     options.deny_after(parser)
     options.notify(parser)
@@ -51,6 +53,8 @@ async def run(arguments: Namespace) -> int:
         outcome = await supervise(supervisor, schedule, arguments, goal)
         row = await last_row(live, outcome, supervisor.inbox.log.path)
     code = 124 if isinstance(outcome, TimedOut) else _CODES.get(outcome.state, 3)
+    # Nothing is in flight now, and a write to a full pipe would keep the loop from its signals.
+    signal.signal(signal.SIGTERM, lambda number, _: os._exit(128 + number))
     try:
         with suppress(BrokenPipeError):  # the exit code still counts
             if arguments.json:
