@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from monitor.approvals.deny_after import deny_overdue
 from monitor.cli.output import CommandError, never_block_on_standard_error, say_with_time
-from monitor.notify.unattended import Unattended
+from monitor.notify.unattended import Unattended, report_polling
 from monitor.supervisor import Supervisor
 from monitor.sync.fleet.schedule import PollSchedule
 from monitor.sync.tasks import until
@@ -29,6 +29,7 @@ async def supervise(
     if arguments.command == "watch":  # wait has a summary of its own
         unattended.report_earlier_stops()
     fleet.tasks.supervise(unattended.run)
+    fleet.tasks.supervise(lambda: report_polling(schedule, fleet))
     if (seconds := arguments.deny_after) is not None:
         fleet.tasks.supervise(lambda: deny_overdue(supervisor.inbox, seconds, fleet.pacing))
     reaching = asyncio.ensure_future(goal)

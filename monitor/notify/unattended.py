@@ -11,7 +11,8 @@ from monitor.records.answer_history import summary
 from monitor.state.session import Session
 from monitor.state.standing import SessionState, standing
 from monitor.sync.fleet.fleet import Fleet
-from monitor.text import one_line
+from monitor.sync.fleet.schedule import PollSchedule
+from monitor.text import counted, one_line
 
 _TICK = 0.25
 
@@ -72,6 +73,20 @@ class Unattended:
     def _name(self, what: str) -> str:
         live = self._fleet.sessions.get(what)
         return _named(live.session) if live else what
+
+
+async def report_polling(schedule: PollSchedule, fleet: Fleet) -> None:
+    """A line when polling begins or ends, or its number has doubled or halved."""
+    told = 0
+    while True:
+        await asyncio.sleep(fleet.pacing.listing)
+        if (count := schedule.polled) != told and not told / 2 < count < told * 2:
+            told = count
+            fleet.tell(
+                f"Polling {counted(count, 'session')} for lack of streams, which is slower."
+                if count
+                else "Every working session has a stream again."
+            )
 
 
 def _named(session: Session) -> str:

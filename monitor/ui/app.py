@@ -165,9 +165,7 @@ class MonitorApp(Screens):
         self.supervisor, self.fleet, self.options = supervisor, fleet, options
         self._schedule, self._listing = schedule, Listing()
         if schedule:
-            inbox.knows_every_session = lambda: (
-                schedule.coverage.is_listed and not fleet.list_trouble
-            )
+            inbox.knows_every_session = lambda: schedule.is_listed and not fleet.list_trouble
         self._alerts = Alerts(fleet, inbox, options.notify_command)
         self._away = AwaySummary(fleet, inbox, supervisor.visits, steady())
         self._signals = Signals(fleet, inbox, self.write_to_terminal)

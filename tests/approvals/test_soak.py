@@ -1,7 +1,9 @@
 import pytest
 
 from monitor.api.pace import Priority
-from tests.soak import Referee, soak, soak_many
+from tests.soak.killed import soak_killed
+from tests.soak.referee import Referee
+from tests.soak.runs import soak, soak_many
 from tests.wiring import until
 
 
@@ -17,6 +19,11 @@ async def test_a_short_soak_of_many_sessions(service, wiring):
     assert len(sessions) >= 50
     assert any(each.deleted for each in sessions)
     assert any(each.archived_at for each in sessions)
+
+
+async def test_a_short_soak_of_two_monitors_that_are_killed(service, wiring):
+    kills = await soak_killed(service, requests=40, seed=1)
+    assert len(kills) == 3
 
 
 async def test_the_soak_notices_a_request_that_is_twice_in_the_queue(service, session, wiring):

@@ -1,4 +1,4 @@
-"""`watch` over a workspace in which one session in ten runs.
+"""`watch` over a workspace in which one session in ten runs, or 1,000 of 5,000.
 
 The read budget sets these times, so each size is launched once. A round is one more request of
 each kind.
@@ -10,6 +10,7 @@ import time
 from bisect import bisect_left
 
 from tests.benchmark.rig import Timed
+from tests.benchmark.working import answer_by_rule, report_load
 from tests.terminal import PROGRAM
 
 SETTLED = 90  # seconds, in which every periodic read comes round
@@ -21,19 +22,22 @@ async def many(stage, report, rounds):
 
 
 async def thousands(stage, report, rounds):
-    await watch(stage, report, rounds, 5000, reads=600, memory=250)
+    await watch(stage, report, rounds, 5000, working=1000, reads=600, memory=250)
 
 
-async def watch(stage, report, rounds, size, **targets):
+async def watch(stage, report, rounds, size, working=None, **targets):
     def row(work, name, unit, *values):
         for value in values:
             report.add((size, work), value)
         report.row(f"{size:,} sessions: {work}", (size, work), unit, at_most=targets.get(name))
 
-    running, idle = await stage("workspace", sessions=size)
-    with Timed(PROGRAM, "watch", "--no-popup") as terminal:
+    running, idle = await stage("workspace", sessions=size, working=working)
+    with Timed(PROGRAM, "watch", "--no-popup", "--allow", "bash:ls") as terminal:
         at = await terminal.paints(f"{len(running):,} working", patience=900)
         row("the running ones are checked", None, " s", at - terminal.began)
+        if working:
+            await answer_by_rule(stage, report, running)
+            row("peak memory so far", None, " MB", terminal.peak_megabytes)
         at = await terminal.paints(f"checked {size:,} of {size:,}", patience=1800)
         row("first full check", "first", " s", at - terminal.began)
 
@@ -55,6 +59,8 @@ async def watch(stage, report, rounds, size, **targets):
             target = "streamed" if kind == "running" else "listed"
             row(f"slowest request to the queue, {kind} session", target, " s", max(seconds))
         row("peak memory", "memory", " MB", terminal.peak_megabytes)
+        report_load(report, f"{size:,} sessions", terminal)
+    row("reads refused", None, "", await stage("refused"))
     reads, targets["budget"] = await stage("reads"), 600
     busiest = max(bisect_left(reads, at + 60) - index for index, at in enumerate(reads))
     row("reads in the busiest minute", "budget", "", busiest)

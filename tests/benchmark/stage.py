@@ -3,6 +3,8 @@
 import asyncio
 import gc
 import json
+import random
+import resource
 import sys
 import time
 from itertools import count, cycle
@@ -109,8 +111,11 @@ class Stage:
         for call in self.service.sessions[session].open_requests:
             call.answered_elsewhere("deny")
 
-    def workspace(self, sessions):
-        """Each has had a turn of 12 calls. One in ten runs on, and makes a call every 5 s."""
+    def workspace(self, sessions, working=None):
+        """Each has had a turn of 12 calls. Some run on, by default one in ten, and make a call
+        every 5 s, or 50 a second between them if that is fewer. The service's limits apply."""
+        self.service.limits.reads_a_minute, self.service.limits.stream_life = 1200, 600
+        one_in = sessions // working if working else 10
         self.chatter(None)
         self.service.sessions.clear()
         self.service.received.clear()
@@ -120,11 +125,11 @@ class Stage:
             session.user_says(TEXT)
             for _ in range(12):
                 _step(session.primary)
-            if number % 10:
+            if number % one_in:
                 session.primary.rests()
             else:
                 session.spawn("worker")
-            (idle if number % 10 else running).append(session)
+            (idle if number % one_in else running).append(session)
         self._chatter = asyncio.create_task(self._work(running))
         gc.freeze()
         return [[session.id for session in each] for each in (running, idle)]
@@ -132,7 +137,7 @@ class Stage:
     async def _work(self, sessions):
         for session in cycle(sessions):
             _step(session.primary)
-            await asyncio.sleep(5 / len(sessions))
+            await asyncio.sleep(max(5 / len(sessions), 1 / 50))
 
     def wake(self, session=None):
         """An idle session, or a new one, asks and is idle again before any list can see it run."""
@@ -140,6 +145,26 @@ class Stage:
         session.user_says("One more thing.")
         session.primary.asks("bash", command="make")
         return session.id, time.perf_counter()
+
+    def ask_at_random(self, sessions, count):
+        """Ten requests a second, from children. `waits` has the seconds to each answer."""
+
+        async def ask(after):
+            await asyncio.sleep(after)
+            *_, child = self.service.sessions[random.choice(sessions)].threads.values()
+            call, began = child.asks("bash", command="ls"), time.monotonic()
+            await call.decided()
+            self._waits.append(time.monotonic() - began)
+            call.returns("done")
+
+        self._waits = []
+        self._asking = asyncio.gather(*(ask(number / 10) for number in range(count)))
+
+    def waits(self):
+        return self._waits
+
+    def refused(self):
+        return sum(each.status == 429 for each in self.service.received)
 
     def rest(self, session):
         self.service.sessions[session].primary.rests()
@@ -166,7 +191,8 @@ class Stage:
 
 
 async def main():
-    stage = Stage()
+    stage, (_, most_files) = Stage(), resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 4096), most_files))
     async with serve(stage.service) as url:
         print(
             json.dumps({"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": stage.service.key}),

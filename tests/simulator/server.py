@@ -34,7 +34,7 @@ class FaultyExchange(server.Exchange):
             await faults.released(received)
         if faults.offline or (received.traffic == "post" and faults.occurs("lose_request")):
             return self._reset()
-        if error := faults.error_for(received):
+        if error := faults.error_for(received) or self._service.limits.error_for(received):
             received.status = error.status
             return self._error(error)
         return await self._reply_to(received)
@@ -124,7 +124,8 @@ class FaultyExchange(server.Exchange):
         return response
 
     async def _stream(self, subscription):
-        response = await super()._stream(subscription)
+        with self._service.limits.ageing(subscription.stream):
+            response = await super()._stream(subscription)
         match subscription.stream.cut:
             case "error":
                 await response.write(frame(error_body(529, "Overloaded", self._id), b"error"))

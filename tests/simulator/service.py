@@ -9,6 +9,7 @@ from monitor.simulator.service.stamps import SECOND, Clock
 from monitor.simulator.service.wire import Json
 from tests.simulator.earlier_dialect import EarlierFeed
 from tests.simulator.faults import Faults, Received
+from tests.simulator.limits import Limits
 
 
 class Call(calls.Call):
@@ -137,6 +138,7 @@ class Service(service.Service):
         self.clock = SkewedClock(clock)
         self.faults = Faults(self)
         self.received: list[Received] = []
+        self.limits = Limits(self)
         self.workspaces: set[str] = set()  # if there are any, each request must name one
         self.earlier_ids: set[str] = set()  # of the sessions in the earlier dialect
 

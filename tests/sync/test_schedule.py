@@ -74,10 +74,10 @@ async def test_only_those_that_work_or_wait_are_streamed(service, wiring):
 async def test_beyond_the_room_for_streams_the_rest_are_polled(service, wiring, monkeypatch):
     monkeypatch.setattr(streams, "MAX_STREAMS", 2)
     children = [service.session().spawn("reviewer") for _ in range(5)]
-    await wiring.watch()
+    schedule = await wiring.watch()
     calls = [child.asks("bash", command="ls").id for child in children]
     await until(lambda: wiring.queue == calls)
-    assert len(service.streams) == 2
+    assert (len(service.streams), schedule.coverage.polled) == (2, 3)
 
 
 async def test_working_sessions_are_checked_before_older_pages_are_read(service, wiring):

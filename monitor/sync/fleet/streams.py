@@ -20,7 +20,6 @@ WORKING = ("running", "rescheduling")
 
 _FOR_THE_BLOCKED = 0.7  # of those streams, at most, for sessions that wait and do not work
 _OTHER_FILES = 256  # for reads, answers, an open session's children and the logs
-_TRIES = 2  # in a row, before one stream counts as refused
 _REFUSALS = 3  # of sessions in a row, before the service counts as having no room for more
 
 
@@ -33,6 +32,7 @@ class StreamSlots:
         self.polled: set[LiveSession] = set()  # that should have a stream, and have none
         self._worked_at: dict[LiveSession, float] = {}  # of those that are streamed
         self._refused_until: dict[LiveSession, float] = {}
+        self._readable: set[LiveSession] = set()  # just after their streams failed to open
         self._refusals, self._full_until = 0, 0.0
         self._pauses = Backoff(pacing.stream_retry, steady=60 * pacing.stream_retry)
 
@@ -62,7 +62,7 @@ class StreamSlots:
         works = self._streams_all or is_listed_as_working(live) or session.status in WORKING
         is_wanted = not session.ended and (works or bool(session.approvals.waiting.requests))
         others = len(self._worked_at) - (live in self._worked_at)
-        has_room = is_wanted and others < self._room * (1 if works else _FOR_THE_BLOCKED)
+        has_room = is_wanted and others < self.room * (1 if works else _FOR_THE_BLOCKED)
         if live.depth is Depth.STREAMED:
             if has_room:
                 self._worked_at[live] = now
@@ -81,7 +81,8 @@ class StreamSlots:
             self.polled.discard(live)
 
     async def open(self, live: LiveSession, priority: Priority) -> None:
-        """Give a queued stream its turn. If it is refused, the session is checked without it."""
+        """Give a queued stream its turn. It counts as refused if it fails twice, though its
+        session could be read in between."""
         is_new = live in self.to_open
         self._unqueue(live)
         if live.depth is not Depth.STREAMED or not (stream := live.stream):
@@ -91,14 +92,18 @@ class StreamSlots:
             if not live.checked_at or priority is Priority.VIEW:
                 await live.check(priority)
             return
+        was_readable = live in self._readable
+        self._readable.discard(live)
         await stream.take_turn(priority)
-        if is_new and not stream.failed_openings:
-            self._refusals = 0
-        elif stream.failed_openings >= _TRIES and not live.session.ended:
-            # If this fails too, it is an outage and no refusal, and the stream keeps trying.
-            await live.check(priority)
-            if stream is live.stream and stream.failed_openings:
-                self._note_refusal(live)
+        if stream is not live.stream or live.session.ended:
+            return
+        if not stream.failed_openings:
+            self._refusals = 0 if is_new else self._refusals
+        elif was_readable:
+            self._note_refusal(live)
+        else:
+            await live.check(priority)  # in an outage this fails too, and the stream keeps trying
+            self._readable.add(live)
 
     def _note_refusal(self, live: LiveSession) -> None:
         now = time.monotonic()
@@ -116,13 +121,14 @@ class StreamSlots:
     def _give_up_slot(self, live: LiveSession) -> None:
         self._unqueue(live)
         self._worked_at.pop(live, None)
+        self._readable.discard(live)
 
     def _unqueue(self, live: LiveSession) -> None:
         self.to_open.pop(live, None)
         self.to_reopen.pop(live, None)
 
     @cached_property
-    def _room(self) -> int:
+    def room(self) -> int:
         """Each stream is an open file, and macOS starts a program with room for 256."""
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         needed = MAX_STREAMS + _OTHER_FILES

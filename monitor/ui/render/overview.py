@@ -98,6 +98,8 @@ def how_much_is_checked(coverage: Coverage, now: float) -> Text:
     facts: list[Piece] = [(f"checked {coverage.checked:,} of {coverage.total:,}", style)]
     if coverage.oldest and (age := now - coverage.oldest) >= _FRESH:
         facts.append((f"oldest {duration(age)}", "muted"))
+    if coverage.polled:
+        facts.append((f"{coverage.polled:,} polled", "warning"))
     if coverage.unreadable:
         facts.append((f"{coverage.unreadable:,} unreadable", "error"))
     return joined(facts)
