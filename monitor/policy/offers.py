@@ -8,6 +8,7 @@ import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from monitor.policy.effects.locations import Location
@@ -100,6 +101,7 @@ def _ladder(rules: Iterable[Rule], default: Rule | None = None) -> Ladder | None
     return Ladder(valid, default if default and default in valid else valid[0]) if valid else None
 
 
+@lru_cache(maxsize=1024)
 def _can_be_saved(rule: Rule) -> bool:
     """Agents choose these names, and one must not come back from the file as another rule."""
     with suppress(ValueError):

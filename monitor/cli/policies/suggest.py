@@ -12,7 +12,6 @@ from monitor.cli.output import say, show
 from monitor.cli.policies.loading import load_rulebook
 from monitor.cli.policies.logged_calls import (
     call_of,
-    fingerprint,
     is_a_timeout,
     is_by_a_person,
     logged_answers,
@@ -97,17 +96,23 @@ def _read(path: Path) -> tuple[Collection[_Repeated], Collection[_Repeated]]:
     with closing(logged_answers(path)) as answers:
         for each in answers:
             if each.result == "allow" and is_by_a_person(each):
-                key = fingerprint(each, each.agent), each.session_details
-                allowed.setdefault(key, _Repeated(each)).times += 1
-                allowed.move_to_end(key)
+                repeated = allowed.pop(key := _key(each), None) or _Repeated(each)
+                repeated.times += 1
+                allowed[key] = repeated
                 if len(allowed) > _MOST_ALLOWED:
                     allowed.popitem(last=False)
                     has_dropped = True
             elif each.result == "deny" and not is_a_timeout(each):
-                denied[fingerprint(each, None), each.session_details] = _Repeated(each)
+                denied[_key(each)] = _Repeated(each)
     if has_dropped:
         say(f"Counting only the latest {_MOST_ALLOWED:,} different calls that you allowed.")
     return allowed.values(), denied.values()
+
+
+def _key(logged: Decision) -> tuple[object, ...]:
+    """The same for calls that a policy cannot tell apart. It is made for every line of the log."""
+    session = logged.coordinator, logged.coordinator_id, logged.repositories, logged.environment
+    return logged.tool, logged.agent, repr(logged.input), repr(logged.metadata), session
 
 
 def _as_toml(found: list[tuple[Rule, int]]) -> Iterator[str]:
