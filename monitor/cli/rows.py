@@ -42,7 +42,7 @@ def _detail(row: Row) -> str:
     is_finished = row.state is SessionState.FINISHED
     parts = (
         row.waiting and f"{counted(row.waiting, 'request')} waiting",
-        not (row.waiting or is_finished or row.words == row.state) and row.words,
+        not (row.waiting or is_finished or row.words.replace(" ", "_") == row.state) and row.words,
         row.denied and f"{row.denied:,} denied",
         row.failed_threads and f"{counted(row.failed_threads, 'thread')} failed",
         is_finished and row.message and one_line(row.message, 120),

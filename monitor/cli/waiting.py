@@ -50,8 +50,8 @@ async def outcome_of(
                 return TimedOut(f"{late} The session was interrupted.")
             return TimedOut(f"{late} It was interrupted, and has yet to stop.")
         late += f" The interrupt failed. {trouble}"
-    works = stands.state in (SessionState.WORKING, SessionState.STALLED)
-    spending = "is still spending" if works else "can go on, and is then still spending"
+    works = live.checked_at and stands.state in (SessionState.WORKING, SessionState.STALLED)
+    spending = "is still spending" if works else "can still go on spending"
     stop = command_line(arguments, "interrupt", live.session.id)
     return TimedOut(f"{late} The session {spending}. Stop it with: {stop}")
 
