@@ -126,7 +126,9 @@ async def test_the_policys_reason_for_asking_does_not_hide_the_services(session,
     session.primary.asks("bash", reason_code="indeterminate", command="make")
     await operator.attaches(session, allow=["read"])
     await operator.opens_the_queue(1)
-    await operator.sees("auto: indeterminate · no rule for make")
+    await operator.sees("auto: indeterminate")
+    await operator.sees("no rule for make")
+    assert "".join(operator.rows).count("no rule for make") == 1
 
 
 async def test_a_rule_shows_all_of_each_request_that_it_would_allow_now(session, operator):

@@ -10,6 +10,7 @@ from typing import Any
 
 from monitor.policy.effects.forms import Arguments, Form, GlobalOptions
 from monitor.policy.effects.model import CHECKS, READ_ONLY, TRANSPARENT, Effect, Unknown
+from monitor.policy.effects.shell.words import Word
 
 PUBLISHES = "publishes a package"
 
@@ -51,10 +52,13 @@ def names_a_task(found: Arguments) -> bool:
 
 
 def _outside_a_project(found: Arguments) -> Iterator[Effect]:
-    for place in map(found.locate, found.operands):
+    for place in map(found.locate, found.operands or [Word(".")]):
         first, *below = place.parts or ("",)
         if place.base == "root":
-            is_outside = first == "etc" or (_SYSTEM.fullmatch(first) and len(below) < 2)
+            is_installed = first == "etc" or (first == "usr" and below[:1] != ["src"])
+            is_outside = is_installed or (_SYSTEM.fullmatch(first) and len(below) < 2)
+        elif place.base == "relative":
+            is_outside = place.climbs and not first  # all of a folder above the working one
         else:
             is_outside = place.base == "home" and first[:1] in ("", ".")
         if is_outside:
@@ -66,6 +70,7 @@ _PATTERNS = {
     "argument": _names_a_test,
     # In the project or in /tmp, and neither hidden nor named like something that a person wrote.
     "output": r"(?!.*\.(?:[ch]|cc|cpp|go|mod|py|rs|java|rb|[jt]s|md|toml|ya?ml|sh|sql|db)$)"
+    r"(?!(?:.*/)?(?:[A-Z]\w+file|package(?:-lock)?\.json|[\w.-]+\.lock)$)"
     r"(?:/dev/(?:null|stdout)|(?:/tmp/|\./)?(?:\w[\w.-]*/?)++|\./?|/tmp/?)",
 }
 # What a task may be given to pass on, whichever test runner or linter is behind it.
@@ -144,7 +149,7 @@ ROWS = [
           "read...", "shellcheck -x a.sh", "shellcheck --new a.sh"),
     formatter("shfmt", "-l -d -w -s -i= -c -b -n", "shfmt -d .", "shfmt --new ."),
     formatter("actionlint|hadolint|yamllint|markdownlint|codespell", "-s -q --strict --fix",
-              "yamllint .", "actionlint -shellcheck=a"),
+              "yamllint .", "actionlint -shellcheck=a; codespell ../..; codespell /usr/lib/a/b"),
     check("pre-commit run", "-a -v --all-files --verbose --files --show-diff-on-failure",
           "mention...", "pre-commit run --all-files", "pre-commit install; pre-commit run -c a"),
 ]
