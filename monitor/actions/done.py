@@ -35,7 +35,7 @@ def why_keep_listed(live: LiveSession) -> str | None:
     """A request is open, or may be."""
     if live.trouble:
         return "The session cannot be read, so it may have an open request."
-    if not (live.checked_at or live.session.ended):
+    if live.is_unconfirmed or not (live.checked_at or live.session.ended):
         return "The session has not been checked yet."
     return why_keep_in_sight(live.session)
 
@@ -63,7 +63,7 @@ class DoneMarks:
             is_read = mark.stop == stop_of(session)
         else:
             is_read = first_use is not None and 0 < standing(session).since < first_use - _DAY
-        return is_read and not why_not_done(live)
+        return is_read and (live.is_unconfirmed or not why_not_done(live))
 
     def mark(self, stops: Mapping[LiveSession, str]) -> None:
         """Each with the stop that the operator was shown."""

@@ -26,7 +26,8 @@ class NoSuchSession(ServiceError):
 
 
 class Client:
-    def __init__(self, transport: Transport) -> None:
+    def __init__(self, transport: Transport, account: str = "") -> None:
+        self.account = account  # a digest of the host, workspace and credential: safe to store
         self._transport = transport
         self.settings = transport.settings
         self.speaks_earlier_dialect = False

@@ -1,5 +1,6 @@
 """Makes a client from the environment and the command line."""
 
+import hashlib
 from collections.abc import Mapping
 
 from monitor.api.client import Client
@@ -33,4 +34,5 @@ def connect(
     )
     headers, route = custom_headers(environment), find_route(url, environment)
     settings = Settings(str(url), workspace, read_only, headers, route, warning)
-    return Client(Transport(credential, settings))
+    account = ascii((settings.url, workspace, sorted(headers.items()), credential.identity))
+    return Client(Transport(credential, settings), hashlib.sha256(account.encode()).hexdigest())

@@ -49,6 +49,11 @@ class Credential:
         return {"authorization": f"Bearer {secret}", "anthropic-beta": betas}
 
     @property
+    def identity(self) -> str:
+        """Secret. It stays the same when a profile's token is renewed."""
+        return f"profile {self.profile}" if self.profile else self.secret.get_secret_value()
+
+    @property
     def advice(self) -> str:
         """What to do once the service has refused it."""
         if self.source == "login":

@@ -113,7 +113,7 @@ class Alerts:
         is_read = live.link != Connecting() if live.depth is Depth.OPEN else live.checked_at
         if not self._inbox.attends(session):
             self._known.pop(session.id, None)
-        if not (self._inbox.attends(session) and is_read):
+        if not (self._inbox.attends(session) and is_read) or live.is_unconfirmed:
             return
         known = self._known.get(session.id)
         created = session.info and session.info.created_at

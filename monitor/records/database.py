@@ -1,4 +1,4 @@
-"""The SQLite file that the monitors on a machine share. Only its owner can read it.
+"""A SQLite file that the monitors on a machine share. Only its owner can read it.
 
 Each use is one transaction on a connection of its own, so it can run in any thread, and it finds
 the new file after another monitor has replaced a damaged one.
@@ -30,7 +30,12 @@ class Replaced(DatabaseError):
 
 @dataclass(frozen=True)
 class Database:
+    """The defaults are those of the file of done marks."""
+
     path: Path
+    schema: str = _SCHEMA
+    rescued: tuple[str, ...] = _RESCUED
+    patience: float = _PATIENCE
 
     @contextmanager
     def transaction(self, *, writes: bool) -> Iterator[sqlite3.Connection]:
@@ -60,9 +65,9 @@ class Database:
         return found.st_ino
 
     def _connect(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(self.path, timeout=_PATIENCE, isolation_level=None)
+        connection = sqlite3.connect(self.path, timeout=self.patience, isolation_level=None)
         try:
-            connection.executescript(_SCHEMA)
+            connection.executescript(self.schema)
         except Exception:
             connection.close()
             raise
@@ -75,7 +80,7 @@ class Database:
             self._prepare()
         with closing(sqlite3.connect(aside)) as old, closing(self._connect()) as new, new:
             new.execute("BEGIN IMMEDIATE")
-            rescued = [_copy(table, old, new) for table in _RESCUED]
+            rescued = [_copy(table, old, new) for table in self.rescued]
         marks = "The done marks were kept" if all(rescued) else "Done marks may be lost"
         return Replaced(f"{self.path} was damaged, and is now {aside.name}. {marks}.")
 

@@ -41,11 +41,16 @@ class Session:
         self.id = session_id
         self.store = store  # for the events that enter from now on
         self.changes = Changes()
+        self._deleted = False
+        self.clear()
+
+    def clear(self) -> None:
+        """Forget all that has been read."""
         self.info: SessionInfo | None = None
         self.threads = Threads(self.changes)
         self.approvals = Approvals(self.threads, lambda: self.ended)
         self.primary = self.threads.primary
-        self._deleted = False
+        self.changes.announce(*Topic)
 
     def add(self, source: Thread, events: Sequence[Event], delivery: Delivery) -> int:
         """Take a page as the service ordered it. Returns how many of its events were new."""

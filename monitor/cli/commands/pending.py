@@ -25,6 +25,7 @@ def configure(parser: ArgumentParser) -> None:
 
 async def run(arguments: Namespace) -> int:
     from monitor.approvals.warnings import read_scripts
+    from monitor.cli.remembering import memory_for
     from monitor.cli.wiring import client_for
     from monitor.state.requests import open_requests
     from monitor.sync.fleet.scope import Scope
@@ -44,7 +45,7 @@ async def run(arguments: Namespace) -> int:
         scope = await Scope.resolve(
             client, arguments.sessions, arguments.agents, arguments.metadata
         )
-        problems = await survey(client, scope, visit, say)
+        problems = await survey(client, scope, memory_for(client), visit, say)
     requests.sort(key=lambda request: request.call.event.at or inf)
     with suppress(BrokenPipeError):  # the exit code still counts
         if arguments.json:

@@ -19,6 +19,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 async def run(arguments: Namespace) -> int:
+    from monitor.cli.remembering import memory_for
     from monitor.cli.rows import HEADINGS, cells, record
     from monitor.cli.wiring import client_for
     from monitor.sync.fleet.scope import Scope
@@ -30,7 +31,8 @@ async def run(arguments: Namespace) -> int:
         scope = await Scope.resolve(
             client, arguments.sessions, arguments.agents, arguments.metadata
         )
-        rows, problems = await read_rows(client, scope, say, counts_all=arguments.json)
+        memory = memory_for(client)
+        rows, problems = await read_rows(client, scope, memory, say, counts_all=arguments.json)
     with suppress(BrokenPipeError):  # the exit code still counts
         if arguments.json:
             for row in rows:

@@ -20,6 +20,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 async def run(arguments: Namespace) -> None:
+    from monitor.cli.remembering import memory_for
     from monitor.cli.supervising import supervisor_for
     from monitor.cli.wiring import client_for
     from monitor.sync.fleet.schedule import PollSchedule
@@ -34,7 +35,7 @@ async def run(arguments: Namespace) -> None:
         scope = await Scope.resolve(
             client, arguments.sessions, arguments.agents, arguments.metadata
         )
-        schedule = PollSchedule(supervisor.fleet, scope)
+        schedule = PollSchedule(supervisor.fleet, scope, memory_for(client))
         if arguments.screen:
             from monitor.cli.watching import show_fleet
 

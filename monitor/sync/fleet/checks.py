@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 from itertools import chain
 from math import inf
@@ -11,6 +11,7 @@ from math import inf
 from monitor.api.errors import ServiceError
 from monitor.api.pace import Priority
 from monitor.sync.fleet.fleet import Fleet
+from monitor.sync.fleet.memory import CheckMemory
 from monitor.sync.fleet.scope import left_out
 from monitor.sync.fleet.streams import StreamSlots, is_listed_as_working
 from monitor.sync.fleet.turns import Lane, Rotation
@@ -22,7 +23,10 @@ Choose = Callable[[], LiveSession | None]
 
 
 class Checks:
-    def __init__(self, fleet: Fleet, named: Sequence[LiveSession]) -> None:
+    def __init__(
+        self, fleet: Fleet, named: Sequence[LiveSession], memory: CheckMemory | None = None
+    ) -> None:
+        self._remembering = memory.remembering if memory else nullcontext
         self._fleet, self._pacing, self._named = fleet, fleet.pacing, named
         self.in_sight: Sequence[LiveSession] = ()
         self.under_way: set[LiveSession] = set()
@@ -64,6 +68,10 @@ class Checks:
         self._unchecked[live] = None
         self._work.set()
 
+    def check_in_rotation(self, live: LiveSession) -> None:
+        """A session whose remembered check still counts."""
+        self._all.send_to_the_back(live)
+
     def doubt_stream(self, live: LiveSession) -> None:
         """Its row shows work that its stream has not. It is checked, unless an event comes."""
         self._doubted[live] = live.session.primary.transcript.newest
@@ -91,7 +99,7 @@ class Checks:
         self._doubted.pop(live, None)
         may_be_gone = self._urgent.pop(live, False)
         try:
-            with suppress(ServiceError):  # its row says so
+            with suppress(ServiceError), self._remembering(live):  # its row shows an error
                 if self.streams.is_queued(live) and not may_be_gone:
                     await self.streams.open(live, priority)
                 elif may_be_gone or live.depth is not Depth.OPEN:

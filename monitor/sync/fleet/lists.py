@@ -12,6 +12,7 @@ from monitor.api.errors import ServiceError
 from monitor.protocol.resources import SessionInfo
 from monitor.sync.fleet.checks import Checks
 from monitor.sync.fleet.fleet import Fleet
+from monitor.sync.fleet.preloading import Preloading
 from monitor.sync.fleet.scope import Scope
 from monitor.sync.fleet.streams import WORKING, is_listed_as_working
 from monitor.sync.session.following import LiveSession
@@ -27,10 +28,15 @@ class _LastRow(NamedTuple):
 
 class Lists:
     def __init__(
-        self, fleet: Fleet, scope: Scope, checks: Checks, named: Sequence[LiveSession]
+        self,
+        fleet: Fleet,
+        scope: Scope,
+        checks: Checks,
+        named: Sequence[LiveSession],
+        preloading: Preloading | None = None,
     ) -> None:
         self._fleet, self._pacing, self._scope = fleet, fleet.pacing, scope
-        self._checks, self._named = checks, named
+        self._checks, self._named, self._preloading = checks, named, preloading
         self.batches = partial(scope.batches, fleet.client)
         self.is_listed = bool(named)  # every session has been, at least once
         self.rows: dict[LiveSession, _LastRow] = {}
@@ -43,6 +49,8 @@ class Lists:
 
     async def _list(self) -> None:
         """The newest page and the running sessions come first, and the rest only after those."""
+        if self._preloading and not self.rows:
+            await self._preloading.show_remembered()
         await self._list_newest()
         async with asyncio.TaskGroup() as lists:
             lists.create_task(self._keep_listing_newest())
@@ -98,6 +106,8 @@ class Lists:
             except ServiceError as error:
                 self.cannot_list(f"New sessions cannot be listed. {error}", error)
             else:
+                for live in self._preloading.take_unlisted() if self._preloading else ():
+                    self._forget(live)
                 self.is_listed, self._fleet.list_trouble = True, None
                 self._miss(missing)
             self._fleet.changes.announce()
@@ -122,7 +132,8 @@ class Lists:
 
     def cannot_list(self, trouble: str, error: ServiceError) -> None:
         self._fleet.list_trouble = trouble
-        if not (self.is_listed or self._fleet.sessions):
+        has_any = any(not live.is_unconfirmed for live in self._fleet.sessions.values())
+        if not (self.is_listed or has_any):
             self._fleet.fail(str(error))
 
     def take(self, rows: list[Any]) -> list[LiveSession]:
@@ -146,7 +157,9 @@ class Lists:
 
     def _note_arrival(self, live: LiveSession, info: SessionInfo) -> None:
         has_started = info.status in WORKING and self._running is not None
-        if self.is_listed or has_started or (info.created_at or 0) > self._newest_at_launch:
+        if self._preloading and self._preloading.confirm(live):
+            self._checks.check_in_rotation(live)
+        elif self.is_listed or has_started or (info.created_at or 0) > self._newest_at_launch:
             self._checks.check_now(live)
         else:
             self._checks.check_in_turn(live)
@@ -166,8 +179,8 @@ class Lists:
     def _miss(self, missing: Collection[LiveSession]) -> None:
         """A paged list can pass over a row, so only the session itself can say that it is gone."""
         for live in missing:
-            if self._fleet.sessions.get(live.session.id) is not live:
-                continue  # the other list was quicker
+            if self._fleet.sessions.get(live.session.id) is not live or live.is_unconfirmed:
+                continue  # the other list was quicker, or the sweep will drop it
             if live.session.ended not in ("archived", "deleted"):
                 self._checks.check_now(live, may_be_gone=True)
             else:

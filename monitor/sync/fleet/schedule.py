@@ -13,6 +13,8 @@ from monitor.api.pace import Priority
 from monitor.sync.fleet.checks import AT_ONCE, Checks
 from monitor.sync.fleet.fleet import Fleet
 from monitor.sync.fleet.lists import Lists
+from monitor.sync.fleet.memory import CheckMemory
+from monitor.sync.fleet.preloading import Preloading
 from monitor.sync.fleet.rows import ReportReader
 from monitor.sync.fleet.scope import EVERY_SESSION, Scope
 from monitor.sync.session.following import LiveSession
@@ -33,11 +35,14 @@ class Coverage:
 
 
 class PollSchedule:
-    def __init__(self, fleet: Fleet, scope: Scope = EVERY_SESSION) -> None:
+    def __init__(
+        self, fleet: Fleet, scope: Scope = EVERY_SESSION, memory: CheckMemory | None = None
+    ) -> None:
         self._fleet, fleet.metadata = fleet, scope.metadata
         named = [fleet.get_or_add(id_) for id_ in scope.ids]
-        self._checks = Checks(fleet, named)
-        self._lists = Lists(fleet, scope, self._checks, named)
+        self._checks = Checks(fleet, named, memory)
+        self._preloading = Preloading(fleet, scope, memory) if memory else None
+        self._lists = Lists(fleet, scope, self._checks, named, self._preloading)
         self._wants_more = True
         self._looked = asyncio.Event()
         self.reports = ReportReader(lambda: self._checks.in_sight, fleet.pacing)
@@ -69,6 +74,8 @@ class PollSchedule:
         self._looked.set()
 
     def start(self) -> None:
+        if self._preloading:
+            self._preloading.start()
         self._checks.start()
         self._lists.start()
 

@@ -8,6 +8,7 @@ from monitor.api.errors import ServiceError
 from monitor.api.pace import Priority
 from monitor.state.row import Row
 from monitor.state.standing import SessionState, has_stopped
+from monitor.sync.fleet.memory import CheckMemory
 from monitor.sync.fleet.rows import row_of
 from monitor.sync.fleet.scope import Scope
 from monitor.sync.fleet.survey import survey
@@ -17,7 +18,12 @@ _ORDER = [None, SessionState.UNREADABLE, *SessionState]  # a request may be hidd
 
 
 async def read_rows(
-    client: Client, scope: Scope, tell: Callable[[str], None], *, counts_all: bool
+    client: Client,
+    scope: Scope,
+    memory: CheckMemory,
+    tell: Callable[[str], None],
+    *,
+    counts_all: bool,
 ) -> tuple[list[Row], list[str]]:
     """The rows, and a sentence for each that is incomplete. Named sessions keep their order.
 
@@ -28,7 +34,8 @@ async def read_rows(
 
     async def visit(live: LiveSession) -> None:
         session = live.session
-        if live.checked_at and (counts_all or has_stopped(session)):
+        is_counted = has_stopped(session) and live.report and live.report.is_whole
+        if live.checked_at and not is_counted and (counts_all or has_stopped(session)):
             try:
                 await live.read_report(Priority.VIEW)
             except ServiceError as error:
@@ -38,7 +45,7 @@ async def read_rows(
             row = replace(row, state=SessionState.UNREADABLE, words="cannot be read")
         rows.append(row)
 
-    problems = await survey(client, scope, visit, tell, with_terminated=True)
+    problems = await survey(client, scope, memory, visit, tell, with_terminated=True)
     if scope.ids:
         rows.sort(key=lambda row: scope.ids.index(row.session))
     else:

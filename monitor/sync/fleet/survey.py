@@ -8,6 +8,7 @@ from monitor.api.client import Client
 from monitor.api.errors import ServiceError
 from monitor.api.pace import Priority
 from monitor.protocol.resources import SessionInfo
+from monitor.sync.fleet.memory import CheckMemory
 from monitor.sync.fleet.scope import Scope, left_out
 from monitor.sync.pacing import USUAL
 from monitor.sync.session.following import LiveSession
@@ -19,6 +20,7 @@ _AT_ONCE = 8
 async def survey(
     client: Client,
     scope: Scope,
+    memory: CheckMemory,
     visit: Callable[[LiveSession], Awaitable[None]],
     tell: Callable[[str], None],
     *,
@@ -27,13 +29,18 @@ async def survey(
     """Returns a sentence for each session that could not be checked.
 
     `visit` gets every session, with no `checked_at` if its check failed. `tell` hears of a named
-    one that is outside the scope.
+    one that is outside the scope. A named session is always read, and a listed one unless its
+    remembered check still counts.
     """
     problems: list[str] = []
     due: dict[str, SessionInfo | None] = dict.fromkeys(scope.ids)
     if not scope.ids:
-        listed = scope.newest_first(client)
-        due = {i.id: i async for i in listed if with_terminated or i.status != "terminated"}
+        listed = {info.id: info async for info in scope.newest_first(client)}
+        await memory.load()
+        memory.prune_unlisted(listed, scope)
+        due = {id_: i for id_, i in listed.items() if with_terminated or i.status != "terminated"}
+    # Taken from the end: stored checks come last, so that their ages are judged as late as can be.
+    order = sorted(due, key=lambda session_id: not memory.has_check(session_id))
 
     async def check(session_id: str, info: SessionInfo | None) -> None:
         live = LiveSession(client, session_id, Tasks(ignore), USUAL, time.time)
@@ -41,7 +48,9 @@ async def survey(
         if info:
             session.update(info)
         try:
-            await live.check(Priority.APPROVALS)
+            if not memory.recall(live):
+                with memory.remembering(live):
+                    await live.check(Priority.APPROVALS)
         except ServiceError as error:
             problems.append(f"Could not check {session_id}. {error}")
         else:
@@ -52,11 +61,19 @@ async def survey(
                 problems.append(f"{session_id} is blocked on a call that cannot be read yet.")
             if session.unreadable:
                 problems.append(f"Could not check {session_id}. {session.unreadable}")
+        known = live.last_report
         await visit(live)
+        if live.last_report is not known:
+            memory.remember_report(live)
 
     async def check_those_due() -> None:
-        while due:
-            await check(*due.popitem())
+        while order:
+            await check(session_id := order.pop(), due[session_id])
 
-    await asyncio.gather(*(check_those_due() for _ in range(_AT_ONCE)))
+    saving = asyncio.create_task(memory.keep_saved())  # so that a run that is killed was of use
+    try:
+        await asyncio.gather(*(check_those_due() for _ in range(_AT_ONCE)))
+    finally:
+        saving.cancel()
+        memory.save()
     return problems

@@ -56,6 +56,7 @@ class LiveSession:
         self.required_metadata: tuple[tuple[str, str], ...] = ()
         self.children: Children | None = None
         self.checked_at: float | None = None  # when it was last known what is open
+        self.is_unconfirmed = False  # all that it has is from an earlier run, and may be old
         self._check_failed: str | None = None
         self.tasks, self.pacing = tasks, pacing
         self._depth_tasks = tasks.subgroup()  # stopped when the depth changes
@@ -64,7 +65,7 @@ class LiveSession:
         self.on_stream_waits: Callable[[LiveSession], None] | None = None
         self._failure: Failed | None = None
         self._reading_words: dict[Thread, tuple[object, asyncio.Task[None]]] = {}
-        self._report: tuple[object, Report] | None = None  # with the stop that it was read at
+        self.last_report: tuple[object, Report] | None = None  # with the stop that it was read at
         self.report_trouble: str | None = None
 
     @property
@@ -106,9 +107,16 @@ class LiveSession:
             return "The session does not match --metadata."
         return client.refusal or (None if self.session.is_ready else "Still attaching.")
 
+    def forget_unconfirmed(self) -> None:
+        """Before any reading: old events with a gap after them would end a search too soon."""
+        if self.is_unconfirmed:
+            self.is_unconfirmed, self.checked_at = False, None
+            self.session.clear()
+
     def set_depth(self, depth: Depth) -> None:
         if depth is self.depth:
             return
+        self.forget_unconfirmed()
         earlier, self._depth_tasks = self._depth_tasks, self.tasks.subgroup()
         if self.is_live and self.checked_at:
             self.checked_at = self.history.clock()
@@ -230,6 +238,7 @@ class LiveSession:
 
     async def check(self, priority: Priority, *, may_be_gone: bool = False) -> None:
         """Find out what is open now. If that fails, `trouble` says why and the error is raised."""
+        self.forget_unconfirmed()
         session, history, began = self.session, self.history, self.history.clock()
         try:
             if may_be_gone or session.info is None:
@@ -279,7 +288,8 @@ class LiveSession:
     @property
     def report(self) -> Report | None:
         """None until it has been read, and again once the session has moved on."""
-        return self._report[1] if self._report and self._report[0] == self._stop else None
+        stop, report = self.last_report or (None, None)
+        return report if report and stop == self._stop else None
 
     @property
     def _stop(self) -> object:
@@ -290,7 +300,7 @@ class LiveSession:
         """If that fails, `report_trouble` says why and the error is raised."""
         stop = self._stop
         try:
-            self._report = stop, await read_report(self.history, priority, most_children)
+            self.last_report = stop, await read_report(self.history, priority, most_children)
             self.report_trouble = None
         except ServiceError as error:
             self.report_trouble = str(error)

@@ -46,7 +46,7 @@ class History:
         self.has_newest = False
         self.caught_up_at = -inf  # by the steady clock
         self.walks = 0  # under way. Events must not be forgotten from the middle of one.
-        self._read_up_to: float | None = None
+        self.read_up_to: float | None = None
         self._cursors: dict[Thread, str | None] = {}
         self._listing_threads = asyncio.Lock()
         self._refused_a_filter = False
@@ -115,7 +115,7 @@ class History:
             return bool(events)
 
         is_all = await self.read_back(priority, has_any, limit=_GLANCE)
-        self._read_up_to = self._read_up_to or _newest(newest)
+        self.read_up_to = self.read_up_to or _newest(newest)
         self.has_newest, self.caught_up_at = True, began
         self.session.primary.transcript.complete |= is_all
         self.session.changes.announce()
@@ -123,7 +123,7 @@ class History:
 
     async def catch_up(self, priority: Priority = Priority.APPROVALS) -> None:
         """Read what has happened since the last reading."""
-        known_to, began = self._read_up_to or 0, time.monotonic()
+        known_to, began = self.read_up_to or 0, time.monotonic()
         newest, overlap = known_to, 0
 
         def overlaps(events: list[Event]) -> bool:
@@ -134,11 +134,11 @@ class History:
 
         since = known_to and known_to - OVERLAP_SECONDS
         await self.read_back(priority, overlaps, since=since, fresh=True)
-        self._read_up_to, self.caught_up_at = newest or None, began
+        self.read_up_to, self.caught_up_at = newest or None, began
 
     def skip_to(self, event: Event) -> None:
         """A stream has delivered everything up to this."""
-        self._read_up_to = max(self._read_up_to or 0, min(event.at or 0, self.clock())) or None
+        self.read_up_to = max(self.read_up_to or 0, min(event.at or 0, self.clock())) or None
 
     async def look(self, types: Sequence[str] = bodies.DECIDING_TYPES) -> None:
         """Read the newest events of some types, whether or not they have been processed."""
@@ -231,6 +231,10 @@ class History:
             self._refused_a_filter = True  # which only makes reading slower
             async for page in pages():
                 yield page
+
+    def resume_after(self, read_up_to: float | None) -> None:
+        """An earlier run read this far, and the session has what that run kept."""
+        self.read_up_to, self.has_begun, self.has_newest = read_up_to, True, True
 
     def start_over(self) -> None:
         """For a session that was trimmed, and is now to be read in full."""
