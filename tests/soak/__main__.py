@@ -15,6 +15,7 @@ from tests.soak.killed import soak_killed
 from tests.soak.runs import soak, soak_many
 from tests.wiring import Wiring
 
+IN_MEMORY = Path("/dev/shm")  # on a disk, the in-flight records take a tenth of the time
 REPORTS = 20  # of progress, in a run
 
 
@@ -48,7 +49,7 @@ async def main():
     for name in [name for name in os.environ if name.startswith("ANTHROPIC_")]:
         del os.environ[name]
     async with simulator.serve(service) as url:
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory(dir=IN_MEMORY if IN_MEMORY.is_dir() else None) as folder:
             os.environ.update(ANTHROPIC_BASE_URL=url, ANTHROPIC_API_KEY=service.key)
             os.environ.update(XDG_STATE_HOME=folder, XDG_CONFIG_HOME=folder, no_proxy="127.0.0.1")
             if arguments.killed:

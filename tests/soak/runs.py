@@ -11,7 +11,7 @@ from tests.wiring import BRISK, until
 
 # In one session after another. A cut costs each child a stream and a reading, so a long run with
 # the most threads throughout would be little else.
-THREADS = (25, 2, 3, 4, 5, 2, 3, 4, 5, 8)
+THREADS = (25, 8, *(2, 3, 4, 5) * 6)
 AT_ONCE = 6  # calls of one thread, at most
 SESSIONS = 50
 A_SESSION = 200  # requests. The simulator keeps every event, so a long run moves on to another.
