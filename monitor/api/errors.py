@@ -3,11 +3,11 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from email.utils import parsedate_to_datetime
 
 import httpx
 from socksio import SOCKSError
 
+from monitor.api.clock import http_date
 from monitor.protocol.wire import loads
 from monitor.text import one_line
 
@@ -88,12 +88,16 @@ def error_message(text: str) -> str | None:
 
 
 def _retry_after(headers: httpx.Headers) -> float:
+    def until(date: str) -> float:
+        """By the clock that wrote the date."""
+        return (http_date(date) or 0) - (http_date(headers.get("date", "")) or time.time())
+
     readings: list[tuple[str, Callable[[str], float]]] = [
         ("retry-after-ms", lambda value: float(value) / 1000),
         ("retry-after", float),
-        ("retry-after", lambda value: parsedate_to_datetime(value).timestamp() - time.time()),
+        ("retry-after", until),
     ]
     for name, seconds in readings:
-        with suppress(KeyError, ValueError, OverflowError):
+        with suppress(KeyError, ValueError):
             return min(max(0.0, seconds(headers[name])), 300.0)
     return 0.0

@@ -19,6 +19,7 @@ from socksio import SOCKSError
 
 from monitor import __version__
 from monitor.api import bodies
+from monitor.api.clock import ServiceClock
 from monitor.api.credentials import Credential
 from monitor.api.errors import BadReply, Refused, ServiceError, TooLarge, Unreachable
 from monitor.api.pace import Priority, ReadBudget
@@ -57,6 +58,7 @@ class Transport:
         self, credential: Credential, settings: Settings, budget: ReadBudget | None = None
     ) -> None:
         self.settings = settings
+        self.clock = ServiceClock()
         self._credential = credential
         self._budget = budget or ReadBudget()
         self._refreshing = asyncio.Lock()
@@ -179,6 +181,7 @@ class Transport:
         request.headers.update(self._credential.headers)
         if betas := self.settings.headers.get("anthropic-beta"):
             request.headers["anthropic-beta"] += f",{betas}"
+        asked_at = self.clock.local()
         try:
             # httpx would wait for ever for a SOCKS proxy's greeting.
             async with asyncio.timeout(2 * request.extensions["timeout"]["read"]):
@@ -190,6 +193,7 @@ class Transport:
             async with aclosing(response):
                 raise await self._refused(response)
         self.refusal = None
+        self.clock.correct(response.headers.get("date", ""), asked_at)
         return response
 
     async def _renew(self, refused: Credential) -> bool:
@@ -203,8 +207,8 @@ class Transport:
         with suppress(BadReply):  # the status counts, even if the body cannot be read
             body = await bodies.text_within(bodies.ERROR_LIMIT, response)
         error = Refused(response, body or "", self._advice(response))
-        if error.status == 429:
-            self._budget.pause(error.retry_after or self.settings.first_pause)
+        if error.status == 429 and response.request.method == "GET":  # POSTs have another limit
+            await self._budget.refused(error.retry_after or self.settings.first_pause)
         return error
 
     def _advice(self, response: httpx.Response) -> str | None:

@@ -1,6 +1,7 @@
 """Runs a command to its exit code, however it ends."""
 
 import asyncio
+import atexit
 import logging
 import os
 import signal
@@ -30,7 +31,7 @@ def run(arguments: Namespace) -> int:
     for variable in SECRETS:  # even where it is not used
         keep_secret(setting(os.environ, variable))
     try:
-        _log_to(arguments.log_file)
+        _log_to(arguments.log_file, has_screen=arguments.screen)
         if arguments.screen and not (os.isatty(0) and os.isatty(1)):
             instead = _WITHOUT_A_TERMINAL.get(arguments.command, _WITHOUT_A_TERMINAL["attach"])
             raise CommandError(
@@ -92,10 +93,29 @@ class _Harmless(logging.Formatter):
         return visible(super().format(record))
 
 
-def _log_to(path: Path | None) -> None:
+class _LogFile(logging.FileHandler):
+    """After a line that cannot be written, as on a full disk, it says so once and goes on."""
+
+    def __init__(self, path: Path, *, has_screen: bool) -> None:
+        super().__init__(path, encoding="utf-8")
+        self._has_screen, self._has_failed = has_screen, False
+
+    def handleError(self, record: logging.LogRecord) -> None:
+        if not isinstance(error := sys.exception(), OSError):
+            super().handleError(record)
+        elif not self._has_failed:
+            self._has_failed = True
+            words = f"Cannot write the log to {self.baseFilename}: {error.strerror}."
+            if self._has_screen:  # which hides standard error
+                atexit.register(say, words)
+            else:
+                say(words)
+
+
+def _log_to(path: Path | None, *, has_screen: bool) -> None:
     """Without a file, nothing is logged: Python's fallback would write over the screen."""
     try:
-        handler = logging.FileHandler(path, encoding="utf-8") if path else logging.NullHandler()
+        handler = _LogFile(path, has_screen=has_screen) if path else logging.NullHandler()
     except OSError as error:
         raise CommandError(f"Cannot write the log to {path}: {error.strerror}.") from None
     handler.setFormatter(_Harmless("%(asctime)s %(levelname)s %(name)s %(message)s"))

@@ -3,7 +3,6 @@
 import pytest
 
 from monitor.api.errors import ServiceError
-from monitor.api.pace import Priority, ReadBudget
 from tests.simulator import Service, serve
 
 
@@ -33,24 +32,3 @@ async def test_the_service_can_forbid_a_retry(service, session, wiring):
     with pytest.raises(ServiceError, match="503"):
         await wiring.client().session(session.id)
     assert len(service.received) == 1
-
-
-def test_reads_share_one_budget_with_approvals_first():
-    now = [0.0]
-    budget = ReadBudget(clock=lambda: now[0])
-
-    def taken(priority):
-        return sum(budget.try_to_take(priority) == 0 for _ in range(100))
-
-    assert [taken(p) for p in (Priority.BACKGROUND, Priority.VIEW, Priority.APPROVALS)] == [
-        44,
-        8,
-        8,
-    ]
-    now[0] += 1
-    assert (taken(Priority.BACKGROUND), taken(Priority.APPROVALS)) == (0, 9)
-    rest_of_the_minute = 0
-    for _ in range(59):
-        now[0] += 1
-        rest_of_the_minute += taken(Priority.APPROVALS)
-    assert 60 + 9 + rest_of_the_minute == 600

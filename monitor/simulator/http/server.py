@@ -5,11 +5,13 @@ import json
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from email.utils import formatdate
 
 from aiohttp import web
 
 from ..service.files import File
 from ..service.service import Service
+from ..service.stamps import SECOND
 from ..service.wire import Refusal, error_body
 from .endpoints import Subscription, dispatch
 from .requests import Request
@@ -27,6 +29,11 @@ class Exchange:
 
     async def respond(self) -> web.StreamResponse:
         return await self._reply_to(await self._read())
+
+    @property
+    def _headers(self) -> dict[str, str]:
+        date = formatdate(self._service.clock.now() // SECOND, usegmt=True)
+        return {"request-id": self._id, "date": date}
 
     async def _read(self) -> Request:
         request = self._request
@@ -54,7 +61,7 @@ class Exchange:
         if isinstance(reply, Subscription):
             return await self._stream(reply)
         if isinstance(reply, File):
-            return web.Response(body=reply.content, headers={"request-id": self._id})
+            return web.Response(body=reply.content, headers=self._headers)
         return self._json(status, reply)
 
     def _check_headers(self, request: Request) -> None:
@@ -65,13 +72,13 @@ class Exchange:
             raise Refusal("Invalid authentication credentials.", 401)
 
     def _json(self, status: int, body: bytes) -> web.Response:
-        headers = {"request-id": self._id, "content-type": "application/json"}
+        headers = self._headers | {"content-type": "application/json"}
         return web.Response(status=status, body=body, headers=headers)
 
     async def _stream(self, subscription: Subscription) -> web.StreamResponse:
         service, stream = self._service, subscription.stream
         response = web.StreamResponse(
-            headers={"request-id": self._id, "content-type": "text/event-stream; charset=utf-8"}
+            headers=self._headers | {"content-type": "text/event-stream; charset=utf-8"}
         )
         # Subscribing before the headers go out means that a client that has them misses nothing.
         subscription.thread.feed.streams.append(stream)

@@ -83,7 +83,7 @@ class ReportReader:
                 self._not_before[live.session.id] = time.monotonic() + self._pacing.polled_check
                 try:
                     with suppress(ServiceError):  # the preview says why
-                        await live.read_report(Priority.BACKGROUND, _MOST_CHILDREN)
+                        await live.read_report(Priority.UPDATES, _MOST_CHILDREN)
                         del self._not_before[live.session.id]
                 finally:
                     self._reading.discard(live)

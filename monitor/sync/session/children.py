@@ -178,7 +178,7 @@ class Children:
             self._read(thread, thread in wanted, Priority.VIEW)
         for thread in unhurried:
             if len(self._readers) < _BACKGROUND_READERS:
-                self._read(thread, thread in wanted, Priority.BACKGROUND)
+                self._read(thread, thread in wanted, Priority.UPDATES)
 
     def _read(self, thread: Thread, will_stream: bool, priority: Priority) -> None:
         """Start reading, unless the last reading still holds or the stream should open first."""

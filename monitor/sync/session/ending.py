@@ -10,7 +10,7 @@ from monitor.sync.session.following import LiveSession
 from monitor.sync.session.history import at_least
 from monitor.sync.tasks import until
 
-_LONG_OVER = 60  # seconds: more than the service's clock and this one should differ by
+_LONG_OVER = 60  # seconds: after which a stop needs no settling time
 
 
 async def ending_of(live: LiveSession, grace: float) -> Standing:

@@ -32,8 +32,8 @@ async def read_writes(live: LiveSession, askers: Iterable[Thread]) -> Session:
         copy.threads.mark_listed()
         history = History(history.client, copy, history.clock)
         session, children = copy, [copy.threads.child(child.id) for child in children]
-        await history.read_back(Priority.BACKGROUND, at_least(_NEWEST_EVENTS), types=_TYPES)
+        await history.read_back(Priority.VIEW, at_least(_NEWEST_EVENTS), types=_TYPES)
     for child in children:
         if not is_read(session, child):
-            await history.read_child(child, Priority.BACKGROUND)
+            await history.read_child(child, Priority.VIEW)
     return session
