@@ -19,9 +19,11 @@ from monitor.state.failures import error_text, what_stopped
 from monitor.state.session import Session
 from monitor.state.stalls import may_be_silent, stalls
 from monitor.state.standing import Cause, SessionState, has_finished, overdue_results, standing
+from monitor.state.threads import Thread
 from monitor.sync.fleet.fleet import Fleet
 from monitor.sync.session.following import Depth, LiveSession
 from monitor.sync.session.link import Connecting
+from monitor.sync.session.report import ended_at_work
 from monitor.text import counted, one_line
 
 _GATHERING = 0.5  # so that requests which come together are counted together
@@ -45,6 +47,7 @@ class _Known:
     since: float  # when the session was first read, by the service's clock
     facts: Facts
     last_new: dict[str, float] = field(default_factory=dict)
+    children_read: set[str] = field(default_factory=set)
 
 
 class Alerts:
@@ -134,6 +137,23 @@ class Alerts:
                 known.last_new[kind] = now
         known.facts = {kind: present for kind, present in facts.items() if present}
         self._known[session.id] = known
+        if not (live.depth is Depth.OPEN or session.ended):
+            self._read_ended_children(live, known)
+
+    def _read_ended_children(self, live: LiveSession, known: _Known) -> None:
+        """Once each. A child's fatal error reaches the primary as a plain termination."""
+        session = live.session
+
+        async def read(child: Thread) -> None:
+            with suppress(ServiceError):
+                await live.history.read_child(child, Priority.BACKGROUND)
+                session.changes.announce()
+
+        for child in session.threads.all[1:]:
+            if child.id not in known.children_read and ended_at_work(session, child):
+                known.children_read.add(child.id)
+                if (said := last_status(session, child)) and (said.at or inf) > known.since:
+                    self._fleet.tasks.start(read(child))
 
     def _facts(self, live: LiveSession, since: float) -> Facts:
         session, name = live.session, live.session.threads.name

@@ -155,12 +155,13 @@ async def test_a_notification_has_the_last_message_masked_and_cut(service, sessi
     assert service.key[:5] not in message
 
 
+@pytest.mark.parametrize("retry", ["exhausted", "terminal"])
 @pytest.mark.parametrize("who", ["coordinator", "child"])
-async def test_a_notification_has_the_error(service, session, notified, who):
+async def test_a_notification_has_the_error(service, session, notified, who, retry):
     alert = await notified(session)
     session.primary.says("Starting.")
     thread = session.spawn("reviewer") if who == "child" else session.primary
-    thread.fails(f"Bad key {service.key}.", "exhausted")
+    thread.fails(f"Bad key {service.key}.", retry)
     failure = await alert("failure")
     assert (failure["last_message"], failure["error"]) == ("Starting.", "Bad key ‹the API key›.")
 

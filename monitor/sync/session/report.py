@@ -57,10 +57,14 @@ async def read_report(
     )
 
 
-def _may_tell_more(session: Session, child: Thread) -> bool:
+def ended_at_work(session: Session, child: Thread) -> bool:
+    """It may have failed, which only its own events tell."""
     statuses = [entry.event for entry in session.primary.transcript.statuses(child.id)[-2:]]
-    ended_at_work = bool(statuses) and statuses[-1].status == "terminated"
-    if ended_at_work and statuses[0].status != "idle":
+    return bool(statuses) and statuses[-1].status == "terminated" and statuses[0].status != "idle"
+
+
+def _may_tell_more(session: Session, child: Thread) -> bool:
+    if ended_at_work(session, child):
         return True
     agent = child.info and child.info.agent
     return not agent or _uses_auto(agent)
