@@ -70,7 +70,7 @@ class Allowance:
         _, since, _ = self.queue.pop(reader, (priority, now, now))
         place = _place(priority, since, now)
         ahead = sum(_place(other, began, now) <= place for other, began, _ in self.queue.values())
-        lacking = min(place[0] + ahead + 1, self._capacity) - self.tokens
+        lacking = place[0] + ahead + 1 - self.tokens
         wait = max(self.paused_until - now, 0) + max(lacking, 0) / self.rate
         if wait == 0:
             self.tokens -= 1
@@ -89,7 +89,9 @@ class Allowance:
 
     @property
     def _capacity(self) -> float:
-        return Priority.BULK + (self.burst - Priority.BULK) * self.share
+        """A cut shrinks the burst too, but there is always room for those in the queue."""
+        kept = Priority.BACKGROUND
+        return kept + max((self.burst - kept) * self.share, len(self.queue), 1)
 
     def _count(self, now: float) -> None:
         def seconds_since(moment: float) -> float:

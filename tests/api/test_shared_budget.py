@@ -53,10 +53,11 @@ async def test_a_monitor_with_many_reads_waiting_gets_no_more_than_one_with_few(
         order.append(budget)
 
     busy, modest = ReadBudget(1217, 17, path), ReadBudget(1217, 17, path)
-    sweep = asyncio.gather(*(read(busy) for _ in range(200)))
+    sweep = [asyncio.create_task(read(busy)) for _ in range(200)]
     for _ in range(5):
         await read(modest)
-    sweep.cancel()
+    for task in sweep:
+        task.cancel()
     assert order.count(busy) <= 15
 
 
