@@ -11,6 +11,7 @@ from itertools import count, cycle
 
 from monitor.records.export import JsonLines
 from monitor.simulator.http.views import session_view, thread_view
+from monitor.simulator.service.usage import request_usage
 from tests.simulator import Service, serve
 
 SENTENCE = "The retry loop in `checkout.py` swallows the timeout, so **two carts** hold one item. "
@@ -123,6 +124,7 @@ class Stage:
         for number in range(sessions):
             session = self.service.session(f"Job {number}", budget=500)
             session.user_says(TEXT)
+            session.primary.count(request_usage(TEXT))
             for _ in range(12):
                 _step(session.primary)
             if number % one_in:

@@ -1,5 +1,6 @@
 """A remembered check saves reads, and never hides a request."""
 
+import asyncio
 import sqlite3
 import stat
 import zlib
@@ -131,6 +132,25 @@ async def test_a_session_with_anything_open_is_read_every_time(service, machine,
     session.primary.says("On it.")
     OPEN[what](session)
     assert [await machine.reads(), await machine.reads()] == [{session.id}] * 2
+
+
+async def test_a_working_session_takes_one_read_unless_something_may_wait(service, machine):
+    session = service.session()
+    child = session.spawn("reviewer")
+    child.asks("bash", command="ls").answered_elsewhere("allow")
+    for _ in range(80):
+        session.primary.uses("bash", command="ls").returns("")
+    await survey(machine.client, Scope(), machine.memory(), lambda _: asyncio.sleep(0), print)
+    assert [request.path.rpartition("/")[2] for request in service.received] == [
+        "sessions",
+        "events",
+    ]
+    call = child.asks("bash", command="make")
+    for calls in (80, 500):  # the second takes the request off the first page
+        for _ in range(calls):
+            session.primary.uses("bash", command="ls").returns("")
+        await machine.reads()
+        assert machine.waiting == [call.id]
 
 
 async def test_a_row_that_shows_no_tokens_is_read_every_time(service, machine):

@@ -45,7 +45,7 @@ async def read_rows(
             row = replace(row, state=SessionState.UNREADABLE, words="cannot be read")
         rows.append(row)
 
-    problems = await survey(client, scope, memory, visit, tell, with_terminated=True)
+    problems = await survey(client, scope, memory, visit, tell, for_requests=False)
     if scope.ids:
         rows.sort(key=lambda row: scope.ids.index(row.session))
     else:

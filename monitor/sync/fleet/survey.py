@@ -24,13 +24,13 @@ async def survey(
     visit: Callable[[LiveSession], Awaitable[None]],
     tell: Callable[[str], None],
     *,
-    with_terminated: bool = False,
+    for_requests: bool = True,
 ) -> list[str]:
     """Returns a sentence for each session that could not be checked.
 
     `visit` gets every session, with no `checked_at` if its check failed. `tell` hears of a named
     one that is outside the scope. A named session is always read, and a listed one unless its
-    remembered check still counts.
+    remembered check still counts. Unless it is `for_requests` alone, it learns how each stands.
     """
     problems: list[str] = []
     due: dict[str, SessionInfo | None] = dict.fromkeys(scope.ids)
@@ -38,7 +38,7 @@ async def survey(
         listed = {info.id: info async for info in scope.newest_first(client)}
         await memory.load()
         memory.prune_unlisted(listed, scope)
-        due = {id_: i for id_, i in listed.items() if with_terminated or i.status != "terminated"}
+        due = {id_: i for id_, i in listed.items() if i.status != "terminated" or not for_requests}
     # Taken from the end: stored checks come last, so that their ages are judged as late as can be.
     order = sorted(due, key=lambda session_id: not memory.has_check(session_id))
 
@@ -47,6 +47,7 @@ async def survey(
         session = live.session
         if info:
             session.update(info)
+            live.history.wants_only_requests = for_requests and info.status == "running"
         try:
             if not memory.recall(live):
                 with memory.remembering(live):

@@ -44,6 +44,7 @@ class History:
         self.troubles: dict[str, str] = {}  # reading that keeps failing, and why
         self.has_begun = False  # a stream that opens from then on has a gap behind it
         self.has_newest = False
+        self.wants_only_requests = False  # so one whole page with none is all that is read
         self.caught_up_at = -inf  # by the steady clock
         self.walks = 0  # under way. Events must not be forgotten from the middle of one.
         self.read_up_to: float | None = None
@@ -107,14 +108,15 @@ class History:
         return threads.get_or_add(one_of(known, name, "thread").id)
 
     async def read_newest(self, priority: Priority) -> list[Event]:
-        """One small page."""
+        """One page, which is small unless it may be all that is needed."""
         self.has_begun, began, newest = True, time.monotonic(), list[Event]()
 
         def has_any(events: list[Event]) -> bool:
             newest.extend(events)
             return bool(events)
 
-        is_all = await self.read_back(priority, has_any, limit=_GLANCE)
+        limit = PAGE if self.wants_only_requests else _GLANCE
+        is_all = await self.read_back(priority, has_any, limit=limit)
         self.read_up_to = self.read_up_to or _newest(newest)
         self.has_newest, self.caught_up_at = True, began
         self.session.primary.transcript.complete |= is_all
@@ -159,7 +161,8 @@ class History:
         try:
             async for page in self._primary_pages(priority, types, **bounds):
                 events = await _in_slices(partial(_event_of, session.primary), page.items)
-                if delivery.edge or not _shows_rest(events):
+                is_enough = self.wants_only_requests and page.is_last and _settles_all(events)
+                if delivery.edge or not (is_enough or _shows_rest(events)):
                     await self.know_threads(priority)
                 session.add(session.primary, events, delivery)
                 if enough(events):
@@ -264,6 +267,13 @@ def _shows_rest(events: list[Event]) -> bool:
             event.type in bodies.CALL_TYPES for event in events[: events.index(statuses[0])]
         )
     )
+
+
+def _settles_all(events: list[Event]) -> bool:
+    """Each call that could wait has an answer or a result, whichever thread is the primary."""
+    calls = {e.id for e in events if e.type in bodies.CALL_TYPES and e.permission in (None, "ask")}
+    calls.update(call for event in events for call in event.listed)
+    return calls <= {event.call_id for event in events} and not any(e.unreadable for e in events)
 
 
 def _event_of(thread: Thread, raw: Any) -> Event:
