@@ -13,13 +13,14 @@ from functools import cached_property
 from monitor.api.pace import Priority
 from monitor.api.retry import Backoff
 from monitor.sync.pacing import Pacing
-from monitor.sync.session.following import Depth, LiveSession
+from monitor.sync.session.following import MOST_EVENTS, Depth, LiveSession
 
 MAX_STREAMS = 1000
 WORKING = ("running", "rescheduling")
 
 _FOR_THE_BLOCKED = 0.7  # of those streams, at most, for sessions that wait and do not work
 _OTHER_FILES = 256  # for reads, answers, an open session's children and the logs
+_EVENTS = 16_000  # that all streams together gather between trims, at about 1 KB each
 _REFUSALS = 3  # of sessions in a row, before the service counts as having no room for more
 
 
@@ -75,6 +76,7 @@ class StreamSlots:
             self._worked_at[live], self.to_open[live] = now, None
             live.set_depth(Depth.STREAMED)
             self._on_queued()
+        live.most_events = min(MOST_EVENTS, _EVENTS // (others + 1))
         if is_wanted and live.depth is Depth.POLLED:
             self.polled.add(live)
         else:

@@ -28,7 +28,7 @@ from monitor.sync.session.report import read_report
 from monitor.sync.session.stream import SessionStream
 from monitor.sync.tasks import Tasks, until
 
-_MOST_EVENTS = 500  # that a session gathers, while it is not open, before it is trimmed
+MOST_EVENTS = 500  # that a streamed session gathers before it is trimmed
 _RECENT = 50  # of them that are kept while it is streamed, to show what it is doing
 _QUIET_CHILDREN = 3  # read at each check
 
@@ -53,11 +53,13 @@ class LiveSession:
         self.session = Session(session_id)
         self.history = History(client, self.session, clock)
         self.depth = Depth.POLLED
+        self.most_events = MOST_EVENTS  # fewer, among many streams
         self.required_metadata: tuple[tuple[str, str], ...] = ()
         self.children: Children | None = None
         self.checked_at: float | None = None  # when it was last known what is open
         self.is_unconfirmed = False  # all that it has is from an earlier run, and may be old
         self._check_failed: str | None = None
+        self._kept = 0  # events, at the last trim
         self.tasks, self.pacing = tasks, pacing
         self._depth_tasks = tasks.subgroup()  # stopped when the depth changes
         self.stream: SessionStream | None = None
@@ -221,14 +223,14 @@ class LiveSession:
         self._depth_tasks.supervise(stream.follow)
         self._depth_tasks.supervise(partial(seek_announced_calls, history))
         while True:
-            most = len(session.primary.transcript.by_id) + _MOST_EVENTS
-            await until(session.changes, partial(self._can_trim, most))
+            await until(session.changes, self._can_trim)
             if self.is_live and (last := stream.delivery and stream.delivery.edge):
                 history.skip_to(last.event)  # or the next check would read it all again
             self._trim()
 
-    def _can_trim(self, most: int) -> bool:
-        return len(self.session.primary.transcript.by_id) > most and not self.history.walks
+    def _can_trim(self) -> bool:
+        gathered = len(self.session.primary.transcript.by_id) - self._kept
+        return gathered > self.most_events and not self.history.walks
 
     async def _check_once_open(self, _: bool) -> None:
         priority = self.stream.priority if self.stream else Priority.VIEW
@@ -281,7 +283,9 @@ class LiveSession:
 
     def _trim(self) -> None:
         if self.depth is not Depth.OPEN and not self.history.walks:
-            self.session.trim(_RECENT if self.stream else 0, denied_tries(self.session))
+            recent = min(_RECENT, self.most_events) if self.stream else 0
+            self.session.trim(recent, denied_tries(self.session))
+            self._kept = len(self.session.primary.transcript.by_id)
 
     # For the screens
 
