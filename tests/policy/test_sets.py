@@ -47,7 +47,7 @@ mise exec -- ./deploy
 git checkout main
 git checkout delete-old-code
 git reset HEAD~1
-git branch -d drop-tables
+git push origin drop-tables
 git push -u origin delete-old-code
 git commit --amend -m 'Ignore .env'
 git config user.name A

@@ -100,6 +100,8 @@ ROWS = [
          examples=["git stash drop stash@{1}", "git stash clear"], but_not=["git stash pop"]),
     Form("git worktree remove", when="-f --force", warns="deletes a worktree with its changes",
          examples=["git worktree remove --force a"], but_not=["git worktree remove a"]),
+    Form("git worktree remove", unless="-f --force", warns="deletes a worktree's ignored files",
+         examples=["git worktree remove a"], but_not=["git worktree prune"]),
     Form("git submodule deinit|update", when="-f --force", warns="discards work in a submodule",
          examples=["git submodule deinit -f a"], but_not=["git submodule update --init"]),
     # Branches and tags
@@ -108,6 +110,9 @@ ROWS = [
     Form("git branch", "-u=", when=("-d --delete", "-f --force"),
          warns="deletes a branch, merged or not",
          examples=["git branch -df a", "git branch --del --force a"], but_not=["git branch -f a"]),
+    Form("git branch", "-u= --format=", when="-d --delete", unless="-D -f --force",
+         warns="deletes a merged branch, and its reflog",
+         examples=["git branch -d old", "git branch -vd old"], but_not=["git branch -D old"]),
     Form("git branch", "-u= --format=", when="-f --force -M -C", unless="-d -D --delete",
          warns=_MOVES_A_BRANCH, examples=["git branch -f main abc"], but_not=["git branch -m a"]),
     Form("git checkout|switch", "-b= -c= -B= -C= --force", when="-B -C --force-create",
