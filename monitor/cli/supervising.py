@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from monitor.api.client import Client
 from monitor.approvals.rulebook import Rulebook
+from monitor.cli import tuning
 from monitor.cli.output import CommandError
 from monitor.cli.wiring import decision_log
 from monitor.records.policy_file import InvalidPolicy, PolicyError, PolicyFile, default_path
@@ -34,6 +35,8 @@ def rulebook_for(arguments: Namespace) -> Rulebook:
 def supervisor_for(
     client: Client, arguments: Namespace, *, attends_all: bool = False
 ) -> Supervisor:
+    fleet = Fleet(client)
+    fleet.on_drop.append(tuning.after_dropping)
     return Supervisor(
-        Fleet(client), decision_log(arguments), rulebook_for(arguments), attends_all=attends_all
+        fleet, decision_log(arguments), rulebook_for(arguments), attends_all=attends_all
     )

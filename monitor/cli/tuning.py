@@ -4,9 +4,12 @@ import gc
 import os
 import sys
 from contextlib import suppress
+from itertools import count
 
 _M_MMAP_THRESHOLD = -3
 _MOST_SEARCHED = 100_000  # objects: some tens of milliseconds
+_MOST_DROPPED = 200  # sessions, of about 25 KB each
+_dropped = count(1)
 
 
 def before_importing() -> None:
@@ -30,6 +33,12 @@ def once_started() -> None:
     # that grows leaves a hole: 30 MB at a million events. A threshold that is set stays put.
     with suppress(AttributeError):  # it is not glibc
         ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 2**20)
+
+
+def after_dropping(_session: object) -> None:
+    """A session is in cycles, so one that was set aside while it was watched would never go."""
+    if next(_dropped) % _MOST_DROPPED == 0:
+        gc.unfreeze()
 
 
 def _set_survivors_aside(phase: str, info: dict[str, int]) -> None:

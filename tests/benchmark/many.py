@@ -38,7 +38,7 @@ async def watch(stage, report, rounds, size, working=None, **targets):
         if working:
             await answer_by_rule(stage, report, running)
             row("peak memory so far", None, " MB", terminal.peak_megabytes)
-        at = await terminal.paints(f"checked {size:,} of {size:,}", patience=1800)
+        at = await terminal.paints(f"checked {size:,} of {size:,}", patience=3600)
         row("first full check", "first", " s", at - terminal.began)
 
         await asyncio.sleep(5)

@@ -27,3 +27,26 @@ def test_rows_that_were_long_on_screen_are_freed_without_going_through_every_eve
     rows_kept, objects_searched = map(int, printed.split())
     assert rows_kept < 30_000
     assert objects_searched < 250_000
+
+
+DROPPING = """
+import gc, weakref
+from monitor.cli import tuning
+
+class Session:
+    pass
+
+session = Session()
+session.itself, alive = session, weakref.ref(session)
+tuning.once_started()
+del session
+for drops in (1, 200):
+    for _ in range(drops):
+        tuning.after_dropping(None)
+    gc.collect()
+    print(bool(alive()))
+"""
+
+
+def test_a_session_that_was_set_aside_is_freed_some_time_after_it_is_dropped():
+    assert subprocess.check_output([sys.executable, "-c", DROPPING]).split() == [b"True", b"False"]
