@@ -93,17 +93,21 @@ class CheckMemory:
         The checks of a first run would all expire together, and make every tenth run as slow as
         the first. So each session is renewed at its own moment in every ten minutes.
         """
-        now = self._clocks.wall()
-        ages = now - check.at, self._clocks.steady() - check.steady_at
+        now, ages = self._clocks.wall(), self._ages(check)
         moment = zlib.crc32(check.session.encode()) % LONGEST
         has_had_turn = (check.at - moment) // LONGEST != (now - moment) // LONGEST
         return min(ages) >= 0 and max(ages) < (_YOUNG if has_had_turn else LONGEST)
 
+    def _ages(self, check: Remembered) -> tuple[float, float]:
+        return self._clocks.wall() - check.at, self._clocks.steady() - check.steady_at
+
+    def _checked_at(self, live: LiveSession, check: Remembered) -> float:
+        """By the session's clock, which may be set to the service's once that has replied."""
+        return live.history.clock() - max(self._ages(check))
+
     def restore(self, live: LiveSession, check: Remembered) -> None:
         """Into a session that has not been read. It is unconfirmed until `confirm`."""
-        steady_age = self._clocks.steady() - check.steady_at
-        live.is_unconfirmed = True
-        live.checked_at = min(check.at, self._clocks.wall() - steady_age)
+        live.is_unconfirmed, live.checked_at = True, self._checked_at(live, check)
         restore(live.session, check.threads)
 
     def restore_report(self, live: LiveSession) -> None:
@@ -117,7 +121,7 @@ class CheckMemory:
         """The session has its row from a list by now. If this is False, it must be read."""
         info = live.session.info
         if live.is_unconfirmed and row_digest(info) == check.digest and is_settled(live.session):
-            live.is_unconfirmed = False
+            live.is_unconfirmed, live.checked_at = False, self._checked_at(live, check)
             live.history.resume_after(check.read_up_to)
             live.session.changes.announce()
             return True
