@@ -82,7 +82,8 @@ class Wiring:
     ):
         rules = [*map(parse_rule, allow), *(parse_rule(rule, "deny") for rule in deny)]
         rulebook = Rulebook(rules, [PolicyFile(policy)] if policy else [])
-        fleet = Fleet(self.client(**client), pacing, clock)
+        fleet = Fleet(self.client(**client), pacing)
+        fleet.clock.local = clock
         fleet.tell = self.tell
         self._supervisors.append(Supervisor(fleet, self.log, rulebook, attends_all=many))
         return self.supervisor

@@ -17,6 +17,7 @@ from monitor.state.standing import SessionState, has_stopped, standing, work_aft
 from monitor.state.steering import why_keep_in_sight
 from monitor.sync.fleet.fleet import Fleet
 from monitor.sync.session.following import LiveSession
+from monitor.sync.tasks import until
 
 _DAY = 24 * 3600.0
 
@@ -90,10 +91,14 @@ class DoneMarks:
 
     async def keep_fresh(self) -> None:
         """For an overview: takes in the marks of other monitors."""
-        self._first_use = self._first_use or self._fleet.clock()
+        fleet = self._fleet
+        while not fleet.clock.is_set:  # a first use that is stored cannot be corrected
+            await self._exchange()
+            await until(fleet.changes, lambda: fleet.clock.is_set, fleet.pacing.policy_check)
+        self._first_use = self._first_use or fleet.clock()
         while True:
             await self._exchange()
-            await asyncio.sleep(self._fleet.pacing.policy_check)
+            await asyncio.sleep(fleet.pacing.policy_check)
 
     async def save(self) -> str | None:
         """Returns why marks are left unsaved, if any are."""

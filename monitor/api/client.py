@@ -29,7 +29,7 @@ class Client:
     def __init__(self, transport: Transport, account: str = "") -> None:
         self.account = account  # a digest of the host, workspace and credential: safe to store
         self._transport = transport
-        self.settings = transport.settings
+        self.settings, self.clock = transport.settings, transport.clock
         self.speaks_earlier_dialect = False
 
     @property

@@ -14,14 +14,16 @@ class ServiceClock:
 
     def __init__(self, local: Callable[[], float] = time.time) -> None:
         self.local, self.offset = local, 0.0
+        self.is_set = False  # a reply has come
+        self._first_offset = 0.0
 
     def __call__(self) -> float:
         return self.local() + self.offset
 
     def moment(self) -> Callable[[], float]:
-        """The present, to be read later, when the offset may be better known."""
-        at = self.local()
-        return lambda: at + self.offset
+        """The present, to be read later. If no reply has come yet, the first one corrects it."""
+        at, was_set = self(), self.is_set
+        return lambda: at if was_set else at + self._first_offset
 
     def correct(self, date: str, asked_at: float) -> None:
         """A Date has whole seconds, and was written at some time since `asked_at`, by our clock.
@@ -32,6 +34,8 @@ class ServiceClock:
             least, most = said - self.local(), said + 1 - asked_at
             if not least - _TOLERANCE <= self.offset <= most + _TOLERANCE:
                 self.offset = least + 0.5
+        if not self.is_set:
+            self.is_set, self._first_offset = True, self.offset
 
 
 def http_date(text: str) -> float | None:

@@ -18,6 +18,7 @@ def client_for(arguments: Namespace) -> Client:
         profile=arguments.profile,
         workspace=arguments.workspace,
         read_only=arguments.read_only,
+        state=user_state_path(PROGRAM),
     )
     if client.settings.warning:
         say(client.settings.warning)

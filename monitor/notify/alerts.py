@@ -57,7 +57,7 @@ class Alerts:
         """More of the same within `burst_gap` seconds is not told again."""
         self._fleet, self._inbox = fleet, inbox
         self._command, self._burst_gap = command, burst_gap
-        self._began = fleet.clock()
+        self._began = fleet.clock.moment()
         self._known: dict[str, _Known] = {}
         self._changed = set(fleet.sessions.values())
         self._due: dict[tuple[LiveSession, str], float] = {}
@@ -120,7 +120,7 @@ class Alerts:
             return
         known = self._known.get(session.id)
         created = session.info and session.info.created_at
-        if not known and self._inbox.is_for_many and created and created > self._began:
+        if not known and self._inbox.is_for_many and created and created > self._began():
             known = _Known(0, defaultdict(dict))  # all that it has done is news
         facts = self._facts(live, known.since if known else session.newest)
         gathering = _GATHERING if known else 0

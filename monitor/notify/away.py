@@ -1,7 +1,7 @@
 """What happened while the operator was away, or since they last had a session open."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from math import inf
 
@@ -41,9 +41,14 @@ class Summary:
 class _Departure:
     """How things stood."""
 
-    at: float  # by the service's clock
+    moment: Callable[[], float]
     spent: dict[str, int] = field(default_factory=dict)
     tally: Counter[tuple[str, str, str]] = field(default_factory=Counter)
+
+    @property
+    def at(self) -> float:
+        """By the service's clock."""
+        return self.moment()
 
 
 class AwaySummary:
@@ -52,7 +57,8 @@ class AwaySummary:
     def __init__(self, fleet: Fleet, inbox: Inbox, visits: Visits, now: float) -> None:
         self._fleet, self._inbox, self._visits = fleet, inbox, visits
         self._here_at, self._departure = now, self._now()
-        self._earlier_visit: tuple[Session, _Departure] | None = None
+        self._last_visit: tuple[Session, _Departure] | None = None
+        self._back_at = fleet.clock.moment()
         self._summary: Summary | None = None
         self._summed_up_at = self._shown_until = self._noted_at = -inf
         fleet.on_change.append(self._note_first_cost)
@@ -60,14 +66,19 @@ class AwaySummary:
     def resume(self, session: Session) -> None:
         """The session has been opened, and may have been before, perhaps in another run."""
         left_at, spent = self._visits.last(session.id) or (inf, 0)
-        self._earlier_visit, self._summed_up_at = None, -inf
-        if self._fleet.clock() - left_at >= AWAY:
-            self._earlier_visit = session, _Departure(left_at, {session.id: spent})
+        self._last_visit = session, _Departure(lambda: left_at, {session.id: spent})
+        self._back_at, self._summed_up_at = self._fleet.clock.moment(), -inf
+
+    @property
+    def _earlier_visit(self) -> tuple[Session, _Departure] | None:
+        """The last visit, if it was long enough ago for a summary."""
+        visit = self._last_visit
+        return visit if visit and self._back_at() - visit[1].at >= AWAY else None
 
     def operator_is_here(self, now: float) -> None:
         if now - self._here_at >= AWAY or self._earlier_visit:
             self._summary, self._shown_until = self._sum_up(now), now + _LINGERS
-            self._earlier_visit = None
+            self._last_visit = None
         if now - self._here_at >= _REFRESH:
             self._departure = self._now()
         self._here_at = now
@@ -100,7 +111,7 @@ class AwaySummary:
 
     def _now(self) -> _Departure:
         spent = {session.id: session.spent or 0 for session in self._sessions if session.info}
-        return _Departure(self._fleet.clock(), spent, self._inbox.tally.copy())
+        return _Departure(self._fleet.clock.moment(), spent, self._inbox.tally.copy())
 
     def _sum_up(self, now: float) -> Summary | None:
         if self._earlier_visit:

@@ -3,9 +3,11 @@
 import asyncio
 import fcntl
 import time
+from contextlib import aclosing
 
 import pytest
 
+from monitor.api.connect import connect
 from monitor.api.errors import ServiceError
 from monitor.api.pace import Priority, ReadBudget
 
@@ -96,3 +98,24 @@ async def test_a_pause_from_before_a_reboot_is_forgotten(path, monkeypatch):
 async def test_with_an_unusable_folder_each_monitor_has_a_budget_of_its_own(path):
     path.parents[1].write_text("A file is in the way.")
     assert [await at_once(monitor(path)) for _ in range(2)] == [60, 60]
+
+
+async def test_a_budget_goes_with_the_host_and_the_credential_and_stores_neither(
+    service, session, wiring, tmp_path, ant
+):
+    async def budgets_after(environment, **options):
+        environment = {"ANTHROPIC_BASE_URL": wiring.url} | environment
+        async with aclosing(connect(environment, state=tmp_path / "kept", **options)) as client:
+            await client.session(session.id)
+        return len([*(tmp_path / "kept" / "reads").iterdir()])
+
+    secrets = [service.key, "another-key", "first-token", "renewed-token"]
+    service.keys = {*secrets}
+    assert await budgets_after({"ANTHROPIC_API_KEY": service.key}) == 1
+    assert await budgets_after({"ANTHROPIC_API_KEY": service.key}, workspace="wrkspc_1") == 1
+    assert await budgets_after({"ANTHROPIC_API_KEY": "another-key"}) == 2
+    for token in secrets[2:]:
+        ant(f'[ "$1" = auth ] && echo ANTHROPIC_AUTH_TOKEN={token}; exit 0')
+        assert await budgets_after({}) == 3
+    stored = "".join(f"{each}{each.read_text()}" for each in tmp_path.glob("kept/reads/*"))
+    assert not any(secret in stored for secret in [*secrets, "127.0.0.1"])

@@ -24,7 +24,7 @@ async def monitor(how, session_id):
     session = Session(session_id)
     client = wiring.client()
     if how == "pages":
-        history = History(client, session, time.time)
+        history = History(client, session)
         await history.read_threads()
         began = time.perf_counter()
         await history.read_back(Priority.BACKGROUND)

@@ -105,10 +105,10 @@ class Report:
         if baseline:
             value /= statistics.median(self._samples[baseline])
             cells[2:4], unit = [self._spread(baseline, unit), f"{value:.2f}×"], "×"
-        if limit := at_most or at_least:
-            is_met = value <= limit if at_most else value >= limit
+        if (limit := at_least or at_most) is not None:
+            is_met = value >= limit if at_least else value <= limit
             cells[4] = (
-                f"{'≤' if at_most else '≥'} {limit}{unit}: {'met' if is_met else '**missed**'}"
+                f"{'≥' if at_least else '≤'} {limit}{unit}: {'met' if is_met else '**missed**'}"
             )
         print(f"| {' | '.join(cells)} |", flush=True)
 

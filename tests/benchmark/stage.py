@@ -172,9 +172,10 @@ class Stage:
         self.service.sessions[session].primary.rests()
 
     def reads(self):
-        """When each was made, to the nearest tenth of a second."""
+        """When each of the monitors' was made, to the nearest tenth of a second."""
         skew = time.perf_counter() - time.monotonic()
-        return [round(r.at + skew, 1) for r in self.service.received if r.method == "GET"]
+        ours = (r for r in self.service.received if "session-monitor" in r.headers["user-agent"])
+        return [round(r.at + skew, 1) for r in ours if r.method == "GET"]
 
     def flood(self, session, events):
         """That many events, and then a request, whose id it returns."""

@@ -11,9 +11,11 @@ from tests.wiring import until
 
 
 @pytest.fixture
-def long_ago(calendar):
+def long_ago(calendar, service, monkeypatch):
     """What happens first is old, so wait need not see whether it settles."""
-    calendar.skipped = -600
+    monkeypatch.setattr(
+        type(calendar), "skipped", property(lambda _: -600 * (not service.received))
+    )
 
 
 def finish(session, message="Done."):

@@ -46,8 +46,8 @@ class Checks:
         for live in fleet.sessions.values():
             self._let_stream_take_turns(live)
         for lane in (
-            partial(self._at_once, partial(self._first_free, self._urgent), Priority.VIEW),
-            partial(self._at_once, partial(self._first_free, streams.to_reopen), Priority.VIEW),
+            partial(self._at_once, partial(self._first_free, self._urgent), Priority.UPDATES),
+            partial(self._at_once, partial(self._first_free, streams.to_reopen), Priority.UPDATES),
             partial(self._at_once, self._next_first_check, Priority.BACKGROUND),
             partial(self._in_turn, self._next_busy, lambda: self._pacing.polling),
             partial(self._in_turn, self._next_of_all, self._rotation),
@@ -139,7 +139,9 @@ class Checks:
             await lane.room()
             if live := choose():
                 self.under_way.add(live)
-                lane.add(self._fleet.tasks.start(self.check(live, priority)))
+                is_awaited = live not in self.tried_at and live in self.in_sight
+                check = self.check(live, Priority.UPDATES if is_awaited else priority)
+                lane.add(self._fleet.tasks.start(check))
             await wait(bool(live))
 
     # Choosing

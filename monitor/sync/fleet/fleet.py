@@ -1,7 +1,6 @@
 """The sessions in scope, and which of them is open. Attaching to one session is a fleet of one."""
 
 import asyncio
-import time
 from collections.abc import Callable
 from functools import partial
 
@@ -15,10 +14,8 @@ Listener = Callable[[LiveSession], None]
 
 
 class Fleet:
-    def __init__(
-        self, client: Client, pacing: Pacing = USUAL, clock: Callable[[], float] = time.time
-    ) -> None:
-        self.client, self.pacing, self.clock = client, pacing, clock
+    def __init__(self, client: Client, pacing: Pacing = USUAL) -> None:
+        self.client, self.pacing, self.clock = client, pacing, client.clock
         self.tell: Tell = ignore  # whoever shows the fleet replaces it
         self.tasks = Tasks(lambda words, *, bad=False: self.tell(words, bad=bad))
         self.changes = Changes()

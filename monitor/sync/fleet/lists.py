@@ -9,6 +9,7 @@ from math import inf
 from typing import Any, NamedTuple
 
 from monitor.api.errors import ServiceError
+from monitor.api.pace import Priority
 from monitor.protocol.resources import SessionInfo
 from monitor.sync.fleet.checks import Checks
 from monitor.sync.fleet.fleet import Fleet
@@ -68,7 +69,7 @@ class Lists:
     async def _list_newest(self) -> None:
         before = set(self._fleet.sessions.values())
         try:
-            newest = await anext(self.batches())
+            newest = await anext(self.batches(priority=Priority.UPDATES))
         except ServiceError:
             self._fits_one_page = False  # so that a sweep comes soon, and says what is wrong
             return
@@ -84,7 +85,7 @@ class Lists:
             return
         running = set[LiveSession]()
         with suppress(ServiceError):  # the sweep says what is wrong
-            async for batch in self.batches(WORKING):
+            async for batch in self.batches(WORKING, Priority.UPDATES):
                 running.update(self.take(batch.rows))
                 if self._running is not None and not batch.is_last:
                     await asyncio.sleep(self._pacing.sweep_page)
@@ -97,8 +98,9 @@ class Lists:
     async def _sweep(self) -> None:
         while True:
             began, missing = time.monotonic(), set(self._fleet.sessions.values())
+            priority = Priority.BACKGROUND if self.is_listed else Priority.UPDATES
             try:
-                async for batch in self.batches():
+                async for batch in self.batches(priority=priority):
                     missing.difference_update(self.take(batch.rows))
                     if self.is_listed and not batch.is_last:
                         yields = _YIELDING if self._checks.is_behind else 1
@@ -126,7 +128,7 @@ class Lists:
 
     async def _fetch(self, live: LiveSession) -> None:
         try:
-            self.take([await self._fleet.client.session(live.session.id)])
+            self.take([await self._fleet.client.session(live.session.id, Priority.UPDATES)])
         except ServiceError:
             self._checks.check_now(live, may_be_gone=True)
 

@@ -86,7 +86,7 @@ class PollSchedule:
         while True:
             self._looked.clear()
             if due := [s for s in checks.in_sight if not (s in checks.tried_at or s.session.ended)]:
-                await asyncio.gather(*(checks.check(s, Priority.BACKGROUND) for s in due[:AT_ONCE]))
+                await asyncio.gather(*(checks.check(s, Priority.UPDATES) for s in due[:AT_ONCE]))
             elif self._wants_more and not (lists.is_listed or fleet.list_trouble):
                 try:
                     rows, lists.is_listed = await anext(batches)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from monitor.api.client import Client
+from monitor.api.pace import Priority
 from monitor.protocol.resources import SessionInfo
 from monitor.protocol.wire import Json
 from monitor.sync.names import resolve
@@ -43,13 +44,15 @@ class Scope:
         given = row.get("metadata")
         return all(isinstance(given, dict) and given.get(k) == value for k, value in self.metadata)
 
-    async def batches(self, client: Client, statuses: Sequence[str] = ()) -> AsyncIterator[Batch]:
+    async def batches(
+        self, client: Client, statuses: Sequence[str] = (), priority: Priority = Priority.VIEW
+    ) -> AsyncIterator[Batch]:
         """The service filters by one agent at a time, so a batch is the next page of each list.
 
         It has rows without the metadata too, which tell a watcher that a session has left.
         """
         agent_ids: Sequence[str | None] = self.agent_ids or (None,)
-        lists = [client.sessions(statuses=statuses, agent_id=each) for each in agent_ids]
+        lists = [client.sessions(priority, statuses=statuses, agent_id=each) for each in agent_ids]
         while lists:
             pages = {each: await anext(each) for each in lists}
             lists = [each for each, page in pages.items() if not page.is_last]

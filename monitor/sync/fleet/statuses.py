@@ -37,7 +37,7 @@ async def read_rows(
         is_counted = has_stopped(session) and live.report and live.report.is_whole
         if live.checked_at and not is_counted and (counts_all or has_stopped(session)):
             try:
-                await live.read_report(Priority.VIEW)
+                await live.read_report(Priority.VIEW if scope.ids else Priority.UPDATES)
             except ServiceError as error:
                 uncounted.append(f"Could not count the denied calls of {session.id}. {error}")
         row = row_of(live, live.history.clock())

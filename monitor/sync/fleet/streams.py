@@ -91,7 +91,7 @@ class StreamSlots:
             return
         if is_new and time.monotonic() < self._full_until:
             self._poll(live)
-            if not live.checked_at or priority is Priority.VIEW:
+            if not live.checked_at or priority is not Priority.BACKGROUND:
                 await live.check(priority)
             return
         was_readable = live in self._readable

@@ -1,7 +1,6 @@
 """Checks each session in a scope once, and sends nothing."""
 
 import asyncio
-import time
 from collections.abc import Awaitable, Callable
 
 from monitor.api.client import Client
@@ -43,7 +42,7 @@ async def survey(
     order = sorted(due, key=lambda session_id: not memory.has_check(session_id))
 
     async def check(session_id: str, info: SessionInfo | None) -> None:
-        live = LiveSession(client, session_id, Tasks(ignore), USUAL, time.time)
+        live = LiveSession(client, session_id, Tasks(ignore), USUAL, client.clock)
         session = live.session
         if info:
             session.update(info)
@@ -51,7 +50,7 @@ async def survey(
         try:
             if not memory.recall(live):
                 with memory.remembering(live):
-                    await live.check(Priority.APPROVALS)
+                    await live.check(Priority.UPDATES if info else Priority.VIEW)
         except ServiceError as error:
             problems.append(f"Could not check {session_id}. {error}")
         else:

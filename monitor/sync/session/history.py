@@ -38,9 +38,9 @@ _SLICE = 250
 
 class History:
     def __init__(
-        self, client: Client, session: Session, clock: Callable[[], float] = time.time
+        self, client: Client, session: Session, clock: Callable[[], float] | None = None
     ) -> None:
-        self.client, self.session, self.clock = client, session, clock
+        self.client, self.session, self.clock = client, session, clock or client.clock
         self.troubles: dict[str, str] = {}  # reading that keeps failing, and why
         self.has_begun = False  # a stream that opens from then on has a gap behind it
         self.has_newest = False
@@ -185,7 +185,7 @@ class History:
     async def read_child(self, thread: Thread, priority: Priority) -> None:
         """A child's history comes oldest first only, so all of it is fetched before any enters."""
         pages: list[list[Event]] = []
-        cursors, began = [self._cursors.get(thread)], self.clock()
+        cursors, began = [self._cursors.get(thread)], self.client.clock.moment()
         delivery = Delivery(backwards=True, fresh=thread.transcript.complete)
         async for page in self.client.thread_history(
             self.session.id, thread.id, priority, cursors[0]
@@ -203,7 +203,7 @@ class History:
         finally:
             self.walks -= 1
         self._cursors[thread] = cursors[0]  # the page before the last, so that readings overlap
-        thread.transcript.complete, thread.read_until = True, max(thread.read_until, began)
+        thread.transcript.complete, thread.read_until = True, max(thread.read_until, began())
 
     async def read_forward(
         self, thread: Thread, seen: Seen, types: Sequence[str] = ()

@@ -37,7 +37,7 @@ async def read_report(
     session = Session(history.session.id, DiskStore())
     if info := history.session.info:
         session.update(info)
-    reader = History(history.client, session, history.clock)
+    reader = History(history.client, session)
     await reader.read_back(priority, types=_TYPES)
     if session.threads.all[1:]:
         await reader.know_threads(priority)

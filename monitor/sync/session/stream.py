@@ -136,8 +136,9 @@ class SessionStream(Stream):
         """
         super().__init__(history, history.session.primary, pacing)
         self._tasks, self._fill_gap, self._previews = tasks, fill_gap, previews
-        self._priority = Priority.APPROVALS if previews else Priority.VIEW
+        self._priority = Priority.APPROVALS if previews else Priority.UPDATES
         self.link: Link = Connecting()
+        self._lost_at = history.client.clock.moment()
         self.failed_openings = 0  # in a row
         self.live_until: float | None = None  # when a live connection last closed cleanly
         self._ask_for_turn, self._has_turn = ask_for_turn, asyncio.Event()
@@ -192,8 +193,9 @@ class SessionStream(Stream):
     def _closed(self) -> None:
         if isinstance(self.link, Live) and not self.error:
             self.live_until = self._history.clock()
-        since = self.link.since if isinstance(self.link, Reconnecting) else self._history.clock()
-        self.link = Reconnecting(since, str(self.error) if self.error else None)
+        if not isinstance(self.link, Reconnecting):
+            self._lost_at = self._history.client.clock.moment()
+        self.link = Reconnecting(self._lost_at(), str(self.error) if self.error else None)
 
     async def _pause(self, seconds: float) -> None:
         if self.error and self.error.status in MAY_HAVE_ENDED and self.session.info:

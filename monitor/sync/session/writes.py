@@ -30,7 +30,7 @@ async def read_writes(live: LiveSession, askers: Iterable[Thread]) -> Session:
         for info in filter(None, (thread.info for thread in (session.primary, *children))):
             copy.threads.update(info)
         copy.threads.mark_listed()
-        history = History(history.client, copy, history.clock)
+        history = History(history.client, copy)
         session, children = copy, [copy.threads.child(child.id) for child in children]
         await history.read_back(Priority.VIEW, at_least(_NEWEST_EVENTS), types=_TYPES)
     for child in children:
