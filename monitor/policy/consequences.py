@@ -1,7 +1,7 @@
 """Says in words what a rule would do besides answering the request that it was made for."""
 
 from monitor.policy.effects.model import CHECKS, READ_ONLY, ChangeShell, Loss, Run
-from monitor.policy.effects.naming import named_by, naming_words
+from monitor.policy.effects.naming import may_take_a_verb, named_by, naming_words
 from monitor.policy.rules.hosts import HostPattern
 from monitor.policy.rules.paths import PathPattern
 from monitor.policy.rules.prefixes import Prefix
@@ -44,13 +44,15 @@ def _after_a_prefix(prefix: Prefix) -> str:
         return f"Also any further arguments, although it {loss}."
     runs = [effect for effect in prefix.effects if isinstance(effect, Run)]
     words = naming_words(runs[-1]) if runs else []
+    if prefix.tasks and not prefix.is_open:
+        return "Also any options and variables, but no other task."
     if prefix.is_open or not words:
         return "Also any further words, which can make it do something else."
     row = named_by(words)
     if row and row.then == "task":
         return "Also any arguments to that task, but no other task."
-    if row and row.then == "tasks":
-        return "Also any further arguments, which can name more tasks."
+    if may_take_a_verb(words, runs[-1]):
+        return "Also any further words, which may be verbs below this one."
     if not runs[-1].sets.isdisjoint((READ_ONLY, CHECKS)):
         return "Also any option, even one that runs a program or writes a file."
     return "Also any further arguments and options, unless they have a warning."

@@ -26,7 +26,7 @@ from monitor.policy.effects.model import (
     UseTool,
     Write,
 )
-from monitor.policy.effects.naming import named_by, naming_words
+from monitor.policy.effects.naming import may_take_a_verb, named_by, naming_words
 from monitor.policy.policy import Allow, Circumstances, Judgement, Policy, kind_of
 from monitor.policy.rules.hosts import HostPattern
 from monitor.policy.rules.paths import PathPattern
@@ -75,11 +75,22 @@ def offers(
         if suffice(others := [each for each in ladders if each is not ladder]):
             ladders = others
     is_warned = any(isinstance(e, Loss) for each in judged for e in each.step.effects)
+    runs = [e for each in judged for e in each.step.effects if isinstance(e, Run)]
     return [
-        # `delete:` allows recursive deletions, so it has to be chosen.
-        Ladder((exact, *rules), exact if is_warned or default.tool == "delete" else default)
+        Ladder((exact, *rules), exact if is_warned or _must_be_chosen(default, runs) else default)
         for rules, default in ladders
     ]
+
+
+def _must_be_chosen(rule: Rule, runs: list[Run]) -> bool:
+    """`delete:` allows recursive deletions, and `acme users` may allow `acme users delete`.
+
+    A verb that was given arguments is taken to have no verbs below it.
+    """
+    if not isinstance(prefix := rule.scope, Prefix):
+        return rule.tool == "delete"
+    words = [word.text for word in prefix.words]
+    return any(run.bare_words == prefix.words and may_take_a_verb(words, run) for run in runs)
 
 
 def needed(rules: Iterable[Rule]) -> tuple[Rule, ...]:

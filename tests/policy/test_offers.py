@@ -1,11 +1,13 @@
 """The rules that `s` offers."""
 
 import re
+import shlex
 
 import pytest
 
 from monitor.policy.consequences import what_else
 from monitor.policy.effects.forms import NamedBy
+from monitor.policy.effects.model import Run
 from monitor.policy.effects.naming import naming_words
 from monitor.policy.effects.programs import all_rows
 from monitor.policy.effects.requests import effects_of_line
@@ -81,6 +83,31 @@ def test_a_prefix_goes_down_to_the_verb(prefix):
     assert offered(f"{prefix} -p x") == [f"exact < [bash:{prefix}]"]
 
 
+@pytest.mark.parametrize(
+    "start", ["acme users", "go run ./cmd/tool debug", "python manage.py db", "gcloud compute disks"]
+)
+def test_what_may_be_a_group_of_verbs_is_not_the_default(start):
+    assert offered(start) == [f"[exact] < bash:{start}"]
+    assert offered(f"{start} --help") == [f"exact < [bash:{start} --help]"]
+
+
+@pytest.mark.parametrize(
+    "runner", ["make", "just", "./gradlew", "mvn", "bundle exec rake", "npx turbo run", "make -C a"]
+)
+def test_a_prefix_that_names_a_task_allows_no_other(runner):
+    policy = policy_of(f"bash:{runner} docs", f"bash:{runner} site-*")
+    for rest in ("docs", "docs -j 4 V=1", "docs docs", "site-a site-b"):
+        assert decided(policy, f"{runner} {rest}") == "allow", rest
+    for rest in ("deploy", "-j deploy", "-- deploy", "V=1 deploy", "*", "site-a"):
+        assert decided(policy, f"{runner} docs {rest}") == "ask", rest
+    assert decided(policy, f"{runner} site-a deploy") == "ask"
+
+
+def test_a_prefix_that_names_no_task_allows_any_and_an_options_value_is_none():
+    assert decided(policy_of("bash:make -C api"), "make -C api docs deploy") == "allow"
+    assert decided(policy_of("bash:gradle test"), "gradle test --tests CartTest") == "allow"
+
+
 def test_each_naming_row_holds_for_its_examples():
     rows = [row for row in all_rows() if isinstance(row, NamedBy)]
     examples = {line: words for row in rows for line, words in row.examples.items()}
@@ -150,7 +177,8 @@ def test_rules_are_offered_while_scripts_are_being_read():
 
 @pytest.mark.parametrize(
     ("rule", "words"),
-    [("bash:rg", "runs a program"), ("bash:make docs", "more tasks"),
+    [("bash:rg", "runs a program"), ("bash:make docs", "no other task"),
+     ("bash:acme users", "verbs below"),
      ("bash:git", "something else"),
      ("bash:npm run docs", "no other task"), ("delete:/tmp/**", "recursive"),
      ("bash:@checks", "run code"), ("bash:git reset --hard", "discards")],
@@ -177,7 +205,15 @@ def test_default_offers_spare_most_real_calls_and_allow_nothing_else():
         for at in range(len(rule.scope.typed) - len(command) + 1, len(rule.scope.typed)):
             other = " ".join([*rule.scope.typed[:at], "other", *rule.scope.typed[at + 1 :]])
             assert decided(Policy((rule,)), other) == "ask"
-    others = ["mise run deploy:prod", "mise run dup ::: deploy", "go run ./other", "go run main.go",
+    for rule, request in (each for _, made in learnt for each in made.items()):
+        # A further verb, where the command that was seen stopped at the prefix
+        steps = effects_of_line(request.use.input["command"])
+        runs = [e for step in steps for e in step.effects if isinstance(e, Run)]
+        for run in (r for r in runs if isinstance(rule.scope, Prefix) and rule.scope.is_all_of(r)):
+            longer = effects_of_line(f"{shlex.join(w.text for w in run.words)} other")[0].effects[0]
+            is_a_script = re.search(r"\.\w+$", str(rule))
+            assert is_a_script or "other" not in naming_words(longer), str(rule)
+    others = ["go run ./cmd/entire debug other", "go run ./cmd/entire session other", "mise run deploy:prod", "mise run dup ::: deploy", "go run ./other", "go run main.go",
               "psql -c 'select 1'", "mix other", "bd other", "gh pr other", "go mod other",
               "go tool other", "npm run other", "git checkout .", "git checkout main -- .",
               "git push --force", "node other.js", "entiredb repo other", "./entire other",

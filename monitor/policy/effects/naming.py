@@ -6,7 +6,7 @@ Where the table leaves any doubt that further words could make it do something e
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from posixpath import splitext
 
 from monitor.policy.effects.forms import NamedBy
@@ -19,6 +19,8 @@ _MOST_WORDS = 8
 _VERB = re.compile(r"[a-z][a-z\d_:-]*|[a-z]+(?:\.[a-z_]+)+")
 _TASK = re.compile(r"[\w:][\w:./-]*")
 _SCRIPT = re.compile(r"(?![./]*/(?:dev|proc)/)(?=.*[./])(?=.*\w)[\w./][\w./-]*")
+_NO_TASK = re.compile(r"-|\w+=|\d+$")  # an option, a variable or a count
+_ASKS_FOR_HELP = ("--help", "-h")
 _SAYS_NOTHING = ("-q", "--quiet", "-v", "--verbose")
 _ASKS_ABOUT_ITSELF = ("--help", "--version")
 
@@ -28,7 +30,31 @@ def naming_words(run: Run) -> list[str]:
     literal = takewhile(lambda word: word.is_literal, run.bare_words[: _MOST_WORDS + 1])
     words = [word.text for word in literal]
     length = _length(words, run) if run.program and words else 0
+    if words[length:] and words[length] in _ASKS_FOR_HELP and may_take_a_verb(words[:length], run):
+        length += 1
     return words[:length] if length <= _MOST_WORDS else []
+
+
+def may_take_a_verb(words: list[str], run: Run) -> bool:
+    """Whether the last of these words may be a group of verbs, as in `acme users`."""
+    if not _verbs(words[1:][-1:]) or splitext(words[-1])[1]:
+        return False
+    row = named_by(words)
+    return not (row and row.then == "tasks") and _length([*words, "verb"], run) > len(words)
+
+
+def tasks_of(run: Run) -> list[Word]:
+    """Its operands, if it runs each as a task, as make does. A word in doubt counts as one."""
+    words = [word.text for word in run.bare_words]
+    if not (words and (row := named_by(words)) and row.then == "tasks"):
+        return []
+    listed = [each.partition("=") for form in _program(words).forms for each in form.options.split()]
+    take_values = {option for option, equals, role in listed if equals and role != "?"}
+    return [
+        word
+        for before, word in pairwise(run.bare_words[len(row.name.split()) - 1 :])
+        if not (word.is_literal and (before.text in take_values or _NO_TASK.match(word.text)))
+    ]
 
 
 def named_by(words: Sequence[str]) -> NamedBy | None:

@@ -11,6 +11,7 @@ from functools import cached_property
 from itertools import takewhile
 
 from monitor.policy.effects.model import Effect, Loss, Run, SetVariable, Step
+from monitor.policy.effects.naming import tasks_of
 from monitor.policy.effects.requests import effects_of_line
 from monitor.policy.effects.shell.words import Word, read_word
 from monitor.policy.rules.match import Match
@@ -44,6 +45,11 @@ class Prefix:
         """What the prefix does when it is taken as a whole command."""
         return [effect for step in effects_of_line(" ".join(self.typed)) for effect in step.effects]
 
+    @cached_property
+    def tasks(self) -> list[Word]:
+        """Those that it names for a runner of several, such as make."""
+        return [task for e in self.effects if isinstance(e, Run) for task in tasks_of(e)]
+
     @property
     def keys(self) -> list[str]:
         """Words that a command must have for the prefix to bear on it."""
@@ -58,6 +64,8 @@ class Prefix:
         """A word that xargs supplies could be an option that earns a warning, so none may be."""
         if not (self._starts(run.words) or self._starts(run.bare_words)):
             return False
+        if self.tasks and not all(map(self._names_task, _tasks_run_by(run, step))):
+            return False
         given = {(e.name, e.value) for e in step.effects if isinstance(e, SetVariable)}
         named = {(name, Word(value)) for name, value in self.variables.items()}
         is_known = all(word.is_known for word in run.words)
@@ -70,6 +78,11 @@ class Prefix:
         if self.is_open and last.is_literal and last.text.startswith(self.words[-1].text):
             last = self.words[-1]
         return (*first, last) == self.words
+
+    def _names_task(self, task: Word) -> bool:
+        ends_open = self.is_open and self.tasks[-1] == self.words[-1]
+        fits = ends_open and task.is_literal and task.text.startswith(self.words[-1].text)
+        return fits or task in self.tasks
 
     def is_all_of(self, run: Run) -> bool:
         return not self.is_open and self.words == run.words
@@ -120,3 +133,9 @@ class Prefix:
         is_possible = any(Wanted.named_by([*first, each]).match(run) for each in possible)
         is_unsure = is_possible or len(fitting) > _MOST_TRIED
         return max([*matches, Match.UNSURE if is_unsure else Match.NO])
+
+
+def _tasks_run_by(run: Run, step: Step) -> list[Word]:
+    """Through a wrapper too, as in `bundle exec rake docs`."""
+    runs = (e for e in step.effects if isinstance(e, Run) and run in (e, *e.causes()))
+    return [task for each in runs for task in tasks_of(each)]
