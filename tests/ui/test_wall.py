@@ -160,3 +160,10 @@ async def test_an_interrupt_goes_to_the_chosen_tile(session, operator):
     await operator.presses("enter")
     await operator.sees("1 stopped")
     assert [thread.status for thread in threads] == ["running", "idle", "running"]
+
+
+async def test_the_rules_open_over_the_wall(session, operator):
+    team(session, 1)
+    await on_the_wall(operator, session)
+    await operator.presses("L")
+    await operator.sees("Decisions")

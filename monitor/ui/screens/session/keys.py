@@ -50,7 +50,7 @@ MAIN = (
     ENDS[0],
     *LEAVING,
 )
-_ALSO_ON_THE_WALL = "queue message interrupt interrupt_all budget files details timeline decisions"
+_ALSO_ON_THE_WALL = "queue message interrupt interrupt_all budget files details timeline rules"
 WALL = (
     Key("enter", "open", "Open this thread", "open"),
     Key("pagedown", "page_down", "Next page", "next page"),
