@@ -23,7 +23,7 @@ class Supervisor:
     def __init__(
         self, fleet: Fleet, log: DecisionLog, rulebook: Rulebook, *, attends_all: bool = False
     ) -> None:
-        """Unless it attends all, only the open session is in the inbox and under the rules."""
+        """Unless `attends_all`, only the open session is in the inbox and under the rules."""
         self.fleet, self.attends_all = fleet, attends_all
         self.inbox = inbox = Inbox(log, rulebook, fleet.changes, is_for_many=attends_all)
         self.visits = Visits(log.path.with_name("visits.json"))
@@ -51,7 +51,7 @@ class Supervisor:
                 self.inbox.log.recover()
 
     def steering(self, live: LiveSession) -> Steering:
-        """The same one from a list as in the open session, so that they share a draft."""
+        """The session's one `Steering`, so that the list and the open session share a draft."""
         if live not in self.steered:
             self.steered[live] = Steering(live, partial(self.inbox.withdraw, live.session))
         return self.steered[live]
@@ -78,7 +78,7 @@ class Supervisor:
             self.fleet.close(keeps_streaming=self.attends_all)
 
     async def stop(self) -> list[str]:
-        """Wait briefly for what is in flight, and say what of it failed. The sessions go on."""
+        """Wait briefly for what is in flight, and return a message for each failure."""
 
         def steering() -> list[str]:
             return [each.naming(what) for each in self.steered.values() for what in each.in_flight]

@@ -21,11 +21,11 @@ class Batches:
     def __init__(self, tasks: Tasks) -> None:
         self._tasks = tasks
         self._turns = asyncio.Semaphore(_AT_ONCE)
-        self.archived: set[LiveSession] = set()  # which a list drops without waiting to be told
+        self.archived: set[LiveSession] = set()  # hidden at once, since the service's list lags
         self.draft = ""  # of a message to several sessions
 
     def message(self, sessions: Sequence[Steering], text: str) -> None:
-        """Where it cannot be sent, the text is added to that session's own draft."""
+        """If sending to a session fails, the text is added to that session's own draft."""
 
         async def send(each: Steering) -> None:
             try:

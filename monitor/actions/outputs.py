@@ -52,7 +52,7 @@ async def preview(source: Downloader, output: Output, limit: int = PREVIEW_BYTES
         async for chunk in chunks_without_secrets(chunks):
             if len(start := start + chunk) >= limit:
                 break
-    try:  # unlike bytes.decode, this takes a last character that was cut in two
+    try:  # unlike bytes.decode, this accepts a last character that was cut in two
         text = codecs.getincrementaldecoder("utf-8-sig")().decode(start[:limit])
     except UnicodeError:
         return None
@@ -62,7 +62,7 @@ async def preview(source: Downloader, output: Output, limit: int = PREVIEW_BYTES
 async def save(
     source: Downloader, output: Output, folder: Path, progress: Callable[[int], None]
 ) -> Path:
-    """To a new file in the folder, whole or not at all. `progress` gets the bytes so far."""
+    """Save to a new file in the folder, atomically. `progress` gets the bytes written so far."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder, prefix=".session-monitor-") as drafts:
@@ -108,7 +108,7 @@ def _claim(folder: Path, filename: str) -> Path:
 
 
 def safe_name(filename: str) -> str:
-    """One part of a path that is not hidden, is no flag, and runs nothing if pasted in a shell."""
+    """A single path component that is not hidden, not a flag, and safe to paste into a shell."""
     base = re.split(r"[/\\]", without_secrets(filename).rstrip("/\\"))[-1].strip()
     shown = MARK.sub("_", visible(base, exact=True)).replace("\n", "_")
     stem, suffix = os.path.splitext(re.sub(r"""^[.~-]|[`$&|;<>:"'*?!]""", "_", shown) or "output")

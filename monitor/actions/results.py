@@ -33,14 +33,14 @@ class OutputPreview(NamedTuple):
 
 
 class Results:
-    """Fetches only what a screen has said that it wants. `under_way` gets the files being saved."""
+    """Fetches only what a screen asks for. Files being saved are listed in `under_way`."""
 
     def __init__(self, source: LiveSession | Replay, tasks: Tasks, under_way: list[Path]) -> None:
         self.session, self._tasks, self._under_way = source.session, tasks, under_way
         self._live = source if isinstance(source, LiveSession) else None
         self._from = self._live.history.client if self._live else _Log(self.session)
         self.outputs: list[Output] | None = None  # None until they have been listed
-        self.trouble: str | None = None  # why they could not be
+        self.trouble: str | None = None  # why listing them failed
         self.saving: dict[str, int] = {}  # bytes so far, by the output's id
         self.saved: dict[str, Path] = {}
         self._listed_at = -inf
@@ -56,7 +56,7 @@ class Results:
 
     @property
     def unread(self) -> list[Thread]:
-        """The threads that may have changed files, for all that is known."""
+        """The threads whose history is not fully read, and so may have changed more files."""
         session = self.session
         threads = session.threads.all if self._threads_have_changed() else self._unread
         self._unread = [thread for thread in threads if not is_read(session, thread)]
@@ -64,7 +64,7 @@ class Results:
 
     @property
     def folder(self) -> Path:
-        """Not the current one, where a name that an agent chose could be one that gets run."""
+        """A new folder: in the current one, an agent could pick a file name that gets run."""
         return Path(re.sub(r"[^\w-]", "_", self.session.id) + "-outputs")
 
     def want_outputs(self, now: float, ended_at: float | None = None) -> None:
@@ -139,7 +139,7 @@ class Results:
 
 
 class _Log:
-    """With no service to ask, the outputs are what calls wrote to their folder."""
+    """The outputs of a replay: the files that its calls wrote to the outputs folder."""
 
     def __init__(self, session: Session) -> None:
         self._session = session

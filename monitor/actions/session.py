@@ -31,7 +31,7 @@ WithdrawAnswers = Callable[[list[Thread] | None, str], None]  # of those threads
 
 _RETRIES = 3
 _ARCHIVE_RETRIES = 4
-_RECENT = 50  # messages, among which one of ours is looked for
+_RECENT = 50  # how many of the latest messages are searched for ours
 
 
 class NotDone(ServiceError):
@@ -57,7 +57,7 @@ class SessionActions:
     # Messages
 
     async def message(self, text: str) -> None:
-        """If the error `may_have_acted`, calling again with the same text still sends it once."""
+        """After an error that `may_have_acted`, a retry with the same text cannot send twice."""
         if not text.strip():
             raise NotDone("The message is empty.")
         async with self._explaining("Your message", lambda: steering.why_no_message(self.session)):
@@ -129,7 +129,7 @@ class SessionActions:
             await self._change_budget(cents)
 
     async def remove_budget(self) -> None:
-        """For good: the service gives no budget to a session that has none."""
+        """This is permanent: the service cannot add a budget to a session that has none."""
         async with self._explaining("The request to remove the budget"):
             if self.session.budget is None:
                 raise NotDone("This session has no budget to remove.")
@@ -144,7 +144,7 @@ class SessionActions:
     # Archiving
 
     async def archive(self) -> None:
-        """The whole session, for good. One that is archived already is left as it is."""
+        """Archive the whole session permanently. Does nothing if it is already archived."""
         session = self.session
 
         def may_pass_soon(error: ServiceError) -> bool:
@@ -165,7 +165,10 @@ class SessionActions:
             await retry(attempt, backoff, when=may_pass_soon)
 
     def archive_thread(self, thread: Thread) -> Action:
-        """A child, which is interrupted first if it works. Its answers are withdrawn at once."""
+        """Archive a child, interrupting it first if it is working.
+
+        Its unsent answers are withdrawn.
+        """
         self._withdraw_answers([thread], "Withdrawn: its thread was archived.")
         return self._archive_thread(thread)
 
@@ -235,7 +238,10 @@ class SessionActions:
     async def _update(
         self, post: Callable[[], Awaitable[Json]], is_done: Callable[[], bool]
     ) -> None:
-        """Change the session's record. If no good reply comes, the record shows what happened."""
+        """Update the session's record.
+
+        After an error, read the record to see if the update applied.
+        """
         try:
             reply = await post()
         except ServiceError:

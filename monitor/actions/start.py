@@ -59,7 +59,7 @@ async def create_session(client: Client, new: NewSession) -> SessionInfo:
 
 
 async def check_first_message(client: Client, created: SessionInfo) -> None:
-    """Raises NotDone if the session does not have it, and a ServiceError if that is not known."""
+    """Raises NotDone if the message is missing, and another ServiceError if that is not known."""
     if created.status == "running":  # nothing else sets a new session to work
         return
     session = Session(created.id)

@@ -1,4 +1,4 @@
-"""Runs a session's actions behind the screens: keeps the draft, and tells how each one went."""
+"""Runs a session's actions for the screens, keeps the draft, and reports each result."""
 
 import asyncio
 
@@ -31,7 +31,7 @@ class Steering:
         return self.live.depth is Depth.OPEN
 
     def naming(self, words: str) -> str:
-        """With the session's title, unless it is open and the header has that."""
+        """Prefix the session's title, unless the session is open and the header shows it."""
         return words if self.is_open else f"{self.title}: {words}"
 
     @property
@@ -42,7 +42,7 @@ class Steering:
         return client.refusal  # from a list, no action needs the threads to have been read
 
     def why_not(self, action: str, thread: Thread) -> str | None:
-        """For a message, an interrupt, archiving or the budget."""
+        """Why "message", "interrupt", "archive" or "budget" is not possible now, or None."""
         if why := self.why_cannot_send:
             return why
         match action:
@@ -70,7 +70,7 @@ class Steering:
         self.draft, self.has_sent_a_message = "", True
 
     def message_once_live(self, text: str) -> None:
-        """A model request that began before the stream opened would have no preview."""
+        """Send once the stream is open: a reply that starts earlier would have no preview."""
 
         async def send() -> None:
             await until(self.session.changes, lambda: self.live.is_live)
@@ -97,7 +97,10 @@ class Steering:
         self._start("The request to remove the budget", action, "The budget is removed.")
 
     def begin(self, what: str, action: Action) -> "asyncio.Task[str | None]":
-        """Keep it in `in_flight` while it runs. The task gives the reason if it fails."""
+        """Start an action, and list it in `in_flight`.
+
+        The task returns an error message or None.
+        """
 
         async def run() -> str | None:
             try:

@@ -52,7 +52,7 @@ class Recorded(State): ...
 
 
 class TooLate(State):
-    """The request closed first."""
+    """The request closed before the answer arrived."""
 
 
 class Failed(State): ...
@@ -69,7 +69,7 @@ class Withdrawn(State):
 
 @dataclass(frozen=True)
 class Withdrawing(State):
-    """No further attempt is made, but one that has left may still be taken."""
+    """No further attempt is made, but the service may still accept one that was already sent."""
 
     cause: Cause = Cause.PERSON
 
@@ -83,8 +83,8 @@ class Answer:
     verdict: Verdict
     text: str = ""  # the reason for a denial, or a custom tool's result
     by: By = "key"
-    rules: tuple[Rule, ...] = ()  # of the policy, which must still say so when it is sent
-    rule: str | None = None  # in words
+    rules: tuple[Rule, ...] = ()  # the rules that decided; checked again before sending
+    rule: str | None = None  # the rules' names, for the log
     state: State = field(default_factory=Sending)
     details: SessionDetails = field(default_factory=SessionDetails)  # for the log
     given_at: float = field(default_factory=time.time)
@@ -105,7 +105,7 @@ class Answer:
         self.state = replace(self.state, post=post)
 
     def withdraw(self, cause: Cause, why: str) -> None:
-        """A person's withdrawal replaces one by the rules, and never the other way round."""
+        """A person's withdrawal overrides a withdrawal by the rules, but not the reverse."""
         match self.state:
             case Withdrawing(cause=Cause.PERSON) | Withdrawn(cause=Cause.PERSON):
                 pass
@@ -123,7 +123,7 @@ class Answer:
 
     @property
     def stands(self) -> bool:
-        """It is on its way or has arrived, so its request needs nobody."""
+        """The answer is being sent or was recorded, so its request needs no other answer."""
         return isinstance(self.state, Sending | Withdrawing | Recorded)
 
     @property
@@ -136,14 +136,14 @@ class Answer:
 
     @property
     def leaves_request_to_rules(self) -> bool:
-        """A denial that could not be sent, or an interrupt, is still what the person wants."""
+        """False after a person's denial or interrupt, even one that could not be sent."""
         if isinstance(self.state, Withdrawing | Withdrawn):
             return self.state.cause is Cause.RULES_CHANGED
         return not self.is_persons_denial
 
     @property
     def first_in_history(self) -> str | None:
-        """The verdict that counts, whoever gave it."""
+        """The first verdict in the session's history, which is the one that the service applied."""
         approvals, call = self.request.session.approvals, self.request.call
         if self.request.wants_result:
             return self.verdict if approvals.result(call.id) else None
@@ -151,7 +151,7 @@ class Answer:
 
     @property
     def complaint(self) -> str | None:
-        """What to tell the operator about an answer that did not count."""
+        """A message for the operator if the answer failed or came too late."""
         request, whose = self.request, "A rule's" if self.by == "rule" else "Your"
         subject = f"{whose} answer to {one_line(request.asker, 40)}'s "
         subject += one_line(request.call.use.name, 40)

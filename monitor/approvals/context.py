@@ -1,4 +1,4 @@
-"""What a request's own input does not tell, and a person should know before answering it."""
+"""Facts shown beside a request: earlier answers, conflicting edits and the files that it names."""
 
 import time
 from dataclasses import dataclass, field
@@ -16,8 +16,8 @@ from monitor.state.files import Clash, FileContent, Touch, files_of
 from monitor.state.requests import Request
 from monitor.state.session import Session
 
-_COMPARED = 1000  # of a session's requests, the newest
-_OWN = 200  # answers, the latest
+_COMPARED = 1000  # how many of a session's newest requests are compared
+_OWN = 200  # how many of this monitor's latest answers are compared
 
 
 class Precedent(NamedTuple):
@@ -43,7 +43,7 @@ class RequestContext:
     files: tuple[NamedFile, ...] = ()
     warnings: tuple[ScriptWarning, ...] = ()
     circumstances: Circumstances = field(default_factory=Circumstances, compare=False)
-    now: float = field(default=0, compare=False)  # for telling which of its times are of today
+    now: float = field(default=0, compare=False)  # to show today's times without a date
 
 
 def request_context(request: Request, inbox: Inbox) -> RequestContext:
@@ -59,7 +59,7 @@ def request_context(request: Request, inbox: Inbox) -> RequestContext:
 
 
 def _precedents(request: Request, inbox: Inbox) -> tuple[Precedent, ...]:
-    """Our own answers too, as a session that is not open forgets its closed calls."""
+    """Includes this monitor's answers, since a session that is not open drops its closed calls."""
     input, found = _input_of(request.call.event), dict[str, Precedent]()
     for ours in list(inbox.answers_in(request.session))[-_OWN:]:
         event = ours.request.call.event

@@ -12,7 +12,7 @@ _TICK = 0.25
 
 
 async def deny_overdue(inbox: Inbox, seconds: float, pacing: Pacing) -> None:
-    """Time counts from when this run first saw a request, so that someone can be told in time."""
+    """Time counts from when this run first saw the request, so a person can be notified first."""
     reason = f"Nobody approved this within {seconds:g} seconds. Go on without it."
     deadlines: dict[Request, float] = {}
     while True:

@@ -1,4 +1,4 @@
-"""The rules that the operator is making for a request, as they stand."""
+"""The rules that the operator is editing for a request."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -21,7 +21,9 @@ class Draft:
 
     @property
     def rules(self) -> tuple[Rule, ...]:
-        """Whoever denies `make deploy` in `cd shop && make deploy` has nothing against `cd`."""
+        """Allowing covers every row, but denying `make deploy` in `cd x && make deploy` spares
+        `cd`.
+        """
         rows = range(len(self.ladders)) if self.verdict == "allow" else [self.row]
         return needed(map(self.rule_in, rows))
 
@@ -42,13 +44,13 @@ class Draft:
         self.row = max(0, min(self.row + by, len(self.ladders) - 1))
 
     def widen(self, by: int) -> None:
-        """On an edited row, it goes back to the rule that was offered."""
+        """Step to a wider or narrower rule. An edited row returns to the rule that was offered."""
         if not self._edited.pop(self.row, None):
             widest = len(self.ladders[self.row].rules) - 1
             self._rungs[self.row] = max(0, min(self._rungs[self.row] + by, widest))
 
     def edit(self, text: str) -> None:
-        """Raises ValueError, which says what to write."""
+        """Raises ValueError with a message that suggests a fix."""
         self._edited[self.row] = parse_rule(text, self.verdict)
 
     def set_verdict(self, verdict: RuleVerdict, reason: str = "") -> None:

@@ -12,7 +12,7 @@ from monitor.state.session import Session
 
 
 def would_answer(inbox: Inbox, rules: Sequence[Rule], only: Session | None = None) -> list[Request]:
-    """Oldest first, if the rules were made for one session or, without `only`, saved."""
+    """The waiting requests that the rules would answer, oldest first, in `only` or all sessions."""
     policies: dict[Session, Policy] = {}
     answered = []
     for request in inbox.requests:

@@ -45,7 +45,7 @@ class Inbox:
     # Sessions
 
     def attend(self, session: Session, live: LiveSession | None = None) -> None:
-        """From now on its requests are in the queue, and rules answer them."""
+        """Put the session's requests in the queue from now on, and let rules answer them."""
         if session not in self._sessions:
             shared = self.log, self.rulebook, self.tally, self.on_concluded
             self._sessions[session] = SessionRequests(session, live, *shared, self._note_review)
@@ -53,7 +53,10 @@ class Inbox:
         self._sessions[session].review()
 
     def leave(self, session: Session, *, for_good: bool = False) -> None:
-        """Answers that are on their way still go."""
+        """Take the session's requests out of the queue.
+
+        Answers that are in flight are still sent.
+        """
         if requests := (self._sessions.pop if for_good else self._sessions.get)(session, None):
             requests.is_attended = False
             requests.review()
@@ -81,7 +84,7 @@ class Inbox:
     @property
     @derived(Topic.REQUESTS)
     def requests(self) -> list[Request]:
-        """Those that wait for a person's approval, oldest first."""
+        """The requests that wait for a person's approval, oldest first."""
         return self._waiting(wants_result=False)
 
     @property
@@ -96,7 +99,7 @@ class Inbox:
         return sum(self.count_in(each.session) for each in self._busy)
 
     def has(self, request: Request) -> bool:
-        """It waits for a person."""
+        """Whether the request is waiting for a person."""
         return (
             request.session in self._sessions and request in self._sessions[request.session].waiting
         )
@@ -129,12 +132,12 @@ class Inbox:
             return None
         if self.count:
             return "The call has not been read yet."
-        return "No request is waiting." if self.is_complete else "It is not known yet what waits."
+        return "No request is waiting." if self.is_complete else "Requests may still be unread."
 
     # Answers
 
     def why_cannot_answer(self, requests: Iterable[Request]) -> str | None:
-        """None if any of them can be."""
+        """The reason, or None if at least one of the requests can be answered."""
         if self.is_offline:
             return "This is a replay: nothing can be sent."
         lives = map(self.live, {request.session for request in requests})
@@ -150,7 +153,7 @@ class Inbox:
         by: By = "key",
         rule: str | None = None,
     ) -> list[Answer]:
-        """A request that is closed, or has its answer on the way already, is passed over."""
+        """Skips a request that is closed or already has an answer in flight."""
         known = (request for request in requests if request.session in self._sessions)
         answers = [Answer(request, verdict, text, by, rule=rule) for request in known]
         sent = [each for each in answers if self._sessions[each.request.session].send(each)]
@@ -159,7 +162,7 @@ class Inbox:
         return sent
 
     def last_answer(self, request: Request) -> Answer | None:
-        """The last that this monitor tried to send, whatever came of it."""
+        """The last answer that this monitor tried to send, whether or not it succeeded."""
         return each.answers.get(request) if (each := self._sessions.get(request.session)) else None
 
     def will_retry(self, request: Request) -> bool:
@@ -168,11 +171,11 @@ class Inbox:
         return answer is not None and isinstance(answer.state, AwaitingRetry)
 
     def own_answer(self, request: Request) -> Answer | None:
-        """This monitor's answer, if it is the one that counts or may yet be."""
+        """This monitor's answer, if the service applied it or still may."""
         return each.own_answer(request) if (each := self._sessions.get(request.session)) else None
 
     def author(self, request: Request) -> Author | None:
-        """Of the answer that counts, if a monitor on this machine sent it, in any run."""
+        """Who gave the answer that was applied, if any monitor on this machine sent it."""
         if ours := self.own_answer(request):
             return Author(ours.verdict, ours.by, ours.rule)
         first = request.session.approvals.answer(request.call.id)
@@ -189,7 +192,7 @@ class Inbox:
 
     @property
     def held_up(self) -> str | None:
-        """Why answers are not going out, if they are not."""
+        """Why sending is delayed, or None."""
         for sender in (each.sender for each in self._busy):
             if sender and sender.held_up:
                 count = counted(len(sender.in_flight), "answer")
@@ -197,17 +200,17 @@ class Inbox:
         return None
 
     def obstacle(self, session: Session) -> str | None:
-        """What stands in the way of answers to this session, for as long as it does."""
+        """Why answers to this session cannot be sent at the moment, or None."""
         live = self.live(session)
         return (live and live.history.client.refusal) or self.held_up
 
     def withdraw(self, session: Session, threads: Collection[Thread] | None, why: str) -> None:
-        """Take back what has not gone out to these threads or, for None, to any."""
+        """Withdraw the unsent answers to these threads or, for None, to all threads."""
         if session in self._sessions:
             self._sessions[session].withdraw(threads, why)
 
     async def close(self, within: float) -> list[Answer]:
-        """Judge no more, and wait briefly for what is in flight, which it returns."""
+        """Stop applying rules, wait briefly for the answers in flight, and return those answers."""
         for each in self._sessions.values():
             each.is_attended = False
         answers = self.in_flight

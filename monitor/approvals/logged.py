@@ -38,7 +38,7 @@ class Hits(NamedTuple):
 
 
 class LogSummary:
-    """Of one session's lines or, with no session, of all."""
+    """A summary of one session's lines in the log or, with no session id, of all lines."""
 
     def __init__(self, path: Path, session_id: str | None) -> None:
         self._session_id = session_id
@@ -56,13 +56,16 @@ class LogSummary:
         return min(self._reader.position / (self._reader.size or 1), 1)
 
     def hits(self, rule: Rule) -> Hits:
-        """The answers that the service took. A rule with ", " in it is counted in pieces."""
+        """Counts the rule's answers that the service accepted.
+
+        A name with ", " is counted in pieces.
+        """
         names = _rule_names(without_secrets(rule.full_name))
         key = min(((rule.verdict, name) for name in names), key=self._hits.__getitem__)
         return Hits(self._hits[key], seconds(self._last_hit.get(key)))
 
     async def read_on(self) -> bool:
-        """Whether anything has changed."""
+        """Read the new lines. Returns whether anything has changed."""
         before = self._state
         try:
             for batch in self._reader.batches():

@@ -26,8 +26,8 @@ from monitor.records.decisions import Decision, DecisionLog, InFlightRecord
 from monitor.sync.session.following import LiveSession
 
 _RETRIES = 3
-_ABOUT_ONE_ANSWER = (400, 404, 409, 413, 422)  # any other failure would befall the rest too
-_POLL = 0.1  # seconds between looks at what other monitors are doing with the same call
+_ABOUT_ONE_ANSWER = (400, 404, 409, 413, 422)  # any other failure applies to the whole queue
+_POLL = 0.1  # seconds between checks on other monitors that are answering the same call
 _OVERTAKEN = "Withdrawn: a person answered it in another monitor on this machine."
 
 
@@ -39,7 +39,7 @@ class Sender:
         reconsider: Callable[[], Awaitable[None]],
         concluded: Callable[[list[Answer]], None],
     ) -> None:
-        """`reconsider` comes just before each attempt, and withdraws what is no longer meant."""
+        """`reconsider` runs just before each attempt, and withdraws outdated answers."""
         self._live, self._history, self._changes = live, live.history, live.session.changes
         self._log, self._reconsider, self._concluded = log, reconsider, concluded
         self.in_flight: deque[Answer] = deque()
@@ -58,7 +58,7 @@ class Sender:
             self._live.tasks.start(self._run())
 
     def withdraw(self, answers: list[Answer], cause: Cause, why: str) -> None:
-        """A POST that has left cannot be called back, but it is not made again."""
+        """A POST that was already sent cannot be recalled, but it is not retried."""
         for answer in answers:
             answer.withdraw(cause, why)
         unfinished = [answer for answer in answers if isinstance(answer.state, Withdrawing)]
@@ -123,7 +123,7 @@ class Sender:
             raise ServiceError("The session no longer matches --metadata.")
         await self._post(answer, names_thread)
         self._names_threads &= names_thread or answer.request.thread.is_primary
-        # A stale answer can get a 200, with no effect, and only history tells.
+        # A stale answer can get a 200 and have no effect. Only history shows that.
         if not self._live.is_live:
             with suppress(ServiceError):
                 await self._history.look()
@@ -138,10 +138,10 @@ class Sender:
         self._not_before = time.monotonic() + seconds
 
     def _is_wanted(self, answer: Answer) -> bool:
-        """A rule's answer is withdrawn here if a person has claimed its call.
+        """Whether to go on sending. Withdraws a rule's answer if a person has claimed the call.
 
-        A claim can outlast its monitor. So an older one stops an allow, but not a denial, or
-        --deny-after could wait for ever.
+        A claim can outlast its monitor. So an older claim stops an allow but not a denial:
+        otherwise --deny-after could wait for ever.
         """
         since = 0 if answer.verdict == "allow" else answer.given_at
         if answer.by == "rule" and self._log.is_claimed(*_call_of(answer), since):
@@ -149,7 +149,7 @@ class Sender:
         return isinstance(answer.state, Sending) and answer.request.is_open
 
     async def _get_ready(self, answer: Answer) -> None:
-        """Wait until it may be sent, and then find out whether its request is still open."""
+        """Wait until the answer may be sent, and then check that its request is still open."""
         while (wait := self._not_before - time.monotonic()) > 0 and self._is_wanted(answer):
             await asyncio.sleep(min(wait, _POLL))
         was_tried_elsewhere = False
@@ -174,7 +174,7 @@ class Sender:
         try:
             self._record = self._record or self._log.begin(self._decision(answer))
         except OSError:
-            return True  # the log will say that it cannot be written
+            return True  # `_write_down` will report that the log cannot be written
         return self._record is not None
 
     async def _post(self, answer: Answer, names_thread: bool) -> None:
@@ -229,6 +229,6 @@ def _refuses_the_thread_field(error: ServiceError) -> bool:
 
 
 def _status_if_closed(answer: Answer) -> type[Recorded | TooLate]:
-    """After a lost reply, an answer like ours in history is taken to be ours."""
+    """After a lost reply, an answer in history with the same verdict is assumed to be ours."""
     is_ours = answer.may_have_arrived and answer.first_in_history == answer.verdict
     return Recorded if is_ours else TooLate

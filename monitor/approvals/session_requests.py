@@ -1,4 +1,4 @@
-"""One session's part of the inbox. Rules see each request before anyone else hears of it."""
+"""One session's part of the inbox. Rules judge each request before it is shown or announced."""
 
 import asyncio
 from collections import Counter
@@ -148,7 +148,7 @@ class SessionRequests:
         self.review()
 
     def _judge(self, request: Request) -> object:
-        """Once for each policy, so that an answer which the service refuses goes to the person."""
+        """Judge a request once per policy, so that a refused answer is left to a person."""
         known = request.thread.agent_name, awaits_scripts(request)
         is_due = self._judged.get(request) != known and self.is_left_to_rules(request)
         if is_due and (answer := self._rules_answer(request)):

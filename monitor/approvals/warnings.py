@@ -143,5 +143,5 @@ def _command(request: Request) -> str:
 
 @derived()
 def _fetched(session: Session) -> dict[str, _Fetched]:
-    """By call id. Unlike the session's events, these outlast trimming."""
+    """A cache by call id. Unlike the session's events, it survives trimming."""
     return {}

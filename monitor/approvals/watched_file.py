@@ -1,7 +1,8 @@
-"""The rules of a policy file that may be edited or generated again while the monitor runs.
+"""The rules of a policy file that may be edited or regenerated while the monitor runs.
 
-A file that is broken, empty, missing or half written never loses an ask or deny rule at once.
-A project that is half written may lack a selector, so a new or changed one allows nothing at once.
+If the file is broken, empty, missing or half written, its ask and deny rules stay in force. A
+half-written project may lack a selector, so a new or changed project's allow rules apply only after
+a delay.
 """
 
 from collections.abc import Sequence
@@ -13,9 +14,9 @@ from monitor.policy.rules.rule import Rule
 from monitor.records.policy_file import EmptyPolicy, PolicyError, PolicyFile
 
 # In seconds.
-SETTLING = 0.1  # for which a changed file must be left alone before it is read
-_REMOVAL = 5  # for which a valid file must be left alone before a removal or a project counts
-_REWRITING = 10  # after which a file that lacks rules is no longer expected to get them back
+SETTLING = 0.1  # a changed file is read after it has been unchanged this long
+_REMOVAL = 5  # a removed rule or a new project takes effect after this long without changes
+_REWRITING = 10  # after this long, missing rules are no longer expected to come back
 
 
 class WatchedFile:

@@ -27,7 +27,7 @@ async def answer(arguments: Namespace, verdict: Verdict, reason: str = "") -> No
             if not (call := await live.find_call(arguments.call, Priority.APPROVALS)):
                 raise CommandError(
                     f"Session {arguments.session} has no request {arguments.call}: "
-                    f"`{PROGRAM} pending` lists those that wait."
+                    f"`{PROGRAM} pending` lists the waiting requests."
                 )
             say(await _send(supervisor, Request(live.session, call), verdict, reason))
         finally:

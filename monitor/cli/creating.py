@@ -18,7 +18,7 @@ _LOOK_FIRST = f"The session may exist all the same: run `{PROGRAM} list` before 
 
 
 async def create(client: Client, arguments: Namespace, message: str) -> str:
-    """Returns its id, which is printed as soon as it is known."""
+    """Create the session, print its id as soon as it is known, and return the id."""
     new = await _new_session(client, arguments, message)
     try:
         created = await create_session(client, new)

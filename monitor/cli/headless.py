@@ -19,7 +19,7 @@ T = TypeVar("T")
 async def supervise(
     supervisor: Supervisor, schedule: PollSchedule, arguments: Namespace, goal: Awaitable[T]
 ) -> T:
-    """Until the goal is reached. However it ends, every answer is logged."""
+    """Run the fleet until `goal` is done. Every answer is logged, even after an error."""
     fleet = supervisor.fleet
     never_block_on_standard_error()
     fleet.tell = lambda words, *, bad=False: say_with_time(words)
@@ -46,7 +46,7 @@ async def supervise(
 
 
 async def for_ever(schedule: PollSchedule) -> None:
-    """A goal that is never reached. It says when every session has been looked at."""
+    """A goal that is never reached. Prints a line once every session has been checked."""
     while not (now := schedule.coverage).is_listed or now.checked + now.unreadable < now.total:
         await asyncio.sleep(0.1 + now.total / 2000)
     say_with_time(f"Watching {counted(now.total, 'session')}.")

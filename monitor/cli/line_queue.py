@@ -1,4 +1,4 @@
-"""Writes lines from a thread, so that a reader who has stopped reading holds up nothing."""
+"""Writes lines from a thread, so that a full pipe cannot block the event loop."""
 
 import os
 import select
@@ -12,7 +12,7 @@ _PATIENCE = 1.0  # seconds that `flush` waits
 
 
 class LineQueue:
-    """When it is full, the oldest lines are dropped: the last ones say how the command ended."""
+    """A full queue drops its oldest lines, since the last ones say how the command ended."""
 
     def __init__(self, descriptor: int, note_of_dropped: Callable[[int], bytes]) -> None:
         self._descriptor, self._note_of_dropped = descriptor, note_of_dropped
@@ -47,7 +47,7 @@ class LineQueue:
                 self._write(data)
 
     def _write(self, data: bytes) -> None:
-        """Not through sys.stderr, whose lock Python must take to exit."""
+        """Bypasses sys.stderr, because Python needs that object's lock in order to exit."""
         while data:
             try:
                 data = data[os.write(self._descriptor, data) :]

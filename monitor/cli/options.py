@@ -9,13 +9,16 @@ from monitor.cli import values
 
 _VERDICTS: dict[Literal["allow", "ask", "deny"], str] = {
     "allow": "allow without asking, as in read, 'bash:git status' or reviewer=read",
-    "ask": "leave to a person, whatever allows it",
-    "deny": "deny without asking, whatever else matches",
+    "ask": "always ask a person, even if an allow rule matches",
+    "deny": "deny without asking, even if another rule matches",
 }
 
 
 class _Sessions(Action):
-    """A Console URL names a workspace as well, which holds unless --workspace is given."""
+    """Parses session ids and Console URLs.
+
+    A URL's workspace is used unless --workspace is given.
+    """
 
     def __call__(self, _: ArgumentParser, arguments: Namespace, typed: Any, *__: Any) -> None:
         pasted = [typed] if isinstance(typed, str) else typed or []
@@ -48,7 +51,12 @@ def session(parser: ArgumentParser, nargs: str | None = None) -> None:
 def account(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("account").add_argument
     add("--profile", metavar="P", type=values.unwrapped, help="use this profile of the `ant` login")
-    add("--workspace", metavar="ID", type=values.an_id, help="for a credential that spans several")
+    add(
+        "--workspace",
+        metavar="ID",
+        type=values.an_id,
+        help="use this workspace, if the credential has several",
+    )
 
 
 def screen(parser: ArgumentParser, *, may_be_read_only: bool = True) -> None:
@@ -57,7 +65,7 @@ def screen(parser: ArgumentParser, *, may_be_read_only: bool = True) -> None:
     add = parser.add_argument
     if may_be_read_only:
         add("--read-only", action="store_true", help="watch, and send nothing")
-    add("--no-popup", action="store_true", help="never open the approval queue by itself")
+    add("--no-popup", action="store_true", help="do not open the approval queue automatically")
 
 
 def rules(parser: ArgumentParser) -> None:
@@ -75,7 +83,7 @@ def rules(parser: ArgumentParser) -> None:
 def policies(parser: ArgumentParser) -> None:
     """Gives the list `arguments.policies`, and `arguments.no_policy`."""
     either = parser.add_argument_group("policy files").add_mutually_exclusive_group().add_argument
-    about = "read this in place of policy.toml; repeatable, and rules are saved to the last"
+    about = "read FILE instead of policy.toml; repeatable; new rules are saved to the last FILE"
     add = partial(either, action="append", dest="policies", default=[])
     add("--policy", metavar="FILE", type=values.file, help=about)
     either("--no-policy", action="store_true", help="read no policy file")

@@ -1,4 +1,4 @@
-"""Data goes to standard output and all else to standard error. Neither can control a terminal."""
+"""Prints data to standard output and messages to standard error, with controls made visible."""
 
 import atexit
 import os
@@ -31,10 +31,10 @@ class CommandError(Exception):
 
 
 def say(words: str, end: str = "\n") -> None:
-    """To standard error."""
+    """Print a message to standard error."""
     if _queue:
         _queue.put(_encoded(visible(words) + end))
-    elif sys.stderr:  # where it is closed, print would turn to standard output
+    elif sys.stderr:  # if it is closed, print() would fall back to standard output
         try:
             print(visible(words), end=end, file=sys.stderr, flush=True)
         except OSError:  # the reader has gone, or the terminal has hung up
@@ -87,7 +87,7 @@ def standard_output() -> Iterator[TextIO]:
 
 @asynccontextmanager
 async def while_it_is_read() -> AsyncIterator[None]:
-    """Notices a closed pipe at once, for a command whose next line may be hours away."""
+    """Raise BrokenPipeError as soon as the reader exits: the next write may be hours away."""
     import asyncio  # which --help can do without
 
     loop = asyncio.get_running_loop()
@@ -98,7 +98,7 @@ async def while_it_is_read() -> AsyncIterator[None]:
 
     try:
         async with asyncio.timeout(None) as patience:
-            # On other systems, a pipe with something in it can seem ready at either end.
+            # On other systems, the write end of a pipe that holds data can also poll as readable.
             if sys.platform == "linux" and sys.stdout and stat.S_ISFIFO(os.fstat(1).st_mode):
                 loop.add_reader(1, give_up)  # the writing end is ready only once it is broken
             yield
@@ -127,7 +127,7 @@ def json_lines(records: Iterable[object]) -> None:
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str | None]], if_none: str = "") -> None:
-    """A line to a row, or `if_none` on standard error. Put the longest column last.
+    """Print a line per row or, with no rows, `if_none` to standard error. Put long columns last.
 
     Rows are printed in batches, so that any number fit in memory. A later batch can widen a column.
     """
@@ -164,7 +164,7 @@ def size(count: int | None) -> str:
 
 
 def _width(text: str) -> int:
-    """In a terminal's cells. Rich can tell too, but is slow to import."""
+    """The width in terminal cells. Rich has a function for this, but is slow to import."""
     if text.isascii():
         return len(text)
     spacing = (each for each in text if unicodedata.category(each) not in ("Mn", "Me", "Cf"))

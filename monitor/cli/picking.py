@@ -9,7 +9,7 @@ from monitor.sync.names import Candidate, NoMatch, one_of
 
 
 async def pick(known: Sequence[Candidate], noun: str) -> str:
-    """Returns its id."""
+    """Ask until one candidate is chosen, and return its id."""
     if not known:
         raise CommandError(f"This workspace has no {noun}: create one first, or check --workspace.")
     numbered = {str(number): each for number, each in enumerate(known, 1)}

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def progress_bar(*, wanted: bool = True) -> Iterator[Callable[[int, int | None, str], None]]:
-    """Gives a function to call with how much is done, of how much, and words for it."""
+    """Yields a function to call with the amount done, the total and a description."""
     if not (wanted and sys.stderr and sys.stderr.isatty()):
         yield lambda done, total, words: None
         return

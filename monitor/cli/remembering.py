@@ -1,4 +1,4 @@
-"""Where a command's checks are remembered. The demo's are not."""
+"""Where checks of sessions are cached between runs. The demo does not use the cache."""
 
 from platformdirs import user_state_path
 
@@ -10,6 +10,6 @@ from monitor.sync.fleet.memory import CheckMemory
 
 
 def memory_for(client: Client) -> CheckMemory:
-    """Each release has checks of its own, since another may have looked for less."""
+    """The cache is keyed by version, because another release may check for different things."""
     path = user_state_path(PROGRAM) / "checks.sqlite"
     return CheckMemory(CheckStore(path, f"{__version__} {client.account}"), say)

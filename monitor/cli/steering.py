@@ -1,4 +1,4 @@
-"""Runs the actions of the screens for send, interrupt, budget and archive."""
+"""Runs session actions for the send, interrupt, budget and archive commands."""
 
 from argparse import Namespace
 from asyncio import CancelledError
@@ -14,11 +14,13 @@ from monitor.state.session import Session
 from monitor.sync.fleet.fleet import Fleet
 from monitor.sync.session.following import LiveSession
 
-Act = Callable[[SessionActions, LiveSession], Awaitable[str]]  # gives a sentence on what was done
+Act = Callable[
+    [SessionActions, LiveSession], Awaitable[str]
+]  # returns a sentence that says what was done
 
 
 async def steer(arguments: Namespace, session_ids: Sequence[str], act: Act) -> int:
-    """Act on each session in turn, whatever became of the one before. Returns the exit code."""
+    """Act on each session in turn, and continue after a failure. Returns the exit code."""
     code = 0
     async with aclosing(client_for(arguments)) as client:
         fleet = Fleet(client)
@@ -44,11 +46,11 @@ def _next_step(arguments: Namespace, session: Session, error: ServiceError) -> s
     if not isinstance(error, NotDone):
         return ""
     if session.ended:
-        return f"To go on with the work, run `{command_line(arguments, 'start')}`."
+        return f"To continue the work, run `{command_line(arguments, 'start')}`."
     if arguments.command not in ("send", "archive"):
         return ""
     if session.approvals.waiting.requests:
-        return f"`{command_line(arguments, 'pending', session.id)}` lists what waits."
+        return f"`{command_line(arguments, 'pending', session.id)}` lists the waiting requests."
     if arguments.command == "send" and session.is_at_budget:
         return f"Run `{command_line(arguments, 'budget', session.id, 'DOLLARS')}`."
     if session.approvals.waiting.results:
@@ -60,5 +62,5 @@ def _next_step(arguments: Namespace, session: Session, error: ServiceError) -> s
 
 def _look(arguments: Namespace, session_id: str) -> str:
     if arguments.command == "send":  # the only one that does harm when repeated
-        return f"Look with `{command_line(arguments, session_id)}` before you send it again."
+        return f"Check with `{command_line(arguments, session_id)}` before you send it again."
     return "It is safe to run the command again."

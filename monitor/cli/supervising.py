@@ -13,7 +13,7 @@ from monitor.sync.fleet.fleet import Fleet
 
 
 def rulebook_for(arguments: Namespace) -> Rulebook:
-    """A file in the current folder is never picked up: a clone must not grant approvals."""
+    """Never loads a policy from the current folder: a cloned repository must not approve calls."""
     if arguments.no_policy or arguments.read_only:
         return Rulebook(arguments.rules)
     names = [path.name for path in arguments.policies]

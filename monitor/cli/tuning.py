@@ -13,8 +13,8 @@ _dropped = count(1)
 
 
 def before_importing() -> None:
-    gc.disable()  # starting up makes little garbage, and much to search for it
-    # The app limits its own frames. Textual's limit on top of that would only delay a key's.
+    gc.disable()  # startup creates many objects and little garbage
+    # The app limits its own frame rate. Textual's limit would only delay the response to a key.
     os.environ.setdefault("TEXTUAL_FPS", "500")
     # Looking for plugins takes time, and one that logs would be handed agents' text.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
@@ -29,8 +29,8 @@ def once_started() -> None:
     gc.enable()
     import ctypes
 
-    # Once it has freed a large block, glibc keeps such blocks in its heap, where each long list
-    # that grows leaves a hole: 30 MB at a million events. A threshold that is set stays put.
+    # After freeing a large block, glibc allocates such blocks on its heap, where each growing list
+    # leaves holes: 30 MB at a million events. Setting the threshold turns that off.
     with suppress(AttributeError):  # it is not glibc
         ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 2**20)
 
@@ -42,7 +42,10 @@ def after_dropping(_session: object) -> None:
 
 
 def _set_survivors_aside(phase: str, info: dict[str, int]) -> None:
-    """Only a full collection frees the rows that were drawn, and it must not go through every
-    event. So many survivors are nearly all events, which are in no cycle and need no collector."""
+    """Freeze the survivors of a full collection when there are many.
+
+    Only a full collection frees drawn rows, and it must not scan every event. Nearly all of the
+    survivors are events, which are in no cycle and need no collector.
+    """
     if phase == "stop" and info["generation"] == 2 and len(gc.get_objects()) > _MOST_SEARCHED:
         gc.freeze()

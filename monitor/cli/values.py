@@ -1,4 +1,4 @@
-"""A value is taken as people paste it, or refused with the reason."""
+"""Argument types. Each accepts a value as people paste it, or says what is wrong with it."""
 
 import os
 import re
@@ -20,7 +20,7 @@ _WRAPPING = " \t\r\n\xa0\u200b\ufeff'\"`‘’“”<>"
 def session_id(typed: str) -> str:
     value = unwrapped(typed)
     if value.startswith(("sevt_", "sthr_")):
-        raise ArgumentTypeError(f"'{typed}' is no session's id: that starts with sesn_")
+        raise ArgumentTypeError(f"'{typed}' is not a session id: those start with sesn_")
     if "/" not in value:
         return an_id(value)
     if named := re.search(r"\bsesn_\w+", value) or re.search(r"(?<=/sessions/)[^/?#]+", value):
@@ -30,7 +30,7 @@ def session_id(typed: str) -> str:
 
 def an_id(typed: str) -> str:
     if not re.fullmatch(r"[!-~]+", value := unwrapped(typed)):
-        raise ArgumentTypeError(f"'{typed}' has a space or a character that no id has")
+        raise ArgumentTypeError(f"'{typed}' is not an id: it has a space or an invalid character")
     return value
 
 
@@ -78,7 +78,7 @@ def cents(typed: str) -> int:
             return amount
     except ValueError as error:
         raise ArgumentTypeError(f"cannot use '{typed}'. {error}") from None
-    raise ArgumentTypeError("with nothing to spend it could do nothing: give at least 0.01")
+    raise ArgumentTypeError("a session cannot run on a budget of zero: give at least 0.01")
 
 
 def rule(verdict: "RuleVerdict", typed: str) -> "Rule":
@@ -99,5 +99,5 @@ def program(typed: str) -> list[str]:
     if not (words and (found := shutil.which(os.path.expanduser(words[0])))):
         raise ArgumentTypeError(f"'{typed}' does not start with a program that can be run")
     if operator := next((word for word in words if word in ("|", ">", ">>", "&&", ";")), None):
-        raise ArgumentTypeError(f"no shell runs it, so '{operator}' would not work: use a script")
+        raise ArgumentTypeError(f"no shell is used, so '{operator}' would not work: use a script")
     return [found, *words[1:]]

@@ -57,7 +57,7 @@ async def outcome_of(
 
 
 async def _interrupt(live: LiveSession, supervisor: Supervisor) -> str | None:
-    """Returns what went wrong."""
+    """Returns an error message, or None on success."""
     try:
         await asyncio.wait_for(supervisor.steering(live).actions.interrupt(), _TO_INTERRUPT)
     except ServiceError as error:
@@ -68,7 +68,7 @@ async def _interrupt(live: LiveSession, supervisor: Supervisor) -> str | None:
 
 
 async def last_row(live: LiveSession, outcome: Standing | TimedOut, log: Path) -> Row:
-    """Its report is None if that could not be read."""
+    """The session's final row. Its `report` is None if the counts could not be read."""
     is_late = isinstance(outcome, TimedOut)
     try:
         if live.session.ended != "deleted":
@@ -76,7 +76,7 @@ async def last_row(live: LiveSession, outcome: Standing | TimedOut, log: Path) -
     except (ServiceError, TimeoutError):
         pass  # the summary says so
     row = row_of(live, live.history.clock())
-    if isinstance(outcome, Standing):  # which holds even if the stream was lost
+    if isinstance(outcome, Standing):  # the outcome is still valid if the stream was lost since
         message = row.message if row.report else await last_message(live)
         row = replace(row, state=outcome.state, error=outcome.error, message=message)
     if row.report and row.report.denials:

@@ -16,7 +16,7 @@ _PATIENCE = 30
 
 
 async def notify(command: Sequence[str], description: Json) -> str | None:
-    """Give the description to the program, with no shell between. Returns what went wrong."""
+    """Run the program without a shell, with the JSON on its input. Returns an error or None."""
     environment = {name: value for name, value in os.environ.items() if name not in VARIABLES}
     try:
         # In a session of its own it cannot draw on, or read from, the operator's terminal.

@@ -39,7 +39,7 @@ def describe(session: Session, kind: str, words: str, inbox: Inbox) -> Json:
 
 
 async def with_details(description: Json, live: LiveSession) -> Json:
-    """Adds what takes reads. The alert is worth more, so it goes without what cannot be read."""
+    """Add the details that need extra reads. If a read fails, the alert is sent without them."""
     details: Json = {}
     with suppress(ServiceError, TimeoutError):
         async with asyncio.timeout(_FOR_DETAILS):
@@ -57,7 +57,7 @@ def _shortened(text: str) -> str:
 
 
 async def _read_latest_error(live: LiveSession) -> str | None:
-    """Of a workflow run or of a child, whose error is only among its own events."""
+    """The latest error of a workflow run or a child. A child's is only in its own history."""
     session = live.session
 
     def failed_at(thread: Thread) -> float:

@@ -28,7 +28,7 @@ class Unattended:
         self._inbox.on_concluded.append(self._report)
 
     def report_earlier_stops(self) -> None:
-        """In a line only: the notify command would hear of them again at every launch."""
+        """Print these without notifying, or the command would run for them at every launch."""
         self._alerts.on_found.append(self._report_earlier_stop)
 
     async def run(self) -> None:
@@ -46,7 +46,7 @@ class Unattended:
             self._fleet.tell(f"{_named(session)}: The session was already at its budget")
 
     def _report(self, answer: Answer) -> None:
-        """The inbox says why an answer failed."""
+        """Print a line for an answer. The inbox reports the reason for a failure."""
         if isinstance(answer.state, Recorded | Failed):
             request, verb = answer.request, "allowed" if answer.verdict == "allow" else "denied"
             if isinstance(answer.state, Failed):
@@ -59,7 +59,7 @@ class Unattended:
             )
 
     def _report_troubles(self) -> None:
-        """Once each, though their words change with every try."""
+        """Print each problem once, even though its message changes with every retry."""
         troubles = {id_: live.trouble for id_, live in self._fleet.sessions.items()}
         troubles |= {"Policy": self._inbox.rulebook.trouble, "Sending": self._inbox.held_up}
         troubles["The list"] = self._fleet.list_trouble
@@ -76,7 +76,7 @@ class Unattended:
 
 
 async def report_polling(schedule: PollSchedule, fleet: Fleet) -> None:
-    """A line when polling begins or ends, or its number has doubled or halved."""
+    """Print a line when polling starts or ends, or the polled sessions double or halve."""
     told = 0
     while True:
         await asyncio.sleep(fleet.pacing.listing)

@@ -45,7 +45,7 @@ class Allow:
 
 @dataclass(frozen=True)
 class Ask:
-    rules: tuple[Rule, ...] = ()  # the ask or deny rules that hold it back, if any do
+    rules: tuple[Rule, ...] = ()  # the ask or deny rules that match, if any
     reason: str | None = None  # why a person is asked
 
 
@@ -122,7 +122,7 @@ class Policy:
                 yield catch._replace(match=min(is_for, catch.match))
 
     def _script_problem(self, use: ToolUse, step: Step, given: Circumstances) -> Ask | None:
-        """A script may have changed since it was seen, so it is asked about and never denied."""
+        """A script may have changed since it was read, so a problem in it asks and never denies."""
         if given.scripts == () or not (words := {word for word, _ in files_run(step.effects)}):
             return None
         if given.scripts is None:
@@ -160,8 +160,8 @@ def _exactly(index: Index, use: ToolUse, given: Circumstances) -> list[tuple[Rul
     return [(rule, match) for rule in rules if (match := given.binds(rule))]
 
 
-# Exceptions. Doubt counts against allowing, so one on an allow rule is matched as an ask rule is,
-# and one on an ask or deny rule is matched as an allow rule is.
+# Exceptions. In doubt, nothing is allowed. So an allow rule's exception is matched like an ask
+# rule, and an ask or deny rule's exception is matched like an allow rule.
 
 
 def _may_allow(use: ToolUse, step: Step, given: Circumstances, rule: Rule) -> bool:
@@ -180,7 +180,7 @@ def _lifts(exception: Rule, catch: Catch, use: ToolUse, step: Step, given: Circu
     if is_excepted(catch, kind_of(use), exception):
         return True
     rules, missing = Allowing(_index_of(exception), kind_of(use), step, bool).coverage()
-    # A warning stays whatever is excepted here, since it limits the rules that allow.
+    # Warnings are ignored here: they still limit the allow rules afterwards.
     return bool(rules) and all(isinstance(effect, Loss) for effect in missing)
 
 

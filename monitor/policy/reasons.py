@@ -27,7 +27,7 @@ from monitor.policy.rules.paths import PathPattern
 
 _TASK = re.compile(r"[A-Za-z][\w:-]*")  # and not a path or an option
 _MOST_PATHS = 2  # that are named for each kind of effect
-_GUARDED: dict[type[Effect], tuple[str, str]] = {  # when it is certain, and when it is possible
+_GUARDED: dict[type[Effect], tuple[str, str]] = {  # (certain, possible)
     Read: ("reads a guarded file", "may read a guarded file"),
     Write: ("writes a guarded file", "may write a guarded file"),
     Delete: ("deletes a guarded file", "may delete a guarded file"),
@@ -37,7 +37,7 @@ _GUARDED: dict[type[Effect], tuple[str, str]] = {  # when it is certain, and whe
 
 
 def what_it_does(step: Step) -> list[str]:
-    """Its changes to files and to the shell. For a command with none, what it reads."""
+    """The step's changes to files and to the shell or, if it makes none, what it reads."""
     changes = [*_paths(step, Delete), *_paths(step, Write)]
     changes += [str(e) for e in step.effects if isinstance(e, SetVariable | ChangeShell)]
     return list(dict.fromkeys(changes)) or _paths(step, Read)
@@ -62,7 +62,7 @@ def why_caught(catch: Catch) -> str:
 
 
 def why_not_allowed(missing: Sequence[Effect], tool: str) -> str:
-    """Of the effects that no rule allows, explains the one that a rule is least likely to help."""
+    """Explain one effect that no rule allows: the one that a new rule is least likely to fix."""
     effect = min(missing, key=_rank)
     match effect:
         case Loss():

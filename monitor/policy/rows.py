@@ -33,7 +33,7 @@ def rows_of(call: Call, policy: Policy, given: Circumstances) -> list[Row]:
         return []
     judged = policy.judge(call.use, given)
     by_start = {each.step.command.start: each for each in judged if each.step.command}
-    # A warning that no command earns by itself, as for `curl | sh`, is on all of them.
+    # A warning for the line as a whole, as for `curl | sh`, applies to every command.
     of_the_line = (e for each in judged if not each.step.command for e in each.coverage.missing)
     is_warned = any(isinstance(effect, Loss) for effect in of_the_line)
     rows = []

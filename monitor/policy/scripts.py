@@ -1,4 +1,4 @@
-"""What the scripts do that a command runs, as far as the monitor has seen them written."""
+"""The effects of the scripts that a command runs, if the monitor saw them being written."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -17,7 +17,7 @@ _FIRST_LINE = re.compile(r"#!\s*(?:\S*/env\s+(?:-\S+\s+)*)?(?:\S*/)?([\w.-]+)")
 _WRITES = re.compile(r">(?!&)|\b(?:tee|sponge)\b")
 _END = "END_OF_THE_SCRIPT"
 
-# From a path as a command gives it, to each written file that it may mean: its path and its text.
+# Given a path from a command, returns the path and text of each written file that it may mean.
 WrittenFiles = Callable[[str], Iterable[tuple[str, str | None]]]
 
 
@@ -79,7 +79,7 @@ def scripts_run(use: ToolUse, written: WrittenFiles) -> tuple[Script, ...]:
 
 @lru_cache(maxsize=32)
 def _effects_of_script(text: str, runner: str | None) -> list[Effect]:
-    """A script is stopped only by the paths that it names, so those it works out are left out."""
+    """Paths that the script computes are left out: only a path that it names can stop it."""
     runner = runner or (found[1] if (found := _FIRST_LINE.match(text)) else "sh")
     if _SHELL.fullmatch(runner):
         effects = effects_of_script(text)

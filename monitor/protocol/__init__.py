@@ -1,1 +1,1 @@
-"""What crosses the wire. Everything is validated here, once, and nothing here raises on news."""
+"""Models of the API's JSON. Everything is validated here, and unknown values never raise."""

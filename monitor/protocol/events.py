@@ -1,4 +1,4 @@
-"""An event as it is kept: the few facts that state needs at hand, and the rest packed away.
+"""A stored event: the few fields that state needs often, and the rest packed as bytes.
 
 Parsing never fails. What does not validate becomes an event with a Malformed body.
 """
@@ -53,7 +53,7 @@ class _OwnShelf:
 
 
 class _Facts(NamedTuple):
-    """Most events agree in all of these with many others, and share one copy."""
+    """These are the same for many events, which share one copy."""
 
     type: str
     kind: Kind
@@ -81,7 +81,7 @@ class Event:
     type: str = _fact("type")
     kind: Kind = _fact("kind")
     thread_id: str | None = _fact("thread_id")  # the thread that it names
-    excess: str | None = _fact("excess")  # how it passes the limits on one event, if it does
+    excess: str | None = _fact("excess")  # which size or depth limit it exceeds, if any
     permission: str | None = _fact("permission")  # of a call: allow, ask or deny
     answer: str | None = _fact("answer")  # of a confirmation: allow or deny
     is_error: bool = _fact("is_error")  # of a result
@@ -133,7 +133,7 @@ class Event:
 
     @property
     def is_queued(self) -> bool:
-        """A client sent it, and it will come again once the service has processed it."""
+        """Whether a client sent the event and the service has yet to process and resend it."""
         return not self.nanoseconds and self.type.startswith("user.") and self.has_id
 
     @property
@@ -162,7 +162,7 @@ def in_memory(event: Event) -> None:
 
 
 def remembered(count: int) -> Callable[[Callable[[Event], T]], Callable[[Event], T]]:
-    """`lru_cache` for a function of an event, which keeps neither it nor its file alive."""
+    """An `lru_cache` for a function of an event. It keeps neither the event nor its file alive."""
 
     def decorate(work_out: Callable[[Event], T]) -> Callable[[Event], T]:
         cached = lru_cache(count)(lambda weak: work_out(weak()))
@@ -282,7 +282,7 @@ def _validated(type_: str, raw: Any) -> Body:
         return Unknown(type=type_)
     kind = BODIES[type_]
     try:
-        if issubclass(kind, bodies.Status | bodies.Updated):  # each field is of use alone
+        if issubclass(kind, bodies.Status | bodies.Updated):  # keep the fields that are valid
             return kind.from_valid_fields(raw)
         return kind.model_validate(raw)
     except ValidationError as error:

@@ -149,7 +149,7 @@ _alike = WeakValueDictionary[tuple[str | None, bytes], Model]()
 
 
 def _shared(raw: Any, validate: Callable[[Any], Model], info: ValidationInfo) -> Model:
-    """Thousands of sessions and threads can run one agent, whose definition is most of each."""
+    """Share equal values: thousands of sessions can have the same large agent definition."""
     key = info.field_name, hashlib.sha256(dumps(raw).encode()).digest()
     return _alike.get(key) or _alike.setdefault(key, validate(raw))
 
@@ -169,7 +169,7 @@ class Fetched(Model):
 
     @classmethod
     def read(cls, raw: Any) -> Self | None:
-        """A field in a form that is new to us is left out. None if there is not even an id."""
+        """Parse a record, leaving out invalid fields. Returns None if it has no id."""
         try:
             return cls.from_valid_fields(raw, essential=("parent_thread_id",))
         except ValidationError:

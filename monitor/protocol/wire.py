@@ -13,7 +13,7 @@ Json = dict[str, Any]
 MAX_BYTES = 16 * 2**20
 MAX_DEPTH = 256
 
-_KEPT_DEPTH = MAX_DEPTH + 8  # enough for the event to be still past the limit
+_KEPT_DEPTH = MAX_DEPTH + 8  # deep enough that the pruned event still exceeds the limit
 _NOT_KEPT = "(nested too deeply to keep)"
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[\]{}]')
 _YEAR_2500 = 16_725_225_600  # in nanoseconds, it still fits 64 bits
@@ -61,7 +61,7 @@ def _down_to(limit: int, text: str) -> Iterator[str]:
 
 
 def dumps(value: Any, **options: Any) -> str:
-    """Python can parse deeper than it can write, by an amount that depends on its version."""
+    """`json.dumps` that prunes deep values: Python can parse deeper nesting than it can write."""
     try:
         return json.dumps(value, **options)
     except RecursionError:

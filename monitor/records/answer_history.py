@@ -1,7 +1,7 @@
 """Who approved what: each answer in a session, joined with this machine's decision log.
 
-It is given every event, and keeps only those that bear on a request, so that its memory does not
-grow with the rest. How a request stands is for `Approvals` to say.
+It receives every event, but keeps only those about a request, to save memory. `Approvals` decides
+whether a request is still open.
 """
 
 from collections import defaultdict
@@ -74,7 +74,7 @@ class AnswerHistory:
         return not call or (call.permission is None and call.type != "agent.custom_tool_use")
 
     def _matter(self, *call_ids: str) -> list[Event]:
-        """From now on these calls are kept. Returns those that were held back."""
+        """Keep these calls from now on. Returns the events that were held back for them."""
         self._kept.update(call_ids)
         return [self._unfinished.pop(each) for each in call_ids if each in self._unfinished]
 
@@ -123,7 +123,7 @@ class AnswerHistory:
         )
 
     def _ours(self, call_id: str, result: str, reason: str | None = None) -> Decision | None:
-        """The log's line for this very answer. A late one can get a 200 and have no effect."""
+        """The log's line for this exact answer. A late answer can get a 200 and have no effect."""
         lines = [
             line
             for line in self._logged.get(call_id, ())

@@ -20,14 +20,14 @@ CREATE TABLE IF NOT EXISTS checks (
 );
 CREATE INDEX IF NOT EXISTS checks_by_time ON checks (at);
 """
-# The later of two monitors' checks wins. One from the future means that the clock was set back.
+# The later of two monitors' checks wins. A future time means that the clock was set back.
 _SAVE_CHECK = """
 INSERT INTO checks VALUES (:account, :session, :at, :found, NULL)
 ON CONFLICT DO UPDATE SET at = :at, found = :found WHERE at <= :at OR at > :now
 """
 _SAVE_REPORT = "UPDATE checks SET report = ? WHERE account = ? AND session = ?"
 _LOAD = "SELECT session, found, report FROM checks WHERE account = ?"
-_KEPT = 30 * 24 * 3600  # seconds, for what no list has pruned: a key may never be used again
+_KEPT = 30 * 24 * 3600  # seconds; removes the checks of accounts that are no longer used
 _PATIENCE = 0.5  # seconds, for another monitor's transaction
 _LARGEST = 2**20  # bytes of JSON. A session that needs more is read every time.
 

@@ -25,7 +25,7 @@ class DatabaseError(Exception):
 
 
 class Replaced(DatabaseError):
-    """The file was damaged, and a new one is ready. Tell the operator: marks may be lost."""
+    """The file was damaged and has been replaced. Tell the operator, as marks may be lost."""
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,7 @@ class Decision(Model):
 
 @dataclass(frozen=True)
 class InFlightRecord:
-    """An answer that is being sent. It is locked for as long as its monitor lives."""
+    """A file for an answer that is being sent. It stays locked while its monitor is running."""
 
     path: Path
     file: BinaryIO
@@ -85,7 +85,10 @@ class DecisionLog:
             _write(file, line)
 
     def begin(self, decision: Decision, name: str = "") -> InFlightRecord | None:
-        """Leave it on disk before sending. None while another monitor answers the same call."""
+        """Write an in-flight record.
+
+        Returns None while another monitor is answering the same call.
+        """
         self._make_folder()
         if record := self._take_over(
             self._folder / (name or _name(decision.session, decision.call))
@@ -152,7 +155,7 @@ class DecisionLog:
         return False
 
     def may_have_answered(self, call_id: str) -> bool:
-        """A monitor here has lately sent an answer to it that the service took, or may have."""
+        """Whether a monitor on this machine recently sent an answer that may have been accepted."""
         with suppress(OSError), self.path.open("rb") as file:
             file.seek(max(file.seek(0, os.SEEK_END) - _LATELY, 0))
             call = dumps(call_id).encode()
@@ -191,7 +194,7 @@ class DecisionLog:
         return InFlightRecord(path, file)
 
     def of_session(self, session_id: str) -> Iterator[Decision]:
-        """Those that the log does not have yet are included."""
+        """The session's decisions, including those that are not in the log yet."""
         unlogged = list(self._only_in_memory)
         for path in self._record_paths():
             with suppress(OSError, ValueError):

@@ -73,8 +73,8 @@ FORMATS = {"jsonl": Format(".jsonl", JsonLines), "markdown": Format(".md", Markd
 
 @contextmanager
 def whole_or_nothing(path: Path) -> Iterator[TextIO]:
-    """A file that takes the place of `path` only once all of it is written."""
-    if path.exists() and not path.is_file():  # a pipe or a device has nothing to spoil
+    """Yields a temporary file, which replaces `path` only after all of it is written."""
+    if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
         with path.open("w", encoding="utf-8") as file:
             yield file
         return

@@ -28,7 +28,7 @@ class Markdown:
         self._file = file
         self._history = AnswerHistory(session, logged)
         self._threads = self._history.session.threads
-        # The table that comes first is known last, and the transcript may not fit in memory.
+        # The table comes first but is known last, and the transcript may not fit in memory.
         self._transcript = TemporaryFile("w+", encoding="utf-8")  # noqa: SIM115
 
     def thread(self, raw: Any) -> None:

@@ -1,4 +1,4 @@
-"""Tells one thread's events in words, for the Markdown export and for `tail`."""
+"""Describes one thread's events in words, for the Markdown export and for `tail`."""
 
 import json
 from collections.abc import Callable
@@ -22,7 +22,7 @@ class Narrator:
         self._quoted, self._strong = quoted, strong
         self._calls: dict[str, str] = {}  # only those still unfinished, so memory stays flat
         self._denied: set[str] = set()
-        self._last_call: str | None = None  # while nothing else has been told since
+        self._last_call: str | None = None  # the call that the previous line was about
 
     def tell(self, event: Event) -> tuple[str, str | None] | None:
         """A heading and the text under it. None for bookkeeping."""

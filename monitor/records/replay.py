@@ -19,7 +19,7 @@ from monitor.state.session import Session
 from monitor.state.threads import Thread
 from monitor.text import one_line
 
-_HEAD = 2000  # frames: enough to tell which way a file runs, and whose stream it is
+_HEAD = 2000  # frames: enough to find a file's order, and which thread it is from
 _STEP = 200
 _MOST_PROBLEMS = 500
 _ONLY_ON_THE_PRIMARY = (bodies.SessionStatus, bodies.ThreadCreated, bodies.UserMessage)
@@ -50,10 +50,10 @@ class Replay:
         self.session.threads.mark_listed()  # an export lists them first, and events name the rest
         self._steps = self._load()
         if not all(path.is_file() for path in paths):
-            self.finish()  # a step would hold the screen for as long as a pipe's writer liked
+            self.finish()  # reading a pipe in steps could block the screen indefinitely
 
     def load(self) -> Iterator[None]:
-        """Each step takes a few milliseconds. Raises Unreadable if the rest of a file is."""
+        """Load in steps of a few milliseconds. Raises Unreadable if the rest cannot be read."""
         return self._steps
 
     def finish(self) -> None:
@@ -214,7 +214,7 @@ def _add(
 
 
 def _source_of(frames: list[Frame], session: Session) -> Thread:
-    """A child's stream tells of that child's status alone, and never of the session's."""
+    """The thread of a captured stream. A child's stream has only that child's status events."""
     events = [frame for frame in frames if isinstance(frame, Event)]
     named = {event.thread_id for event in events if event.kind is bodies.ThreadStatus}
     on_primary = any(
@@ -227,6 +227,6 @@ def _source_of(frames: list[Frame], session: Session) -> Thread:
 
 
 def _is_newest_first(frames: list[Frame]) -> bool:
-    """History can be listed that way. A little running backwards is normal, and not that."""
+    """Whether most timestamps run backwards. A few do so even in a file that is oldest first."""
     times = [frame.at for frame in frames if isinstance(frame, Event) and frame.at]
     return sum((later > earlier) - (later < earlier) for earlier, later in pairwise(times)) < 0

@@ -1,7 +1,7 @@
-"""Finds the JSON objects in a saved file, holding little of it at once, and goes on past damage.
+"""Finds the JSON objects in a saved file, in little memory, and continues after damage.
 
-One value to a line, an array, a page and an SSE capture differ only in what stands between the
-values, so one reader steps over all of that and leaves the values to `json`.
+JSON Lines, an array, a page and an SSE capture differ only in the text between the values. So one
+reader skips that text and leaves the values to `json`.
 """
 
 import json
@@ -157,7 +157,7 @@ class _Window:
 
 
 def _ran_out(error: ValueError) -> bool:
-    """Whether more text could mend it: it is in an open string, or in the last word or escape."""
+    """Whether the error is only that the text ended inside a string, a word or an escape."""
     return isinstance(error, json.JSONDecodeError) and bool(
         error.msg.startswith("Unterminated") or _PART_OF_A_WORD.fullmatch(error.doc, error.pos)
     )

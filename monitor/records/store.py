@@ -1,7 +1,7 @@
 """Keeps events' bodies on disk, so that a long session costs little memory.
 
-The file has no name and only this user can read it. It is made once there is a shelf to write, and
-is gone when the last of its events is, or the process. What the disk refuses stays in memory.
+The file has no name and only this user can read it. It is created at the first write, and deleted
+when its last event is freed or the process exits. If a write fails, those events stay in memory.
 """
 
 import os
@@ -13,7 +13,7 @@ from functools import cached_property
 
 from monitor.protocol.events import Event
 
-_SHELF_EVENTS = 256  # Python shares the numbers up to this, so an event's own costs nothing
+_SHELF_EVENTS = 256  # Python caches ints up to 256, so an event's index costs no memory
 _SHELF_BYTES = 2**18
 
 

@@ -12,7 +12,7 @@ _REMEMBERED = 500
 
 @dataclass(frozen=True)
 class Visits:
-    """Losing this file loses only a summary, so no fault in it is worth a word."""
+    """Errors are ignored, because losing this file loses only a summary."""
 
     path: Path
 

@@ -124,7 +124,7 @@ def activity(session: Session, thread: Thread) -> Activity:
 
 @derived(Topic.STATUS, Topic.THREADS, Topic.REQUESTS)
 def activities(session: Session) -> dict[Thread, Activity]:
-    """Of every thread, as of the last change of status: it may miss writing and thinking."""
+    """Every thread's activity at the last change of status. It may miss writing and thinking."""
     return {thread: activity(session, thread) for thread in session.threads.all}
 
 
@@ -151,7 +151,7 @@ def is_blocked(session: Session, thread: Thread) -> bool:
 
 
 def worker_calls(session: Session, thread: Thread) -> list[Call]:
-    """The allowed built-in calls that it has stopped for, which a self-hosted worker must run."""
+    """The allowed built-in calls that the thread is waiting for a self-hosted worker to run."""
     said = last_status(session, thread)
     calls = filter(None, map(session.approvals.calls.get, said.listed if said else ()))
     return [
@@ -171,7 +171,7 @@ def _failed_while_running(thread: Thread, said: Event | None) -> bool:
 
 
 def _ended_in_failure(session: Session, thread: Thread) -> bool:
-    """A thread that has failed may then terminate, and has still failed."""
+    """Whether the thread failed before it terminated."""
     before_the_end = (t.transcript.statuses(thread.id)[-2:] for t in (thread, session.primary))
     return _error_at_end(thread) in _FATAL or any(
         entry.event.stop_reason in FAILING_STOPS for entries in before_the_end for entry in entries
@@ -211,7 +211,7 @@ def stage(session: Session, call: Call) -> Stage:
 
 
 def how_it_closed(session: Session, call: Call) -> str:
-    """For a call that no longer waits, through no answer of ours."""
+    """Why a call is no longer open, when this monitor did not answer it."""
     approvals = session.approvals
     answer = approvals.answer(call.id)
     if answer and answer.answer != "allow":
@@ -229,7 +229,7 @@ def how_it_closed(session: Session, call: Call) -> str:
 
 
 def is_read(session: Session, thread: Thread) -> bool:
-    """Whether its transcript is whole, from the start to its latest change of status."""
+    """Whether the thread's transcript is complete, up to its latest change of status."""
     said = last_status(session, thread)
     return thread.transcript.complete and (said is None or said.id in thread.transcript.by_id)
 

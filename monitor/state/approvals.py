@@ -1,7 +1,7 @@
-"""Which calls wait for a person, worked out afresh from the facts.
+"""Which calls wait for a person, computed from the events read so far.
 
-Nothing here is a transition, so the order in which events were read cannot matter. In doubt a
-request stays open: a lost one blocks an agent, and a stale one costs only a refusal.
+There is no state machine, so the order in which events were read cannot matter. In doubt, a request
+stays open: a lost request blocks an agent, while a stale one costs only a refusal.
 """
 
 from collections import defaultdict
@@ -99,7 +99,7 @@ class Approvals:
         return waiting
 
     def thread_of(self, call: Call) -> Thread:
-        """The thread that it names, else the one that it was read from."""
+        """The thread that the call names, or else the thread that it was read from."""
         return self._threads.get(call.event.thread_id) or call.source
 
     def asks(self, call: Call) -> bool:
@@ -126,7 +126,7 @@ class Approvals:
         return min(answers, key=self._time) if answers else None
 
     def evidence(self, call_id: str) -> list[Event]:
-        """The events from which it is known how the call stands."""
+        """The events that determine whether the call is open."""
         call = self.calls.get(call_id)
         found = (call.event if call else None, self.answer(call_id), self.result(call_id))
         return [*filter(None, found), *self._listings.get(call_id, ())[-1:]]
@@ -135,25 +135,25 @@ class Approvals:
         return self._results.get(call_id)
 
     def was_left_behind(self, call: Call) -> bool:
-        """Its thread or the session has moved on, so an answer would reach nobody."""
+        """Whether the call's thread or session has moved on, so an answer would have no effect."""
         return self._is_behind(call.id, self.thread_of(call))
 
     def _needs_answer(self, call: Call) -> bool:
         return self.asks(call) and not self.is_settled(call.id)
 
     def _may_ask(self, call: Call) -> bool:
-        """It cannot be read, and no other event says what it needs."""
+        """Whether the call is unreadable, and no other event says what it needs."""
         is_explained = call.id in self._listings or self.is_settled(call.id)
         return bool(call.event.unreadable) and not is_explained
 
     def _still_stands(self, idle: Event) -> bool:
-        """No later status of its thread has replaced it, and the session's turn has not ended."""
+        """Whether an unreadable idle event is still its thread's latest status in this turn."""
         primary = self._threads.primary
         thread = self._threads.get(idle.thread_id) or primary
         if self._session_has_ended() or thread.is_archived:
             return False
         later = [None if thread.run_id else primary.transcript.last_stop(None)]
-        if idle.kind is not bodies.Malformed:  # else it is not known whose it is
+        if idle.kind is not bodies.Malformed:  # a malformed event's thread is unknown
             latest = (each.transcript.statuses(idle.thread_id)[-1:] for each in (thread, primary))
             later += [entry.event for entries in latest for entry in entries]
         return not any(event and self._compare(event, idle, thread) > 0 for event in later)
@@ -200,12 +200,12 @@ class Approvals:
         return any(self._compare(event, sign, thread) > 0 for sign in self._signs(call_id))
 
     def _signs(self, call_id: str) -> list[Event]:
-        """A call counts as earlier than any idle event that lists it."""
+        """The call's event and the idle events that list it. The call precedes all of those."""
         listings = self._listings.get(call_id, [])
         return [self.calls[call_id].event, *listings] if call_id in self.calls else listings
 
     def last_stop(self, thread: Thread) -> Event | None:
-        """Its latest idle event that lists every call that it still waits on."""
+        """The thread's latest idle event, which lists every call that it still waits on."""
         own = thread.transcript.last_stop(thread.id)
         shared = self._threads.primary.transcript.last_stop(thread.id)
         if own and shared:

@@ -27,7 +27,7 @@ class Call(NamedTuple):
 
     @property
     def unshowable(self) -> str | None:
-        """Why it cannot be shown as it would run. Such a call can be denied, but not allowed."""
+        """Why the call cannot be shown faithfully. Such a call can be denied, but not allowed."""
         return why_unshowable(self.event)
 
 

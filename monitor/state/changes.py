@@ -1,7 +1,7 @@
-"""The one way in which state says what changed.
+"""How state reports changes.
 
-Whatever changes state marks a topic. A value that is worked out from state is `derived` from its
-topics, a view that need not redraw on every frame `watch`es them, and whoever must wake up listens.
+Code that changes state marks a topic. A computed value is `derived` from topics, a view can `watch`
+topics to skip redrawing, and code that must wake up adds a listener.
 """
 
 from collections.abc import Callable
@@ -27,14 +27,14 @@ class Changes:
         self._marks[topic] += 1
 
     def announce(self, *topics: Topic) -> None:
-        """Tell the listeners, once a change is complete. It need not be of any topic."""
+        """Mark the topics, if any, and call the listeners. Call this once a change is complete."""
         for topic in topics:
             self.mark(topic)
         for listener in tuple(self.listeners):
             listener()
 
     def watch(self, *topics: Topic) -> Callable[[], bool]:
-        """A question to ask repeatedly: has one of these changed since it was last asked?"""
+        """A function that returns whether any of the topics has changed since its last call."""
         seen = -1
 
         def has_changed() -> bool:
@@ -64,7 +64,7 @@ T = TypeVar("T")
 
 
 def derived(*topics: Topic) -> Callable[[Callable[[Owner], T]], Callable[[Owner], T]]:
-    """Keep a function's value until one of the topics changes. It dies with its owner."""
+    """Cache a function's value on its argument until one of the topics changes."""
 
     def decorate(work_out: Callable[[Owner], T]) -> Callable[[Owner], T]:
         @wraps(work_out)

@@ -1,4 +1,4 @@
-"""What came of a session that has stopped."""
+"""The summary of a session that has stopped."""
 
 from dataclasses import dataclass
 
@@ -23,7 +23,7 @@ class Ending:
 
 
 def ending(session: Session) -> Ending | None:
-    """None while it goes on, and until its history has been read."""
+    """None until the session has stopped and its history has been read."""
     return _ending(session) if session.is_ready and session.primary.transcript.complete else None
 
 

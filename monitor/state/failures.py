@@ -10,7 +10,7 @@ from monitor.text import one_line, without_secrets
 
 
 def what_stopped(session: Session, thread: Thread) -> Entry | None:
-    """Its last error or, where it stopped without one, the stop itself."""
+    """The thread's last error or, if it stopped without one, the stop event."""
     if activity(session, thread) is not Activity.FAILED:
         return None
     stop = None
@@ -23,7 +23,7 @@ def what_stopped(session: Session, thread: Thread) -> Entry | None:
         if event.stop_reason in FAILING_STOPS:
             stop = entry
         elif stop and event.kind not in (bodies.SessionStatus, bodies.ThreadStatus):
-            break  # what came before its last work did not stop it
+            break  # an error before its last work did not stop it
     return stop
 
 

@@ -19,8 +19,8 @@ from monitor.state.changes import derived
 from monitor.state.session import Session
 from monitor.state.threads import Thread
 
-_STRIDE = 5000  # events that are looked at in one go
-_MOST_EDITS = 500  # that are applied to tell a file's content
+_STRIDE = 5000  # events indexed per step
+_MOST_EDITS = 500  # edits applied to reconstruct a file's content
 _LARGEST = 2**24  # characters of content
 
 _CHANGING = ("write", "edit")
@@ -76,7 +76,7 @@ class _Attempt(NamedTuple):
 
 
 class Files:
-    """An index that looks at each event once, a stride at a time. Get it from `files_of`."""
+    """An index of changed files, built a step at a time. Get it from `files_of`."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
@@ -92,12 +92,13 @@ class Files:
 
     @property
     def behind(self) -> int:
-        """How many of the events that have been read are still to be looked at."""
+        """How many of the events that have been read are not indexed yet."""
         arrived = sum(len(thread.transcript.arrivals) for thread in self._session.threads.all)
         return arrived - sum(self._looked_at.values())
 
     def clash(self, call: Call) -> Clash | None:
-        """Another thread's change that the caller has not seen, to a file that it would change."""
+        """Another thread's change to the file that this call changes, if the caller has not seen
+        it."""
         use, thread = call.use, self._session.approvals.thread_of(call)
         path = use.input.get("file_path")
         if use.tool not in _CHANGING or not isinstance(path, str):
@@ -190,7 +191,7 @@ class Files:
 
 
 def files_of(session: Session) -> Files:
-    """Each asking reads on by one stride, so in a long session ask until nothing is `behind`."""
+    """Each call indexes one more step, so in a long session repeat until `behind` is 0."""
     files = _index(session)
     files.read_on()
     return files
@@ -210,7 +211,7 @@ def _attempt(call: Event) -> _Attempt | None:
 
 
 def _normal(path: str) -> str:
-    return posixpath.normpath(path).replace("//", "/")  # it keeps two at the start
+    return posixpath.normpath(path).replace("//", "/")  # normpath keeps two leading slashes
 
 
 def may_be_one(one: str, other: str) -> bool:

@@ -1,8 +1,8 @@
 """Puts one thread's events in order, whatever order their pages and connections came in.
 
-An entry's place is its timestamp, pushed just far enough to come after everything that came
-before it in a delivery. That is a least fixed point, so it does not depend on which delivery was
-read first. Where two deliveries contradict each other, the one read first stands.
+An entry's place is its timestamp, moved just far enough to come after everything that preceded it
+in a delivery. That is a least fixed point, so it does not depend on which delivery was read first.
+If two deliveries contradict each other, the one that was read first wins.
 """
 
 from bisect import bisect_left, bisect_right
@@ -27,8 +27,8 @@ _time_of = attrgetter("time")
 class Entry:
     event: Event
     moved_to: int | None = None  # nearly every entry stays at its event's timestamp
-    follower: "Entry | None" = None  # and nearly always has the same one delivered after it
-    second: "Entry | None" = None  # or two: a filtered walk and a full one each have their own
+    follower: "Entry | None" = None  # the entry delivered after it; nearly always there is only one
+    second: "Entry | None" = None  # another, since filtered and full walks can differ
 
     @property
     def time(self) -> int:
@@ -81,7 +81,7 @@ class Order:
     def _push(self, start: Entry, *, past: Entry) -> bool:
         """Move `start` and whatever must follow it. False if that leads back to `past`."""
         pushed = {start: past.time + 1}
-        # Taken in their present order, entries come after all that precede them: one visit each.
+        # In their current order, entries come after their predecessors, so each is visited once.
         due = [(start.place, start)]
         while due:
             _, entry = heappop(due)
@@ -144,7 +144,7 @@ class Lane:
 
 
 def _joined(spans: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
-    """Those that overlap become one."""
+    """Merge overlapping spans."""
     spans.sort(reverse=True)
     while spans:
         since, until = spans.pop()

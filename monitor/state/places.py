@@ -1,11 +1,11 @@
-"""Which thread has which tile of the wall. A tile moves only to let one that waits come first."""
+"""Assigns threads to the wall's tiles. A tile moves only to put a waiting thread first."""
 
 from collections.abc import Mapping
 
 from monitor.state.activity import FINISHED, Activity
 from monitor.state.threads import Thread
 
-LINGERING = 10.0  # seconds for which the tile of a thread that has stopped is sure of its place
+LINGERING = 10.0  # seconds before a stopped thread's tile can be removed
 
 _STOPPED = (*FINISHED, Activity.FAILED)
 WAITS = (Activity.WAITING, Activity.AWAITS_RESULT)
@@ -43,14 +43,14 @@ class Places:
             self.threads.append(thread)
 
     def _close_up(self, now: float) -> None:
-        """It moves every tile, so it waits until half of the wall has stopped."""
+        """Remove stopped tiles. That moves every tile, so it waits until half have stopped."""
         gone = {thread for thread, since in self.stopped.items() if now - since >= LINGERING}
         if 2 * len(gone) >= len(self.threads):
             self.threads = [thread for thread in self.threads if thread not in gone]
             self.stopped = {t: since for t, since in self.stopped.items() if t not in gone}
 
     def _swap_forward(self, waiting: set[Thread], page_size: int) -> None:
-        """When one starts to wait, and again only to reach the first page: answers move nothing."""
+        """Move a thread forward when it starts to wait, or when the first page has room for it."""
         threads, free = self.threads, 0
         for index, thread in enumerate(threads):
             while free < index and threads[free] in waiting:

@@ -22,21 +22,21 @@ class Denial:
 
 @dataclass(frozen=True)
 class Report:
-    """What takes reads of its own to find out. The counts cover the whole session."""
+    """The facts that need extra reads. The counts cover the whole session."""
 
     message: str | None = None  # the coordinator's last
     denials: tuple[Denial, ...] = ()  # oldest first
     failed_threads: tuple[str, ...] = ()  # the names of children
     grade: str | None = None  # of the last evaluation of an outcome
     grade_reason: str | None = None
-    is_whole: bool = True  # else some children were not read, and there may be more of each
+    is_whole: bool = True  # if false, some children were not read and the counts may be low
 
     @property
     def denied_by(self) -> dict[str, int]:
         return dict(Counter(denial.by for denial in self.denials).most_common())
 
     def with_authors(self, author_of: Callable[[str], str | None]) -> "Report":
-        """`author_of` tells from a call's id what denied it, where the decision log knows."""
+        """`author_of` gives who denied a call, by its id, if the decision log knows."""
         denials = (replace(each, by=author_of(each.call) or each.by) for each in self.denials)
         return replace(self, denials=tuple(denials))
 

@@ -109,7 +109,7 @@ def _leaves(value: Any) -> Iterator[str]:
 def next_trouble(
     session: Session, here: Thread, after: Entry | None
 ) -> tuple[Thread, Entry] | None:
-    """The next error, failed call or denial: in this thread, then in the others, then round."""
+    """The next error, failed call or denial: in this thread, then in the others, wrapping round."""
     troubles = [event for thread in session.threads.all for event in thread.transcript.troubles]
     suspects = {id_ for event in troubles for id_ in (event.id, event.call_id) if id_}
     for entry in _troubled(session, here.transcript, suspects):
@@ -122,7 +122,7 @@ def next_trouble(
 
 
 def _troubled(session: Session, transcript: Transcript, suspects: set[str]) -> list[Entry]:
-    """Of its story, in order."""
+    """The entries of the transcript's story that are errors, failed calls or denials, in order."""
     approvals, by_id, found = session.approvals, transcript.by_id, []
     for entry in map(by_id.__getitem__, by_id.keys() & suspects):
         event = entry.event

@@ -1,4 +1,4 @@
-"""One session: the door through which every fact enters, and what follows for the whole."""
+"""The state of one session. Every event and fetched record is added through `Session`."""
 
 from collections.abc import Iterable, Sequence
 
@@ -53,13 +53,13 @@ class Session:
         self.changes.announce(*Topic)
 
     def add(self, source: Thread, events: Sequence[Event], delivery: Delivery) -> int:
-        """Take a page as the service ordered it. Returns how many of its events were new."""
+        """Add a page in the service's order. Returns how many of its events were new."""
         new = self._enter(source, events[::-1] if delivery.backwards else events, delivery)
         self.changes.announce()
         return new
 
     def add_sent(self, reply: Sequence[object]) -> None:
-        """Take the reply to a POST of events, so that nobody need wait for the stream's echo."""
+        """Add the events in the reply to a POST, without waiting for the stream's echo."""
         self.add(
             self.primary, [echo for echo in map(parse_event, reply) if echo.has_id], Delivery()
         )
@@ -90,7 +90,7 @@ class Session:
                 self.add(source, (frame,), delivery)
 
     def update(self, info: SessionInfo) -> None:
-        """Take the session as it was fetched."""
+        """Store the session's fetched record."""
         self.info = info
         if info.agent and not self.primary.agent_name:
             self.primary.agent_name = info.agent.name
@@ -98,12 +98,12 @@ class Session:
         self.changes.announce(Topic.STATUS, Topic.DETAILS)
 
     def mark_deleted(self) -> None:
-        """For good: a fetch that was on its way does not bring it back."""
+        """This is permanent: a fetch that was in flight does not undo it."""
         self._deleted = True
         self.changes.announce(Topic.STATUS)
 
     def trim(self, recent: int, calls: Iterable[str] = ()) -> None:
-        """Forget every event but the newest few, and those that tell how things stand.
+        """Drop every event except the newest few and those that determine the current state.
 
         The `calls` are kept too. What is left is kept in memory, so the session holds no file.
         """
@@ -135,7 +135,7 @@ class Session:
 
     @property
     def unreadable(self) -> str | None:
-        """Why a request may be missing from the queue. While it is set, give no all-clear."""
+        """Why a request may be missing from the queue. While set, never say that nothing waits."""
         for event in self.approvals.waiting.unreadable[:1]:
             problem = one_line(f"{event.type}: {event.unreadable}".removeprefix(": "), 130)
             return f"A request may be waiting: an event cannot be read ({problem})."
@@ -143,7 +143,7 @@ class Session:
 
     @property
     def is_ready(self) -> bool:
-        """Enough has been read to tell the threads apart."""
+        """Whether the threads have been listed, so that the primary is known."""
         return self.threads.are_listed
 
     @property
@@ -216,7 +216,7 @@ class Session:
 
     @property
     def is_at_budget(self) -> bool:
-        """A waiting request hides the stop reason, and a cost equal to the cap may be rounded."""
+        """Also compares costs, as a request hides the stop reason. An equal cost may be rounded."""
         budget, spent = self.budget, self.spent or 0
         if self.stop_reason == "budget_reached":
             return True

@@ -1,4 +1,4 @@
-"""A stopped session as JSON, from which another run can tell how it stood without reading it.
+"""A stopped session as JSON, so that another run knows its state without reading it.
 
 A snapshot holds the events that a trimmed session keeps, so the same code judges both. It never
 holds a session with anything open.
@@ -22,7 +22,7 @@ _SHOWN = {"id", "status", "title", "usage", "budget", "metadata", "async_tools",
 
 
 def row_digest(info: SessionInfo | None) -> str | None:
-    """Of a list row. None if the session could gain a request and keep the same row."""
+    """A hash of the session's list row. None if a request could open without changing the row."""
     usage = info and info.usage
     if not (info and usage and (usage.input_tokens or usage.output_tokens)):
         return None
@@ -32,7 +32,7 @@ def row_digest(info: SessionInfo | None) -> str | None:
 
 
 def is_settled(session: Session) -> bool:
-    """It has stopped with nothing open, and nothing is left that could start it again."""
+    """Whether the session has stopped with nothing open, and nothing could start it again."""
     threads, entries = session.threads.all, session.primary.transcript.everything.entries
     return has_stopped(session) and not (
         why_keep_in_sight(session)
@@ -62,7 +62,7 @@ def snapshot(session: Session) -> list[Json]:
 
 
 def restore(session: Session, threads: list[Json]) -> None:
-    """The threads do not count as listed, so they are listed again once the session moves on."""
+    """Threads are not marked as listed, so they are listed again when the session changes."""
     infos = [ThreadInfo.model_validate(each["record"]) for each in threads]
     for info in infos:
         if info.id:

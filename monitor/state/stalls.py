@@ -1,4 +1,4 @@
-"""Threads that read as running and are getting nowhere, as far as the events read can tell."""
+"""Finds threads that report running but make no progress."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -39,7 +39,7 @@ _BUSY = (
 
 @dataclass(frozen=True)
 class Stall:
-    since: float  # the same for as long as it lasts: 0 for failures, whose first may be forgotten
+    since: float  # identifies the stall; 0 for repeated failures, as the first may be trimmed
     words: str  # they follow the thread's name
     short: str
 
@@ -55,13 +55,13 @@ def stall(session: Session, thread: Thread, now: float) -> Stall | None:
 
 
 def last_sign(session: Session, thread: Thread) -> float:
-    """When it last did anything that has been read."""
+    """The time of the thread's latest event that has been read."""
     said = last_status(session, thread)
     return max(thread.transcript.newest, (said and said.at) or 0)
 
 
 def may_be_silent(session: Session, thread: Thread, now: float) -> bool:
-    """Nothing has been heard of it for long, and only reading it would tell why."""
+    """Whether the thread has been quiet for a long time, and has not been read since."""
     return now - max(last_sign(session, thread), thread.read_until) >= SILENCE
 
 
@@ -79,7 +79,7 @@ def _silence(session: Session, thread: Thread, now: float) -> Stall | None:
 
 
 def _missing_worker(session: Session, thread: Thread, now: float) -> Stall | None:
-    """A worker that runs a slow command looks the same, so it gets as long as any silence."""
+    """A slow command looks the same as a missing worker, so the limit is that for silence."""
     if thread in session.approvals.waiting.by_thread or not worker_calls(session, thread):
         return None
     since = max(last_sign(session, thread), _last_answered(session, thread))
@@ -94,7 +94,7 @@ def _minutes(seconds: float) -> str:
 
 
 def _has_cause_to_be_silent(session: Session, thread: Thread) -> bool:
-    """A message takes as long as it takes, and a coordinator waits for its children."""
+    """Writing a message can take any time, and a coordinator waits for its children."""
     is_writing = any(not preview.stalled for preview in thread.transcript.open_previews)
     return is_writing or (
         thread.is_primary and (session.has_open_run or len(threads_that(session, *_BUSY)) > 1)
@@ -102,7 +102,7 @@ def _has_cause_to_be_silent(session: Session, thread: Thread) -> bool:
 
 
 def _last_answered(session: Session, thread: Thread) -> float:
-    """The time that it waited for a person is not its own. An answer may be on another stream."""
+    """When the thread last got an answer, on any stream. Waiting for a person is not silence."""
     approvals = session.approvals
     calls = _latest_calls(session, thread, thread)
     replies = (approvals.answer(call.id) or approvals.result(call.id) for call in calls)
@@ -138,12 +138,12 @@ def _repeated_denial(session: Session, thread: Thread, now: float) -> Stall | No
 
 
 def denied_tries(session: Session) -> list[str]:
-    """The ids of the calls that a trimmed session must keep, to tell a repeated denial."""
+    """The ids of the calls that a trimmed session must keep, to detect a repeated denial."""
     return [call.id for t in _in_their_turn(session) for call in _denied_tries(session, t)]
 
 
 def _denied_tries(session: Session, thread: Thread) -> list[Call]:
-    """Its latest requests, newest first, for as long as they are alike and denied or still open.
+    """The thread's latest run of identical requests that are denied or open, newest first.
 
     Calls that needed no answer are passed over, since the primary has no copy of a child's.
     """
@@ -163,14 +163,14 @@ def _denied_tries(session: Session, thread: Thread) -> list[Call]:
 
 @derived(Topic.STATUS, Topic.THREADS, Topic.REQUESTS)
 def _in_their_turn(session: Session) -> list[Thread]:
-    """Also while one asks to try again, so that its stall is one and not one for each try."""
+    """The threads in mid-turn. That includes waiting ones, so one stall spans all its retries."""
     idle = ((t, last_status(session, t)) for t in threads_that(session, Activity.IDLE))
     resuming = [t for t, said in idle if said and said.stop_reason == "requires_action"]
     return threads_that(session, *_BUSY) + resuming
 
 
 def _latest_calls(session: Session, thread: Thread, source: Thread) -> Iterator[Call]:
-    """Its own among the source's events, newest first, since it was last told what to do."""
+    """The thread's calls in the source's events since its last instruction, newest first."""
     approvals, most = session.approvals, _LOOKED_AT if source is thread else _LOOKED_AT_FOR_ALL
     for entry in reversed(source.transcript.story.entries[-most:]):
         if _tells(entry.event, thread, source):

@@ -1,4 +1,4 @@
-"""How a session stands as a whole. Its own status does not tell: a blocked one can read running."""
+"""The overall state of a session. Its status is not enough: a blocked one can be `running`."""
 
 from dataclasses import dataclass, replace
 from enum import Enum, StrEnum, auto
@@ -71,7 +71,7 @@ class Standing:
 
 @derived(*Topic)
 def standing(session: Session) -> Standing:
-    """As far as the events tell without a clock."""
+    """The session's state from its events alone, without the checks that need a clock."""
     said, info = session.last_status, session.info
     found = _ended(session) if session.ended else _going_on(session)
     since = (said and said.at) or (info and (info.updated_at or info.created_at)) or 0
@@ -79,7 +79,7 @@ def standing(session: Session) -> Standing:
 
 
 def standing_at(session: Session, now: float) -> Standing:
-    """The same, but work that has got nowhere for too long no longer reads as working."""
+    """`standing`, but also detects stalls and overdue results."""
     found = standing(session)
     if found.state is not SessionState.WORKING:
         return found
@@ -103,7 +103,7 @@ def overdue_results(session: Session, now: float) -> list[Call]:
 
 
 def has_stopped(session: Session) -> bool:
-    """It will do no more by itself, and no answer would change that."""
+    """Whether the session will do no more by itself, whatever is answered."""
     match standing(session).state:
         case SessionState.AT_BUDGET | SessionState.UNREADABLE:
             return session.status != "running"
@@ -159,7 +159,7 @@ def _going_on(session: Session) -> Standing:
 
 
 def _failed_turn(session: Session) -> Standing | None:
-    """The session itself can still read running, and a message that is queued starts nothing."""
+    """The failure that ended the turn, even if the status is `running` or a message is queued."""
     entry = what_stopped(session, session.primary)
     stop = entry.event if entry else session.last_status
     cause = stop and _CAUSES.get(stop.stop_reason or stop.retry_status)
@@ -177,7 +177,7 @@ def _failed(cause: Cause, entry: Entry | None, error: str | None = None) -> Stan
 
 
 def _result(session: Session) -> Standing:
-    """Of a turn that has ended."""
+    """The state of a session whose turn has ended."""
     transcript = session.primary.transcript
     began = transcript.of_kind(bodies.UserMessage)[-1:]
     for entry in transcript.of_kind(bodies.Evaluation)[-1:]:

@@ -1,4 +1,4 @@
-"""What may be done to a session and its threads. Each function gives the reason why not."""
+"""Which actions a session and its threads accept. Each `why_` function gives a reason or None."""
 
 from monitor.protocol.bodies import Interrupt
 from monitor.protocol.money import dollars
@@ -44,7 +44,7 @@ def is_running(session: Session) -> bool:
 
 
 def is_stopping(session: Session) -> bool:
-    """It was interrupted, and has not yet said that it is idle."""
+    """Whether the session was interrupted and has not yet reported idle."""
     transcript = session.primary.transcript
     statuses, interrupts = transcript.statuses(None), transcript.of_kind(Interrupt)
     return bool(statuses and interrupts) and interrupts[-1].place > statuses[-1].place
@@ -59,7 +59,7 @@ def why_no_session_archive(session: Session) -> str | None:
 
 
 def why_keep_in_sight(session: Session) -> str | None:
-    """Why it must not be taken off a list, by marking it done or by archiving it."""
+    """Why the session must not be marked done or archived, or None."""
     waiting = session.approvals.waiting
     if waiting.requests or waiting.unread or waiting.results:
         return "The session has an open request. Answer it, or interrupt the session, first."

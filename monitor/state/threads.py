@@ -24,7 +24,7 @@ class Thread:
     run_id: str | None = None
     announced: float | None = None
     first_seen: float = float("inf")
-    read_until: float = 0  # nothing that it did before then is unread; infinite while streamed
+    read_until: float = 0  # its events are read up to this time; infinite while streamed
     is_on_screen: bool = False  # so each delta of its previews is worth announcing
     transcript: Transcript = field(default_factory=Transcript)
 
@@ -80,7 +80,7 @@ class Threads:
         return len(self._mentioned)
 
     def starting_after(self, thread: Thread, direction: int = 1) -> list[Thread]:
-        """All of them, going round from the one beside this until it is reached again."""
+        """Every thread, starting after this one and wrapping round to end with it."""
         threads = self.all[::direction]
         after = threads.index(thread) + 1 if thread in threads else 0
         return threads[after:] + threads[:after]
@@ -114,7 +114,7 @@ class Threads:
         self.changes.announce(Topic.THREADS)
 
     def add_from(self, event: Event, source: Thread) -> None:
-        """Take what an event says of threads: a list may be slow to come, or not exist."""
+        """Learn about threads from an event, since the list of threads may be late or missing."""
         if event.kind in (bodies.Sent, bodies.Received):
             if isinstance(handoff := event.body, bodies.Handoff) and handoff.peer:
                 self._note(handoff.peer, event, handoff.peer_name, source.is_primary)
@@ -141,7 +141,7 @@ class Threads:
                 self._infer_primary()
 
     def _infer_primary(self) -> None:
-        """With no list to say, it is the earliest thread that nothing shows to be a child."""
+        """Without a list, the primary is the earliest thread that is not known to be a child."""
         others = (self._mentioned[key] for key in self._mentioned.keys() - self._known_children)
         guess = min(others, key=_age, default=None)
         self.primary.id = guess.id if guess else ""

@@ -53,7 +53,7 @@ class Intervals:
 
 
 class TimeUse:
-    """One thread's lane. It is empty until `build` has been run through."""
+    """How one thread spent its time. It is empty until `build` has run to its end."""
 
     def __init__(self) -> None:
         self.spans = {use: Intervals() for use in Use}
@@ -99,7 +99,7 @@ class TimeUse:
         self._errors, self._handoffs = sorted(errors), sorted(handoffs)
 
     def main_use(self, start: float, end: float) -> Use | None:
-        """What most of a window went on. The vaguer uses count only where no other does."""
+        """The main use of a span of time. WORKING and IDLE count only if no other use does."""
         shares = {use: spans.until(end) - spans.until(start) for use, spans in self.spans.items()}
         for uses in ((Use.WAITING, Use.TOOL, Use.MODEL), (Use.WORKING, Use.IDLE)):
             if shares[most := max(uses, key=shares.__getitem__)] > 0:

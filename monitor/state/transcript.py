@@ -95,7 +95,7 @@ class Transcript:
         return [entry.event for entry in entries]
 
     def add(self, events: Sequence[Event], delivery: Delivery) -> Iterator[Event]:
-        """Take the next stretch of a delivery, given oldest first. Yields the new events."""
+        """Add the next events of a delivery, given oldest first. Yields the new events."""
         first = None
         previous = None if delivery.backwards else delivery.edge
         time = self._time_to_borrow(events, delivery) if events and not events[0].nanoseconds else 0
@@ -109,7 +109,7 @@ class Transcript:
             elif entry.event.is_queued and not is_queued:
                 self.order.replace(entry, event, time)
                 yield event
-            # Where a queued event sits says nothing of where it will be processed.
+            # A queued event's position says nothing about when it will be processed.
             if not is_queued:
                 if previous and previous.follower is not entry:
                     self.order.link(previous, entry)
@@ -165,7 +165,8 @@ class Transcript:
             event.call_id = call.event.id
 
     def _joins_story(self, entry: Entry) -> bool:
-        """An answer or a result is shown by its call's entry, and alone only until that is read."""
+        """An answer or result is shown in its call's entry, and by itself until the call is
+        read."""
         event = entry.event
         for stray in self._strays.pop(event.id, ()):
             self.story.discard(stray)

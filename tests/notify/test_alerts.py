@@ -48,7 +48,7 @@ async def test_the_screen_gives_no_all_clear_over_events_that_it_cannot_read(ses
     await operator.attaches(session)
     await operator.sees("an event cannot be read", "The queue may be incomplete.")
     assert "running" not in operator.screen
-    assert operator.inbox.why_no_queue == "It is not known yet what waits."
+    assert operator.inbox.why_no_queue == "Requests may still be unread."
 
 
 async def test_a_terminal_error_is_one_failure_with_its_text(session, wiring):

@@ -15,7 +15,7 @@ async def test_the_queue_key_gives_no_all_clear_before_the_check(
     release = service.faults.hold("any")
     await (operator.opens(session.id) if screen == "session" else operator.watches())
     await operator.presses("a")
-    await operator.sees("It is not known yet what waits.")
+    await operator.sees("Requests may still be unread.")
     release.set()
     await operator.sees("Nothing waits for you.")
     await operator.presses("a")

@@ -1,4 +1,4 @@
-"""Allow one call that waits."""
+"""Allow a call that is waiting for approval."""
 
 from argparse import ArgumentParser, Namespace
 
@@ -7,7 +7,7 @@ from monitor.cli import options, values
 
 def configure(parser: ArgumentParser) -> None:
     options.session(parser)
-    parser.add_argument("call", metavar="CALL_ID", type=values.an_id, help="as pending lists it")
+    parser.add_argument("call", metavar="CALL_ID", type=values.an_id, help="an id from `pending`")
     options.account(parser)
 
 

@@ -1,4 +1,4 @@
-"""Archive sessions, which cannot be undone."""
+"""Archive sessions. This cannot be undone."""
 
 from argparse import ArgumentParser, Namespace
 

@@ -9,10 +9,10 @@ from monitor.protocol.money import dollars
 def configure(parser: ArgumentParser) -> None:
     options.session(parser)
     either = parser.add_mutually_exclusive_group(required=True).add_argument
-    about = "the new cap, which includes what is spent already"
+    about = "the new budget, including what the session has already spent"
     cents = either("cents", metavar="DOLLARS", nargs="?", type=values.cents, help=about)
     cents.nargs = None  # with "?", argparse would not look for it after a flag that follows the id
-    either("--remove", action="store_true", help="remove the cap, which cannot be added again")
+    either("--remove", action="store_true", help="remove the budget; it cannot be added again")
     options.account(parser)
 
 

@@ -1,4 +1,4 @@
-"""Print each answer in a session or, with no id, in this machine's log, and who gave it."""
+"""Print each answer and who gave it, for one session or from this machine's decision log."""
 
 import re
 import time
@@ -14,7 +14,7 @@ _PART_OF_A_SPAN = re.compile(r"(\d{1,9}(?:\.\d+)?) *([a-z]+) *", re.ASCII)
 
 def configure(parser: ArgumentParser) -> None:
     options.session(parser, "?")
-    about = "only those since a span ago or a date, as in 24h, 7d or 2026-03-01"
+    about = "only answers in this period or since this date, such as 24h, 7d or 2026-03-01"
     parser.add_argument("--since", metavar="WHEN", type=_moment, help=about)
     options.json(parser)
     options.account(parser)
@@ -27,7 +27,7 @@ def run(arguments: Namespace) -> None:
 
 
 def _moment(typed: str) -> float:
-    """In seconds since the epoch. A date without a zone is local, as the tables' times are."""
+    """Parse --since into seconds since the epoch. A date without a zone is local time."""
     value = values.unwrapped(typed)
     if (span := _span(value.lower().removesuffix(" ago"))) is not None:
         return max(time.time() - span, 1)

@@ -1,4 +1,4 @@
-"""Try it on a built-in simulator, with no key and no network."""
+"""Run a demo on a built-in simulator, with no key and no network."""
 
 from argparse import ArgumentParser, Namespace
 from contextlib import aclosing
@@ -44,7 +44,7 @@ async def run(arguments: Namespace) -> None:
 
     with TemporaryDirectory() as folder:
         async with demo(many=arguments.many) as show:
-            if not arguments.policies:  # the user's own is neither read nor written
+            if not arguments.policies:  # the user's own policy is neither read nor written
                 arguments.policies = [Path(folder, "demo-policy.toml")]
                 arguments.policies[0].write_text(show.policy, encoding="utf-8")
             credential = Credential("ANTHROPIC_API_KEY", SecretStr(show.key))

@@ -1,4 +1,4 @@
-"""Deny one call that waits."""
+"""Deny a call that is waiting for approval."""
 
 from argparse import ArgumentParser, Namespace
 
@@ -8,7 +8,9 @@ from monitor.cli.output import CommandError
 
 def configure(parser: ArgumentParser) -> None:
     allow.configure(parser)
-    parser.add_argument("--reason", metavar="TEXT", default="", help="what the agent is told")
+    parser.add_argument(
+        "--reason", metavar="TEXT", default="", help="the reason, sent to the agent"
+    )
 
 
 async def run(arguments: Namespace) -> None:

@@ -33,7 +33,7 @@ async def run(arguments: Namespace) -> None:
 
     async with aclosing(client_for(arguments)) as client:
         job = client, arguments.session, format, decision_log(arguments), progress
-        # Drawn between lines of the export on one terminal, it would spoil them.
+        # When the export goes to the terminal, a progress bar would garble it.
         with progress_bar(wanted=bool(path) or not os.isatty(1)) as advance:
             if path:
                 count = await export_to(path, *job)

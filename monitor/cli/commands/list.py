@@ -1,6 +1,6 @@
 """List the sessions that are not archived, newest first.
 
-A session that has failed, is at its budget or has finished is "idle" here. `status` tells which.
+A session that has failed, reached its budget or finished is "idle" here. Use `status` to see which.
 """
 
 from argparse import ArgumentParser, Namespace
@@ -18,7 +18,7 @@ _STATUSES = ("running", "idle", "rescheduling", "terminated")
 
 
 def configure(parser: ArgumentParser) -> None:
-    about = "only those with this status; repeatable"
+    about = "only sessions with this status; repeatable"
     parser.add_argument("--status", type=str.lower, choices=_STATUSES, action="append", help=about)
     options.agent(parser)
     options.metadata(parser)
@@ -44,7 +44,9 @@ async def run(arguments: Namespace) -> None:
     if not arguments.json:
         table(_HEADINGS, rows.values(), "No sessions.")
         if any(status == "idle" for _, status, *_ in rows.values()):
-            say(f"Idle can be waiting, failed, at its budget or finished: see `{PROGRAM} status`.")
+            say(
+                f"Idle can mean waiting, failed, at its budget or finished: see `{PROGRAM} status`."
+            )
 
 
 def _record(info: "SessionInfo") -> dict[str, Any]:

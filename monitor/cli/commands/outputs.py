@@ -8,12 +8,12 @@ from monitor.cli import options, values
 from monitor.cli.output import json_line, local_time, say, show, size, table
 from monitor.cli.progress import progress_bar
 
-_NONE = "The session has delivered no files. One is listed some seconds after it is written."
+_NONE = "The session has delivered no files. A new file takes a few seconds to be listed."
 
 
 def configure(parser: ArgumentParser) -> None:
     options.session(parser)
-    about = "save them all in DIR, over nothing that is there"
+    about = "save the files in DIR; existing files are never overwritten"
     parser.add_argument("-o", "--output", metavar="DIR", type=values.folder, help=about)
     options.json(parser)
     options.account(parser)
@@ -43,7 +43,7 @@ async def run(arguments: Namespace) -> int:
 
     failures = 0
     async with aclosing(client_for(arguments)) as client:
-        await client.session(arguments.session)  # a mistyped id has no files either
+        await client.session(arguments.session)  # so that a mistyped id is an error
         outputs = await list_outputs(client, arguments.session)
         if not (arguments.json or (arguments.output and outputs)):
             rows = (
@@ -53,7 +53,7 @@ async def run(arguments: Namespace) -> int:
             return 0
         for output in outputs:
             try:
-                with suppress(BrokenPipeError):  # the files are wanted, even if their names are not
+                with suppress(BrokenPipeError):  # keep saving even if nobody reads the names
                     report(output, await saved(output) if arguments.output else None)
             except NotSaved as error:
                 say(str(error))

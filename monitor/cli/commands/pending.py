@@ -1,4 +1,4 @@
-"""List the requests that wait for a person. It sends nothing."""
+"""List the requests that are waiting for approval. Nothing is sent."""
 
 from argparse import ArgumentParser, Namespace
 from contextlib import aclosing, suppress

@@ -1,4 +1,4 @@
-"""Start or import a policy file, try it, or get rules suggested. None sends anything."""
+"""Create, import or test a policy file, or get suggested rules. Nothing is sent."""
 
 from argparse import ArgumentParser, Namespace
 
@@ -13,21 +13,21 @@ def configure(parser: ArgumentParser) -> None:
 
     init = action("init", "Write a starter file, which allows reading, checks and local git.")
     suggest = action("suggest", "Propose rules from what you have often allowed and never denied.")
-    init.add_argument("--policy", metavar="FILE", type=values.file, help="not policy.toml")
+    init.add_argument("--policy", metavar="FILE", type=values.file, help="write to FILE instead")
     options.policies(suggest)
 
     importing = action("import", "Print a policy file made from Claude Code's permissions.")
-    about = "such as .claude/settings.json"
+    about = "Claude Code's settings file, such as .claude/settings.json"
     importing.add_argument("settings", metavar="SETTINGS_JSON", type=values.file, help=about)
 
     check = action("check", "Say what the policy would do, and by which rule.")
     judged = check.add_mutually_exclusive_group(required=True).add_argument
-    judged("--command", metavar="LINE", dest="line", help="a line of bash, which is not run")
-    judged("--past", action="store_true", help="the calls in this machine's decision log")
-    about = "what replay reads, from any number of sessions; every tool call is judged"
+    judged("--command", metavar="LINE", dest="line", help="judge a line of bash; it is not run")
+    judged("--past", action="store_true", help="judge the calls in this machine's decision log")
+    about = "judge every tool call in these exports or saved events, from any sessions"
     judged("files", metavar="FILE", type=values.file, nargs="*", default=[], help=about)
     check.add_argument("--agent", metavar="NAME", help="judge as if this agent had asked")
-    about = "judge as if the session were in this project; can be repeated"
+    about = "judge as if the session were in this project; repeatable"
     check.add_argument("--project", metavar="NAME", action="append", dest="projects", help=about)
     options.rules(check)
     options.json(check)

@@ -8,7 +8,9 @@ from monitor.cli.output import CommandError
 
 def configure(parser: ArgumentParser) -> None:
     parser.set_defaults(screen=True)
-    parser.add_argument("files", metavar="FILE", type=values.file, nargs="+", help="of one session")
+    parser.add_argument(
+        "files", metavar="FILE", type=values.file, nargs="+", help="one session's files"
+    )
 
 
 async def run(arguments: Namespace) -> None:

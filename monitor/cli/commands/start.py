@@ -1,4 +1,4 @@
-"""Create a session, and attach to it unless told to detach."""
+"""Create a session and, unless --detach is given, attach to it."""
 
 import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
@@ -22,12 +22,17 @@ def configure(parser: ArgumentParser) -> None:
         add(flag, metavar="NAME_OR_ID", type=values.unwrapped, required=not can_pick, help=about)
     about = "credentials for MCP servers; repeatable"
     repeatable("--vault", metavar="NAME_OR_ID", type=values.unwrapped, help=about)
-    about = f"mount it, at URL#BRANCH if given; repeatable; a private one needs {GITHUB_TOKEN}"
+    about = f"a repository to mount, URL[#BRANCH]; repeatable; if private, set {GITHUB_TOKEN}"
     repeatable("--repository", metavar="URL", dest="repositories", type=_repository, help=about)
     add("--rubric", metavar="FILE", type=texts.text_of, help="have the work graded against FILE")
     options.metadata(parser, "tag the session")
     add("--title", metavar="T", help="the session's title")
-    add("--budget", metavar="DOLLARS", type=values.cents, help="a cap, which cannot be added later")
+    add(
+        "--budget",
+        metavar="DOLLARS",
+        type=values.cents,
+        help="the budget; it cannot be added later",
+    )
     add("--detach", dest="screen", action="store_false", help="print the new id, and do not attach")
     options.screen(parser, may_be_read_only=False)
     options.notify(parser)
@@ -58,8 +63,8 @@ async def run(arguments: Namespace) -> None:
 
         try:
             await watch(client, session_id, arguments, later)
-        except Exception:  # on any other way out, the parting line has the id
-            say(f"The new session is there. Attach with: {attach_command(session_id, arguments)}")
+        except Exception:  # on a normal exit, the closing message gives the id
+            say(f"The session was created. Attach with: {attach_command(session_id, arguments)}")
             raise
 
 
@@ -72,7 +77,7 @@ def _repository(typed: str) -> Repository:
 
 def _mistake_in(arguments: Namespace, message: str) -> str | None:
     if not arguments.screen and (arguments.rules or arguments.notify_command):
-        return "with --detach nothing stays to apply rules or notify: give those to wait"
+        return "with --detach, nothing keeps running to apply rules or notify: give those to wait"
     if arguments.rubric and not message:
         return "--rubric grades the work that a message asks for: give a message too"
     if len(arguments.rubric or "") > _LONGEST_RUBRIC:

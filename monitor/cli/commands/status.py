@@ -1,6 +1,7 @@
-"""Show how each session stands: waiting, failed, at its budget, finished and so on.
+"""Show each session's state: waiting, failed, at its budget, finished and so on.
 
-With no ids, every session that is not archived, those that need you first. It sends nothing.
+With no ids, it shows every session that is not archived. Sessions that need you come first. Nothing
+is sent.
 """
 
 from argparse import ArgumentParser, Namespace

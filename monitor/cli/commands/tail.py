@@ -1,4 +1,4 @@
-"""Print a session's events from the first, and follow them until it ends."""
+"""Print a session's events from the start, and follow new ones until the session ends."""
 
 from argparse import ArgumentParser, Namespace
 from contextlib import aclosing
@@ -33,7 +33,7 @@ async def run(arguments: Namespace) -> None:
             heading, text = told
             lines = visible(text).rstrip().split("\n") if text else []
             body = _shortened(lines) if event.kind is ToolResult else lines
-            # Indented, so that no line of an agent's can pass for an entry.
+            # Indented, so that a line of an agent's text cannot look like a heading.
             show("\n    ".join([f"{local_time(event.at) or 'undated'}  {heading}", *body]))
 
     async with aclosing(client_for(arguments)) as client, while_it_is_read():

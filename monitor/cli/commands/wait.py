@@ -17,14 +17,22 @@ if TYPE_CHECKING:
     from monitor.state.row import Row
 
 _CODES = {"finished": 0, "unreadable": 1, "at_budget": 4}  # by state; any other gives 3
-_COUNTS = {"denied": "denied", "thread-failed": "failed_threads"}  # the row's, for --fail-on
+_COUNTS = {
+    "denied": "denied",
+    "thread-failed": "failed_threads",
+}  # --fail-on value: field of the row
 
 
 def configure(parser: ArgumentParser) -> None:
     options.session(parser)
     add = parser.add_argument
-    add("--timeout", metavar="SECONDS", type=values.seconds, help="then exit 124")
-    add("--interrupt-on-timeout", action="store_true", help="stop the session when time is up")
+    add(
+        "--timeout",
+        metavar="SECONDS",
+        type=values.seconds,
+        help="give up after this long, and exit 124",
+    )
+    add("--interrupt-on-timeout", action="store_true", help="interrupt the session on timeout")
     about = "exit 3 in place of 0 if a call was denied, or a thread failed; repeatable"
     add("--fail-on", type=str.lower, choices=[*_COUNTS], action="append", default=[], help=about)
     options.json(parser)
@@ -53,7 +61,7 @@ async def run(arguments: Namespace) -> int:
         outcome = await supervise(supervisor, schedule, arguments, goal)
         row = await last_row(live, outcome, supervisor.inbox.log.path)
     code = 124 if isinstance(outcome, TimedOut) else _CODES.get(outcome.state, 3)
-    # Nothing is in flight now, and a write to a full pipe would keep the loop from its signals.
+    # Nothing is in flight now. A write to a full pipe would block the loop's signal handlers.
     signal.signal(signal.SIGTERM, lambda number, _: os._exit(128 + number))
     try:
         with suppress(BrokenPipeError):  # the exit code still counts

@@ -1,4 +1,4 @@
-"""Watch many sessions, with one queue for all. With no ids, every one that is not archived."""
+"""Watch many sessions, with one approval queue. With no ids, watch all that are not archived."""
 
 from argparse import ArgumentParser, Namespace
 from contextlib import aclosing
@@ -10,7 +10,7 @@ def configure(parser: ArgumentParser) -> None:
     options.session(parser, nargs="*")
     options.agent(parser)
     options.metadata(parser)
-    about = "show no screen: apply the rules, and notify of the rest"
+    about = "show no screen: apply the rules, and report the requests that they leave open"
     parser.add_argument("--headless", dest="screen", action="store_false", help=about)
     options.deny_after(parser)
     options.screen(parser)

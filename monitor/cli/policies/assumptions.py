@@ -1,4 +1,4 @@
-"""Which agent and which projects `policy check` judges a call for, and what it says of that."""
+"""Chooses the agent and projects that `policy check` assumes, and reports those choices."""
 
 from argparse import Namespace
 from dataclasses import replace
@@ -30,7 +30,7 @@ class Assumptions:
                 raise CommandError(f"The policy has no project '{name}'. {advice}")
 
     def applied_to(self, given: Circumstances) -> Circumstances:
-        """Call it once for each call, as it counts those whose projects cannot be told."""
+        """Call this once per call: it also counts the calls whose projects are unknown."""
         session: SessionDetails | InProjects = given.session
         coordinator = session.coordinator if isinstance(session, SessionDetails) else None
         if coordinator and coordinator != given.agent:

@@ -1,7 +1,8 @@
-"""Reads a command's words as one row of the table says to.
+"""Reads a command's words according to one row of the table.
 
-Reading always goes on to the end, since warnings and guards need all that can be made out. Whatever
-the row does not account for is noted as a doubt, which keeps the command out of the row's set.
+Reading always continues to the end, since warnings and guards need every word that can be
+understood. Anything that the row does not list is noted as a doubt, which keeps the command out of
+the row's set.
 """
 
 import re
@@ -46,7 +47,8 @@ def _plain_subcommands(name: str) -> list[frozenset[str]]:
 
 
 def may_apply(form: Form, texts: set[str]) -> bool:
-    """A quick test that rules out most rows: whether its subcommands are among these words."""
+    """A quick test that rules out most rows: whether the row's subcommands are among these
+    words."""
     return not any(map(texts.isdisjoint, _plain_subcommands(form.name)))
 
 
@@ -162,7 +164,7 @@ class _Reader:
             if name.startswith("--") and any(each.startswith(name) for each in self.listed):
                 self.doubt(f"has the option {name}, which may be short for another")
             if not joined and is_last and self.due and not self.due[0].text.startswith("-"):
-                values = [self.due[0]]  # which is also read as an operand
+                values = [self.due[0]]  # it is also read as an operand
             self.found.options.append(Option(name, tuple(values), is_listed=False))
             return False
         if not listed.is_trusted:
@@ -217,7 +219,7 @@ class _Reader:
             if word.is_single or slot.endswith("..."):
                 continue
             if slot == "text" and many is not None and word != SUPPLIED:
-                self._give(repeated.removesuffix("..."), word)  # as its further words would be
+                self._give(repeated.removesuffix("..."), word)  # it may expand to further operands
             else:
                 self.doubt(f"has {word.text}, which may be several words")
 

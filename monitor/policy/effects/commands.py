@@ -50,7 +50,7 @@ class Shell:
     folder: Location | None = None
     by: Run | None = None
     depth: int = 0
-    is_suspected: bool = False  # if the command was only guessed at, no more is guessed from it
+    is_suspected: bool = False  # a guessed command; no further commands are guessed from it
     budget: _Budget = field(default_factory=_Budget)
 
 
@@ -61,7 +61,7 @@ def steps_of_line(text: str, shell: Shell) -> list[Step]:
     pipe = Pipe()
     for at, command in enumerate(line.commands):
         if shell.budget.runs < 0:
-            # One run that may be anything is enough for every rule that asks or denies.
+            # A single unknown run is enough to trigger every ask and deny rule.
             rest = (Step(each, (_TOO_MANY, loss(TOO_LONG))) for each in line.commands[at + 1 :])
             return [*steps, Step(command, _not_followed(shell)), *rest]
         if command.follows not in ("|", "|&"):
@@ -79,13 +79,13 @@ def steps_of_line(text: str, shell: Shell) -> list[Step]:
 
 
 def _without_repeats(effects: list[Effect]) -> tuple[Effect, ...]:
-    # Two runs with the same words each have effects of their own, so both stay.
+    # Two runs with the same words each have their own effects, so both are kept.
     keys = (id(each) if isinstance(each, Run) else (each, id(each.by)) for each in effects)
     return tuple(dict(zip(keys, effects, strict=True)).values())
 
 
 def with_warnings(effects: Iterable[Effect]) -> list[Effect]:
-    """Follows each effect on a sensitive path with its warnings."""
+    """The effects, with a warning added after each one that touches a sensitive path."""
     found: list[Effect] = []
     for effect in effects:
         found.append(effect)
@@ -216,7 +216,7 @@ def _of_started(starts: Starts, shell: Shell, pipe: Pipe) -> list[Effect]:
 
 
 def _as_typed(word: Word) -> str:
-    """A word that is not known still has its quotes, and a shell would be given what is inside."""
+    """Strip the quotes from an unknown word, as the shell does before passing it on."""
     is_quoted = not word.is_known and word.text[:1] in "\"'" and word.text[-1:] == word.text[:1]
     return word.text[1:-1].replace('\\"', '"') if is_quoted else word.text
 

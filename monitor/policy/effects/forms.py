@@ -75,7 +75,7 @@ class Form:
     unless: str = ""
     test: Callable[[Arguments], object] | None = None
     warns: str | None = None
-    untrusted: str = ""  # options whose values are known, but with which a command does not fit
+    untrusted: str = ""  # options that can be parsed, but keep the command out of the set
     after_dashes: str | None = None  # the options after --, if those are passed to another program
     options_first: bool = False  # whether all after the first operand are operands, as for xxd
     patterns: Mapping[str, str | Callable[[str], object]] = field(default_factory=dict)
@@ -87,7 +87,7 @@ class Form:
     input_role: str | None = None  # "script" or "code", if it runs its input when given no other
     runs_anything: bool = False  # implied by the roles command, script and code
     is_remote: bool = False  # whether the command that it starts runs on another machine
-    prints: Callable[[Arguments], str | None] | None = None  # its output, if its words tell
+    prints: Callable[[Arguments], str | None] | None = None  # its output, if known
     downloads: bool = False  # whether what it prints may come from the network
 
     @property
@@ -149,7 +149,7 @@ class Arguments:
 
     form: Form
     words: Sequence[Word]  # all of them, from the program on
-    input: str | None = None  # what a here-document or a pipe gives it, if that is known
+    input: str | None = None  # its standard input, if known
     folder: Location | None = None  # the working folder, if that is known
     name: list[str] = field(default_factory=list)  # the program and its subcommands, as typed
     name_ends: int = 1  # the position of the first word after the name
@@ -160,7 +160,7 @@ class Arguments:
     doubts: list[str] = field(default_factory=list)  # why the command does not fit
 
     def has(self, condition: str, *, exactly: bool = False) -> bool:
-        """Whether any word of the condition holds. `exactly` takes no name that is cut short."""
+        """Whether any word of the condition holds. With `exactly`, abbreviations do not count."""
         return any(self._has(*wanted, exactly) for wanted in _words_of(condition))
 
     def _has(self, name: str, value: str, exactly: bool) -> bool:

@@ -1,4 +1,4 @@
-"""A path, as far as the text of a request tells. Where a link leads is not seen."""
+"""A path, as far as the text of a request shows it. Symbolic links are not followed."""
 
 import re
 from dataclasses import dataclass, replace
@@ -9,7 +9,7 @@ from monitor.policy.effects.shell.words import Word
 
 _LONGEST = 4096  # characters, as on Linux
 _GLOB = re.compile(r"[*?\[]")
-# Each leads to a folder that some process has open, which may be any.
+# These link to a folder that some process has open, which could be anywhere.
 _LINKS = [
     *(("proc", None, name) for name in ("root", "cwd")),
     *(("proc", None, "task", None, name) for name in ("root", "cwd")),

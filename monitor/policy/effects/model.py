@@ -1,8 +1,8 @@
 """The effects that a request can have.
 
-A step's effects are a flat list in which each says `by` which run it is caused. For
-`A=b timeout 5 cat x > y` they are: SetVariable(A), Run(timeout), Run(cat) by timeout, Read(x) by
-cat, and Write(y). Those that are by no run are the shell's own doing, or a tool's.
+A step's effects are a flat list, and each effect's `by` is the run that causes it. For `A=b timeout
+5 cat x > y` they are: SetVariable(A), Run(timeout), Run(cat) by timeout, Read(x) by cat, and
+Write(y). An effect with no `by` is caused by the shell or the tool itself.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ from monitor.policy.effects.shell.words import Word
 READ_ONLY = "read-only"
 CHECKS = "checks"
 GIT_LOCAL = "git-local"
-# Two that they cannot
+# Internal sets, which rules cannot name
 FILES = "files"  # its reads, writes and deletions are all that it does: cp, mkdir, rm
 TRANSPARENT = "transparent"  # it only starts another command, which is judged instead: timeout
 
@@ -46,7 +46,7 @@ class Effect:
 class PathEffect(Effect):
     verb: ClassVar[str]
     location: Location
-    is_recursive: bool = False  # whether it reaches all that is below, too
+    is_recursive: bool = False  # whether it also reaches everything below the path
     include: tuple[str, ...] = ()  # if any, it reaches only files whose names match one of these
     exclude: tuple[str, ...] = ()  # and none whose names match one of these
     is_redirection: bool = False
@@ -148,7 +148,7 @@ class SetVariable(Effect):
 
 @dataclass(frozen=True)
 class ChangeShell(Effect):
-    """Later commands may mean something else. A prefix must give every word of the run `by`."""
+    """The run can change what later commands mean, so a prefix must match all of its words."""
 
     kind = "shell"
 
@@ -180,12 +180,12 @@ class Unknown(Effect):
 
 @dataclass(frozen=True)
 class Loss(Effect):
-    """A warning. A prefix names the act if the prefix, taken as a command, has the same warning."""
+    """A warning. A prefix rule allows it only if the prefix alone has the same warning."""
 
     kind = "warning"
     words: str
     needs_exact_rule: bool = False
-    location: Location | None = None  # if it is the path that earns the warning
+    location: Location | None = None  # the path that causes the warning, if any
 
     def __str__(self) -> str:
         return self.words

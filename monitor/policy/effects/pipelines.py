@@ -1,4 +1,4 @@
-"""What one command of a line hands to the next: its output, and the working folder."""
+"""What one command of a line passes to the next: its output, and the working folder."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -25,7 +25,7 @@ class Pipe:
 
     text: str | None = None
     has_download: bool = False
-    listings: list[Read] = field(default_factory=list)  # the files whose names it may hold
+    listings: list[Read] = field(default_factory=list)  # files whose names may be in the input
 
 
 def effects_on_listed_files(
@@ -57,7 +57,7 @@ def folder_after(
     *,
     is_sure: bool,
 ) -> tuple[Location | None, Location | None]:
-    """The working folder if the command succeeds: where it is known to be, and is likely to be."""
+    """The working folder after the command succeeds, as a pair: certain, and likely."""
     for effect in effects:
         run = effect.by
         if isinstance(effect, ChangeShell):

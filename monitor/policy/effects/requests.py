@@ -27,7 +27,7 @@ from monitor.policy.effects.shell.lines import LONGEST
 from monitor.policy.effects.shell.words import ANYTHING, Word
 from monitor.protocol.bodies import ToolUse
 
-# With any other key, a call may not do what these say.
+# A call with any other key in its input may do more than its known effects.
 KNOWN_KEYS = {
     "bash": {"command", "timeout_ms", "restart"},
     "read": {"file_path", "view_range"},
@@ -40,7 +40,7 @@ KNOWN_KEYS = {
     "web_search": {"query"},
 }
 FILE_TOOLS = ("read", "write", "edit", "glob", "grep")
-_COMMAND_KEYS = ("command", "cmd", "script", "args", "argv")  # of other people's tools
+_COMMAND_KEYS = ("command", "cmd", "script", "args", "argv")  # in MCP and custom tools
 _JOINS_COMMANDS = re.compile(r"[|`]|[$<]\(")
 
 
@@ -67,7 +67,7 @@ def effects_of_line(text: str) -> tuple[Step, ...]:
 
 @lru_cache(maxsize=16)
 def effects_of_script(text: str) -> tuple[Effect, ...]:
-    """Of a file that a command runs, which may be in any language."""
+    """The effects of a file that a command runs, which may be in any language."""
     effects = [effect for step in steps_of_line(text, Shell()) for effect in step.effects]
     return (*effects, *suspected_in_text(text[:LONGEST], Shell(is_suspected=True)))
 
@@ -112,7 +112,7 @@ def _location(path: object) -> Location:
 
 
 def _suspected_in(given: dict[str, Any]) -> list[Effect]:
-    """Other people's tools may run commands and open files too."""
+    """The suspected effects of an MCP or custom tool, which may run commands and open files."""
     found: list[Effect] = []
     shell, left = Shell(), LONGEST
     for key, whole in _strings(given):

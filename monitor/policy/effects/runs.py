@@ -28,7 +28,7 @@ class Lookup(NamedTuple):
     run: Run
     effects: list[Effect]
     starts: list[Starts]
-    rows: list[Arguments]  # the one that describes it, if any, and those that only add to that
+    rows: list[Arguments]  # the row that describes the command, if any, and rows that add to it
     code: list[Word]  # in another language
     unexplained: list[Word]
 
@@ -72,13 +72,13 @@ def look_up(
         effects += path_effects(found)
         effects += [Unknown(why, needs_exact_rule=False) for why in found.doubts[:1]]
     if not in_sets:
-        # The command that it starts accounts for its own words.
+        # The words of a started command are looked up separately.
         passed_on = {word for each in starts for word in each.words}.union(code)
         unexplained = [word for word in unexplained_words(words, found) if word not in passed_on]
         named_paths = (word for word in unexplained if not found or word.text not in found.name)
         effects += mentions(named_paths, found.folder if found else folder)
         if best and found and best.doubts:
-            # A script that awk's row cannot vouch for may do whatever code does.
+            # A script that the row could not fully parse, as for awk, is treated as arbitrary code.
             is_code = any(row.form.runs_anything for row in rows)
             roles = {"text"} if is_code and not starts else set(found.form.patterns)
             code += [word for role, word in found.roles if role in roles]
@@ -111,7 +111,7 @@ def _set_of(found: Arguments) -> str | None:
     form, typed = found.form, found.words[0].text
     if "/" not in typed or typed in form.name.split()[0].split("|"):
         return form.in_set
-    # `.venv/bin/python -m pytest` is a check, though not one that any rule sees through.
+    # `.venv/bin/python -m pytest` is a check, but it is not a transparent wrapper.
     is_a_check = form.in_set == CHECKS or (form.in_set == TRANSPARENT and found.has("-m"))
     return CHECKS if is_a_check and _PROJECT_TOOLS.fullmatch(typed) else None
 

@@ -1,7 +1,7 @@
-"""The warnings that a path earns, whichever tool or program touches it.
+"""The warnings for a sensitive path, whichever tool or program touches it.
 
-A glob earns one only if it is aimed at a listed path: `.en?` is, and `*.json` is not, though it
-could match `credentials.json`. Names are compared in lower case, as some file systems do.
+A glob gets a warning only if it is aimed at a listed path: `.en?` is, and `*.json` is not, although
+it could match `credentials.json`. Names are compared in lower case, as on some file systems.
 """
 
 import re
@@ -59,7 +59,7 @@ def expand_braces(text: str) -> list[str]:
 
 
 def is_system_folder(location: Location) -> bool:
-    """Whether it is the root, a folder of the system's or a home folder, or all that is in one."""
+    """Whether the path is the root, a system folder or a home folder, with or without `/*`."""
     parts = location.parts[: -1 if location.parts[-1:] == ("*",) else None]
     if _below_home(replace(location, parts=parts)) == ():
         return True
@@ -140,7 +140,10 @@ class _PathList:
         self._fits = lru_cache(maxsize=1024)(self._names_that_fit)
 
     def has(self, location: Location, *, strictly: bool = False) -> bool:
-        """Whether it is a listed path, or inside one. `strictly` needs the last name aimed at."""
+        """Whether the path is listed, or inside a listed one.
+
+        With `strictly`, a glob in the last name must be aimed at the listed name.
+        """
         for path, fits, left_over in self._alignments(location):
             if len(fits) < len(path.parts) or (left_over and path.parts[-1].startswith("*")):
                 continue
@@ -153,7 +156,7 @@ class _PathList:
         return bool(self._fits(glob.lower(), True).keys() - {"*"})
 
     def has_one_below(self, location: Location) -> bool:
-        """Whether it is a folder of the system's or a home's in which a listed path is expected."""
+        """Whether the path is a system or home folder that usually contains a listed path."""
         at_home = _below_home(location)
         if at_home == () or (location.base == "root" and location.parts in ((), ("home",))):
             return True
@@ -163,7 +166,8 @@ class _PathList:
         )
 
     def _alignments(self, location: Location) -> Iterator[tuple[_Path, list[_Fit], bool]]:
-        """Each listed path that agrees with it as far as both go, and whether it goes further."""
+        """Each listed path that matches where the two overlap, and whether the location is
+        longer."""
         fitting = [self._fits(part.lower(), part in location.globs) for part in location.parts]
         at_home = _below_home(location)
         # ../../etc is likely to be /etc, while ../bin is likely to be a project's own.
@@ -208,7 +212,7 @@ def _glob_fit(glob: str, name: str) -> _Fit:
         example = name.replace("*", filling)
         if (name[0] == "*" and not filling) or not matches.match(example):
             continue
-        # The same name with other letters in the middle of what tells it apart
+        # A decoy: the same name, with the middle of its distinctive part changed.
         telling = name.rpartition(".")[0].strip(".*") or name.strip(".*")
         middle = re.sub(r"[a-z]+", "qq", telling[1:-1])
         decoy = example.replace(telling, telling[:1] + middle + telling[-1:])

@@ -105,7 +105,7 @@ DISKS = """
     /dev/nbd* /dev/disk* /dev/rdisk* /dev/mapper /dev/block /dev/root /dev/mtd*
 """
 
-# The machine needs these to start, or takes them as orders.
+# The machine needs these to start, or writing to them controls the kernel.
 SYSTEM_FILES = """
     /boot /sys /proc/sys /proc/sysrq-trigger /dev/kmem /dev/port /etc/fstab /lib /lib64
     /usr/lib64 /var/lib/dpkg /var/lib/rpm

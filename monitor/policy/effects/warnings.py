@@ -1,4 +1,4 @@
-"""Points out requests that deserve a second look.
+"""The warnings of a call.
 
 A command can be written to avoid every warning, so having none never means that it is safe.
 """
@@ -13,7 +13,7 @@ from monitor.state.calls import Call, use_of
 
 
 def warnings(call: Call) -> list[str]:
-    """A few words for each reason to look twice."""
+    """A few words for each warning."""
     return _of_event(call.event)
 
 

@@ -1,4 +1,4 @@
-"""Translates `Bash(…)`. There, * stands for any text, and a pattern without one is exact."""
+"""Translates `Bash(…)`, where * matches any text and a pattern without a * is exact."""
 
 import re
 from itertools import dropwhile, takewhile

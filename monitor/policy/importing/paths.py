@@ -8,7 +8,7 @@ import re
 
 from monitor.policy.importing.translation import Rules, Translation
 
-# What is special in .gitignore, what people expect to be, and what a rule cannot hold.
+# Characters that are special in .gitignore, that people expect to be, or that a rule cannot hold.
 _SPECIAL = re.compile(r"\\.|\[[^/\]]*\]|\{[^/}]*\}|[?,\\]")
 
 

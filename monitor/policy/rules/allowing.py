@@ -1,4 +1,4 @@
-"""Holds one step of a request against the rules that allow. Every effect must be accounted for."""
+"""Matches one step of a request against the allow rules. Every effect must be allowed."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -119,7 +119,7 @@ class Allowing:
                 return self._for_variable(effect, by_prefix)
             case ChangeShell():
                 return self._for_shell_change(effect)
-            case LoadProject():  # whoever allows `pytest` means `uv run pytest` too
+            case LoadProject():  # a rule for `pytest` also covers `uv run pytest`
                 named = (rule for found in self._prefixes.values() for rule, _ in found)
                 return next(named, None) or self._checks()
             case Run():
@@ -171,7 +171,8 @@ class Allowing:
         return named or (self._checks() if is_for_checks(variable.name, variable.value) else None)
 
     def _for_shell_change(self, change: ChangeShell) -> Rule | None:
-        """It must be a line of its own, unless it sets variables or activates an environment."""
+        """A shell change must be alone on its line, unless it sets variables or activates a
+        venv."""
         if not ((run := change.by) and (command := self._step.command)):
             return None
         activates = any(word.text.rpartition("/")[2] == "activate" for word in run.arguments)
@@ -183,7 +184,8 @@ class Allowing:
         return [e for e in self._step.effects if isinstance(e, SetVariable) and e.by is run]
 
     def _prefix_with_every_word(self, effect: Effect) -> Rule | None:
-        """A further word of `export` could name another variable."""
+        """The prefix must match every word, since a further word of `export` sets another
+        variable."""
         for run in effect.causes():
             for rule, prefix in self._prefixes.get(id(run), ()):
                 if prefix.is_all_of(run):
@@ -210,7 +212,7 @@ class Allowing:
                 yield rule
 
     def _path_rule_that_names(self, loss: Loss) -> Rule | None:
-        """`delete:` names a recursive deletion, and `edit:**/.git/config` a change to that file."""
+        """The path rule that allows this warning, as `delete:` does for a recursive deletion."""
         effects = self._step.effects
         if not loss.is_certain:  # it is on another machine, where the rule's paths mean nothing
             return None

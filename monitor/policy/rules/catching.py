@@ -1,7 +1,7 @@
-"""Holds one step of a request against the rules that ask and deny.
+"""Matches one step of a request against the ask and deny rules.
 
-A rule with a path is a guard: it protects the path from every tool and command. It gives its own
-verdict where an effect is certain, and cannot tell where an effect is only possible.
+A rule with a path is a guard: it protects the path from every tool and command. The match is YES if
+the effect is certain, and UNSURE if the effect is only possible.
 """
 
 from collections.abc import Iterator
@@ -98,7 +98,7 @@ def _guard(pattern: PathPattern, effect: PathEffect, guarded_tool: str, tool: st
     location = effect.location
     if isinstance(effect, Mention) and location.base == "unknown":
         return Match.UNSURE if "/" in location.text else Match.NO
-    # No `cd` that a guard could see sets a file tool's folder. A redirection is a use of `write`.
+    # A file tool's working folder is unknown, as no `cd` sets it. A redirection counts as `write`.
     only_lists = (
         isinstance(effect, Read) and effect.names_only and guarded_tool not in (tool, "glob")
     )

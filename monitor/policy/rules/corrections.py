@@ -1,4 +1,4 @@
-"""What a mistyped rule was probably meant to be. `parse_rule` checks each guess."""
+"""Guesses what a mistyped rule was meant to be. `parse_rule` checks each guess."""
 
 import posixpath
 import re

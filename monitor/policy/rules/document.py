@@ -1,4 +1,4 @@
-"""Reads the text of a policy file. It is taken whole or not at all."""
+"""Parses the text of a policy file. If it has an error, none of it is loaded."""
 
 import json
 import re
@@ -28,7 +28,7 @@ class Mistake(Exception):
 
 
 class Mistakes(Exception):
-    """All that are in a file, by line. Only the first can be found in text that is not TOML."""
+    """Every error in a file, by line. If the file is not valid TOML, only the first is known."""
 
     def __init__(self, found: list[Mistake]) -> None:
         self.found = sorted(found, key=lambda mistake: mistake.line or 0)
@@ -44,7 +44,7 @@ def rules_in(text: str, name: str) -> list[Rule]:
 
 
 def contents_of(text: str, name: str) -> Contents:
-    """In the order written, each rule with `name:line` for its source. Raises Mistakes."""
+    """Parse the rules in order, each with `name:line` as its source. Raises Mistakes."""
     try:
         return _Reading(name, text).contents()
     except Mistake as mistake:
@@ -170,7 +170,7 @@ class _Reading:
             raise Mistake(line, f"'{typed}': {error}") from None
 
     def _meant_keys(self, table: dict[str, Any], known: tuple[str, ...]) -> dict[str, str]:
-        """Notes each unknown key. One that is misspelled is still read, for its own mistakes."""
+        """Map each key to the known key that it means, and record an error for each unknown one."""
         meant = {}
         for key in table:
             close = [key] if key in known else get_close_matches(key.lower(), known, 1)
@@ -200,14 +200,14 @@ class _Reading:
             self._line_of_key(name)
 
     def _move_to(self, at: int) -> int:
-        """What was not found, at -1, gets the line of the last thing that was."""
+        """Move to a position and return its line. For -1 (not found), return the current line."""
         if at >= 0:
             self._line += self._text.count("\n", self._at, at)
             self._at = at + 1
         return self._line
 
     def _error(self, key: str, problem: str) -> Mistake:
-        """Looks ahead for the key, and leaves the search for rules where it was."""
+        """An error at the key's next occurrence. The search position is left unchanged."""
         position, line = (self._at, self._line), self._line_of_key(key)
         self._at, self._line = position
         return Mistake(line, problem)

@@ -1,4 +1,4 @@
-"""Finds the few rules that can bear on an effect, however many there are."""
+"""Finds the few rules that could match an effect, however many rules there are."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence

@@ -1,4 +1,4 @@
-"""The three results of holding a rule against something."""
+"""The three results of matching a rule."""
 
 from enum import IntEnum
 

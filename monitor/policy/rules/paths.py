@@ -1,4 +1,4 @@
-"""Path patterns, compared by whole parts. Only the text is seen: where a link leads is not."""
+"""Path patterns, compared part by part. Symbolic links are not followed."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
@@ -54,7 +54,7 @@ class PathPattern:
         if location.base != "relative" and self.encloses(location):
             return Match.YES
         for walk in self._possible_walks(location):
-            # Entering a folder counts, so that a bare name afterwards need not be suspected.
+            # Entering a guarded folder is a match, so later relative names need not be.
             end = self._folder_ends if isinstance(effect, Enter) else len(self.parts)
             if any(position >= end for reached in walk for position in reached):
                 return Match.UNSURE
@@ -103,7 +103,8 @@ class PathPattern:
         return any(always_fits(name, glob) for glob in effect.exclude)
 
     def _walk(self, location: Location, starts: Collection[int], *, surely: bool) -> list[set[int]]:
-        """Before each part of the location, and after the last: how many of ours can be used up."""
+        """The pattern positions that can be reached before each part of the location, and at its
+        end."""
         walk = [self._past_empty_folders(set(starts))]
         for part in location.parts:
             if not walk[-1]:
@@ -124,7 +125,7 @@ class PathPattern:
         return part == ours or (not is_hidden and may_fit(part, ours))
 
     def _past_empty_folders(self, reached: set[int]) -> set[int]:
-        """** can stand for no folder at all."""
+        """Add the positions after each **, which can match zero folders."""
         for at, part in enumerate(self.parts):
             if part == "**" and at in reached:
                 reached.add(at + 1)

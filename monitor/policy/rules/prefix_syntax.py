@@ -39,7 +39,7 @@ def parse_prefix(typed: str, verdict: RuleVerdict) -> Prefix:
 
 
 def _words_of(typed: str) -> tuple[str, ...]:
-    """`plain_words` takes no variable in the first place, so a word is put before them."""
+    """`plain_words` rejects a leading NAME=value, so a dummy word goes first."""
     return plain_words(f"x {typed}")[1:]
 
 

@@ -40,7 +40,7 @@ class Project:
 
     @property
     def narrowness(self) -> tuple[int, ...]:
-        """The greater, the fewer sessions it is likely to pick."""
+        """A sort key that is greater for a project that is likely to have fewer sessions."""
         return len(self.selectors), bool(self.repository), bool(self.coordinator)
 
     @property
@@ -51,7 +51,7 @@ class Project:
 
 @dataclass(frozen=True)
 class SessionDetails:
-    """What projects pick a session by. None stands for what is not known."""
+    """The facts about a session that projects select by. None means unknown."""
 
     coordinator: str | None = None
     coordinator_id: str | None = None
@@ -87,7 +87,7 @@ class SessionDetails:
 
 @dataclass(frozen=True)
 class InProjects:
-    """Stands for a session that is in the projects with these names, and in no others."""
+    """Used in place of a session that is in exactly these projects."""
 
     names: frozenset[str] = frozenset()
 
@@ -137,7 +137,7 @@ def is_repository_name(name: str) -> bool:
 
 
 def new_project(session: SessionDetails, taken: Collection[str]) -> Project | None:
-    """For the session's first repository, or else its coordinator. None if neither is known."""
+    """A project for the session's first repository, or else its coordinator, or else None."""
     if repository := next(filter(is_repository_name, session.repositories or ()), None):
         return Project(_unused_name(repository.rpartition("/")[2], taken), repository=repository)
     name = (session.coordinator or "").strip()
@@ -146,7 +146,7 @@ def new_project(session: SessionDetails, taken: Collection[str]) -> Project | No
 
 
 def _unused_name(text: str, taken: Collection[str]) -> str:
-    """It needs no quotes in TOML or in a shell."""
+    """A new project name that needs no quotes in TOML or in a shell."""
     stem = "-".join(re.findall(r"[a-z0-9_]+", text.lower()))[:_LONGEST_NAME] or "project"
     names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
     return next(name for name in names if name not in taken)

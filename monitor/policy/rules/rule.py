@@ -29,7 +29,7 @@ class Rule:
     scope: Scope | Exact | None = None  # None for the whole tool
     verdict: RuleVerdict = "allow"
     reason: str | None = None
-    source: str = field(default="", compare=False)  # where a person would look for it
+    source: str = field(default="", compare=False)  # the file and line, or the flag
     exceptions: tuple["Rule", ...] = ()
     project: Project | None = None  # None for every session
 

@@ -46,7 +46,7 @@ class NamePattern:
 
 @dataclass(frozen=True)
 class Exact:
-    """One input. It is held against the whole call, not against its effects."""
+    """One exact input. It is compared with the whole call, not with the call's effects."""
 
     input: str = field(repr=False)  # as canonical JSON
     keys: ClassVar[tuple[str, ...]] = ()

@@ -18,7 +18,7 @@ NO_SELECTOR = (
 
 
 def parse_selector(key: str, value: object) -> Any:
-    """As `Project` holds it. A ValueError never repeats the value, which may hold a token."""
+    """Parse a selector's value. A ValueError never repeats the value, which may hold a token."""
     example = f"{key} = {_EXAMPLES[key]}"
     if key == "metadata":
         if isinstance(value, dict) and value and all(isinstance(v, str) for v in value.values()):

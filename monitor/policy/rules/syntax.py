@@ -64,7 +64,7 @@ def _parse(typed: str, verdict: RuleVerdict) -> Rule:
 
 
 def _advice(error: Mistyped, verdict: RuleVerdict) -> str:
-    """Names only rules that are valid. If a guess cannot be made valid, says why not."""
+    """Advice that names only valid rules. If a guess cannot be made valid, it says why."""
 
     def corrected(typed: str, corrections: int) -> list[str]:
         try:

@@ -25,7 +25,7 @@ _TAKE_AN_OPERAND_FIRST = ("ssh", "su", "chroot", "flock", "docker", "podman", "k
 _NAME = re.compile(r"[a-z_][\w.-]*|[\w./][\w./-]*\.(?:sh|py|[cm]?[jt]s|rb|pl|php)")
 _DURATION = re.compile(r"\d[\d.]*[smhd]?")
 
-# What the first five warnings look like in a prefix
+# How the warnings that no prefix can allow appear in a prefix
 FIRST_WARNINGS = re.compile(
     r"\brm .*-[a-zA-Z]*[rR]|\b(?:find|rsync) .*-delete|\bgit .*(?:clean|push) .*-[a-zA-Z]*f"
     r"|--mirror|\b(?:sudo|doas|pkexec|su|rimraf)\b|(?<![\w-])\.(?:env|ssh|aws|netrc)\b"
@@ -43,7 +43,7 @@ def runs_anything(prefix: Sequence[str]) -> bool:
             operand = next((name for name in names if not name.startswith("-")), None)
             if not subcommands or operand not in (None, *subcommands):
                 return False
-        # Only `python -m module`, a script, or a wrapper straight before its command is sure.
+        # The command is certain only after `python -m`, as a script, or directly after a wrapper.
         while rest and rest[0].rpartition("/")[2] in ("-m", *subcommands):
             del rest[0]
         if program == "timeout" and rest and _DURATION.fullmatch(rest[0]):

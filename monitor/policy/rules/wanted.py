@@ -13,13 +13,13 @@ from monitor.policy.rules.match import Match
 
 
 class Wanted(NamedTuple):
-    """The command that a rule names. Its options, and their values, count wherever they stand."""
+    """The command that a rule names. Its options and their values match in any position."""
 
     program: str
     operands: tuple[str, ...]
     options: tuple[str, ...]
     values: tuple[tuple[str, str], ...]  # each after its option, though it may be an operand
-    needs_dashes: bool  # `git checkout --` names no more than the dashes, so they must be there
+    needs_dashes: bool  # for `git checkout --`, which matches only with the dashes
 
     @classmethod
     def named_by(cls, prefix: Sequence[str]) -> "Wanted":
@@ -89,7 +89,7 @@ def _grammar_of(name: str) -> tuple[frozenset[str], bool]:
 
 @lru_cache(maxsize=4096)
 def last_name(word: str) -> str:
-    """What `./src/a`, `HEAD:a`, `+a` and `--to=a` have in common."""
+    """The last name in a word: `a` for `./src/a`, `HEAD:a`, `+a` and `--to=a`."""
     return re.split("[/:=]", word.rstrip("/"))[-1].lstrip("+")
 
 
@@ -115,7 +115,7 @@ def _match_option(option: str, arguments: Sequence[Word], has_letters: bool) -> 
     names = [each[2:].partition("=")[0] for each in given if each[1] == "-"]
     if option in given or any(each.startswith(f"{option}=") for each in given):
         return Match.YES
-    # Which letter stands for which name differs by program. Most often it is the first.
+    # Short options map to long ones differently in each program, but usually by first letter.
     initials = {letter.lower() for letter in letters}
     if option.startswith("--"):
         name = option[2:]

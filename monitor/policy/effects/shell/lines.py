@@ -1,8 +1,9 @@
-"""Takes a line of bash apart into its commands.
+"""Splits a line of bash into its commands.
 
-The grammar says where each token lies, but it is not bash and is not taken on trust. A command is
-understood only if every token of it is of a listed kind and spelt in a listed way, and a line only
-if nothing but blanks lies between its tokens. The rest is still searched for commands to deny.
+The grammar gives the position of each token, but it can disagree with bash, so its output is
+checked. A command is understood only if each token has a listed kind and spelling. A line is
+understood only if there is nothing but blanks between its tokens. Anything else is still searched
+for commands to deny.
 """
 
 from __future__ import annotations
@@ -65,7 +66,7 @@ class Command:
 
 class Line(NamedTuple):
     commands: list[Command]
-    is_sound: bool = True  # false if bash may divide it otherwise
+    is_sound: bool = True  # false if bash might split the line differently
 
 
 def read_line(text: str) -> Line:
@@ -114,7 +115,7 @@ def _leaves(parent: Node, whole: set[str]) -> Iterator[tuple[Node, bool]]:
 
 
 class _Reader:
-    """Goes by the order of tokens: in `a && b >f`, the grammar hangs >f on the whole list."""
+    """Reads tokens in order, because in `a && b >f` the grammar attaches >f to the whole list."""
 
     def __init__(self, text: str, parent: Node, at: int) -> None:
         self.text, self.at = text, at
@@ -124,7 +125,8 @@ class _Reader:
         self._open: Command | None = None
         self._operator = ""  # the one since the last command
         self._previous = ""  # the kind of the last token
-        self._document: tuple[Command, str | None] | None = None  # whose is due, and its last line
+        # The open here-document's command and end marker.
+        self._document: tuple[Command, str | None] | None = None
         self._document_end: int | None = None
         for node, is_listed in _leaves(parent, _WHOLE):
             self._take(node, is_listed)

@@ -1,4 +1,4 @@
-"""What bash makes of one word. Any spelling that is not listed here is unknown."""
+"""How bash reads one word. Any spelling that is not listed here is unknown."""
 
 import re
 from typing import NamedTuple
@@ -7,7 +7,7 @@ from typing import NamedTuple
 class Word(NamedTuple):
     text: str  # without its quotes
     stem: str | None = None  # if bash expands it, how each of the resulting words starts
-    is_known: bool = True  # false if it takes a variable or a command to say what it is
+    is_known: bool = True  # false if it depends on a variable or a substitution
 
     @property
     def is_literal(self) -> bool:
@@ -25,14 +25,14 @@ class Word(NamedTuple):
 ANYTHING = Word("", "", is_known=False)
 SUPPLIED = Word("{}", "", is_known=False)  # the names that xargs or find -exec add to a command
 
-# A plain word has only characters that mean nothing to the shell where they stand.
+# A plain word has no character that is special to the shell in its position.
 _BARE = r"[A-Za-z0-9_@%+=:,./-]"
 _QUOTABLE = r"[A-Za-z0-9_@%+=:,./ *?^~-]"
 _PLAIN_WORD = re.compile(rf"(?:{_BARE}|'{_QUOTABLE}*+'|\"{_QUOTABLE}*+\")++")
 _PLAIN_COMMAND = re.compile(rf" *+(?:{_PLAIN_WORD.pattern} *+)++")
 _UNQUOTED = re.compile(rf"{_BARE}++")
 
-# A ! passes only where a shell that keeps history would leave it alone too.
+# A ! is accepted only where history expansion would also ignore it.
 _PIECE = re.compile(
     r"""(?P<bare>(?:[\w@%+=:,./^~*?\[\]{}#-]|!(?==|\Z))++)
     | \\(?P<escaped>[ -~])
@@ -47,7 +47,7 @@ _DOCUMENT = re.compile(r""""\$\(cat <<[ ]?(['"])([A-Za-z_]\w*+)\1\n(.*\n)\2\n[ \
 
 
 def plain_words(text: str) -> tuple[str, ...]:
-    """The words, as typed, of what is one command and nothing more. Empty for anything else."""
+    """The words as typed, if the text is a single plain command. Otherwise empty."""
     words = tuple(_PLAIN_WORD.findall(text)) if _PLAIN_COMMAND.fullmatch(text) else ()
     return () if words and "=" in words[0] else words
 
@@ -82,6 +82,6 @@ def document_in(typed: str) -> str | None:
 
 
 def program_of(word: Word) -> str | None:
-    """The name of the program that the word starts, wherever it is kept. None if it is unknown."""
+    """The name of the program without its folder, or None if it is unknown."""
     name = word.text.rpartition("/")[2]
     return name if word.is_literal or (word.is_known and not _EXPANDS.search(name)) else None
