@@ -84,7 +84,8 @@ def test_a_prefix_goes_down_to_the_verb(prefix):
 
 
 @pytest.mark.parametrize(
-    "start", ["acme users", "go run ./cmd/tool debug", "python manage.py db", "gcloud compute disks"]
+    "start",
+    ["acme users", "go run ./cmd/tool debug", "python manage.py db", "gcloud compute disks"],
 )
 def test_what_may_be_a_group_of_verbs_is_not_the_default(start):
     assert offered(start) == [f"[exact] < bash:{start}"]

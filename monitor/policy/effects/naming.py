@@ -48,7 +48,9 @@ def tasks_of(run: Run) -> list[Word]:
     words = [word.text for word in run.bare_words]
     if not (words and (row := named_by(words)) and row.then == "tasks"):
         return []
-    listed = [each.partition("=") for form in _program(words).forms for each in form.options.split()]
+    listed = [
+        each.partition("=") for form in _program(words).forms for each in form.options.split()
+    ]
     take_values = {option for option, equals, role in listed if equals and role != "?"}
     return [
         word
