@@ -41,8 +41,8 @@ def connect(
         or one_word(setting(environment, "ANTHROPIC_WORKSPACE_ID"), "ANTHROPIC_WORKSPACE_ID")
     )
     headers, route = custom_headers(environment), find_route(url, environment)
-    warning = " ".join(filter(None, [warning, state and _why_unwritable(state)])) or None
-    settings = Settings(str(url), workspace, read_only, headers, route, warning)
+    warning = " ".join(filter(None, [warning, _why_unwritable(state) if state else None]))
+    settings = Settings(str(url), workspace, read_only, headers, route, warning or None)
     # A login's token is renewed. Machines that share a home folder do not share a steady clock.
     owner = credential.profile if credential.source == "login" else credential.identity
     budget = ReadBudget(path=state and state / "reads" / _digest(os.uname()[1], url.netloc, owner))
