@@ -10,7 +10,7 @@ import unicodedata
 from collections.abc import AsyncIterator
 from functools import lru_cache
 
-MARK = re.compile(r"‹(?:ESC|CR|NUL|BEL|BS|DEL|U\+[0-9A-F]{4,6}|[\d,]+ [a-z ]+|the API key)›")
+MARK = re.compile(r"‹(?:ESC|CR|NUL|BEL|BS|DEL|U\+[0-9A-F]{4,6}|[\d,]+ [a-z ]+|a secret)›")
 BLANK_MARK = re.compile("[⇥␣⏎]+")
 
 _NAMES = {"\x00": "NUL", "\x07": "BEL", "\x08": "BS", "\r": "CR", "\x1b": "ESC", "\x7f": "DEL"}
@@ -36,7 +36,7 @@ _TRAILING_SPACES = re.compile(r"(?<! ) ++$", re.MULTILINE)
 
 _JSON_STRING_OR_NUMBER = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\d.eE+-]*\d')
 _SHORTEST_SECRET = 12  # hiding a shorter one would blank out ordinary words of a command
-_SECRET_MARK = "‹the API key›"
+_SECRET_MARK = "‹a secret›"
 _secrets: list[str] = []  # longest first, since one may contain another
 
 

@@ -91,7 +91,7 @@ class PolicyFile:
             for rule in dict.fromkeys(rules):
                 texts = [str(each) for each in (rule, *rule.exceptions, rule.project)]
                 if any(without_secrets(text) != text for text in texts):
-                    raise Mistake(None, "the rule holds the API key")
+                    raise Mistake(None, "the rule holds a secret, such as the API key")
                 if rule in present.rules:
                     continue
                 if (project := rule.project) and project.name not in projects:

@@ -163,7 +163,7 @@ async def test_a_notification_has_the_error(service, session, notified, who, ret
     thread = session.spawn("reviewer") if who == "child" else session.primary
     thread.fails(f"Bad key {service.key}.", retry)
     failure = await alert("failure")
-    assert (failure["last_message"], failure["error"]) == ("Starting.", "Bad key ‹the API key›.")
+    assert (failure["last_message"], failure["error"]) == ("Starting.", "Bad key ‹a secret›.")
 
 
 @pytest.mark.parametrize("who", ["coordinator", "child"])

@@ -112,7 +112,7 @@ async def test_a_crash_report_holds_no_key(service, session, wiring):
     with Terminal(sys.executable, "-c", crashing, session.id) as terminal:
         status, lines = await terminal.ends()
     assert status == 1
-    assert "RuntimeError: ‹the API key›‹ESC›[2J" in lines
+    assert "RuntimeError: ‹a secret›‹ESC›[2J" in lines
     assert service.key.encode() not in terminal.output
 
 

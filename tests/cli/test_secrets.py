@@ -8,7 +8,7 @@ from monitor import text
 from monitor.records.replay import replay
 from tests.piped import piped, shared_log
 
-MARK = "‹the API key›"
+MARK = "‹a secret›"
 KEY = 'sk-"quoted"/back\\slash-TELLTALE'  # JSON spells it differently
 
 

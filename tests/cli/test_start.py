@@ -131,7 +131,7 @@ async def test_the_token_is_masked_and_withheld(service, wiring, monkeypatch, tm
     monkeypatch.setenv(GITHUB_TOKEN, TOKEN)
     service.faults.refuse(400, on="post", message=f"Cannot clone with {TOKEN}")
     status, _, err = await piped(*DETACH, "--repository", "a/b", "--log-file", tmp_path / "log")
-    assert (status, "Cannot clone with ‹" in err) == (1, True)
+    assert (status, "Cannot clone with ‹a secret›" in err) == (1, True)
     assert await notify(["sh", "-c", 'env > "$0"', str(tmp_path / "env")], {}) is None
     assert TOKEN not in err + (tmp_path / "log").read_text() + (tmp_path / "env").read_text()
 

@@ -249,7 +249,7 @@ async def test_hostile_text_is_harmless_at_any_size(service, session, operator):
         thread.says(f"{HOSTILE} {'日本語' * 300} {service.key}")
     session.delivers(HOSTILE, HOSTILE.encode(errors="replace")[:-1])
     session.evaluates(HOSTILE, HOSTILE)
-    await operator.until(lambda: operator.screen.count("‹the API key›") == 2)
+    await operator.until(lambda: operator.screen.count("‹a secret›") == 2)
     for thread in list(session.primary.family.values()):
         thread.rests()
     await operator.sees("1 file changed · 1 output")

@@ -82,7 +82,7 @@ async def test_other_scripts_read_normally_and_keep_the_columns_straight(session
 async def test_the_key_is_not_shown_even_if_an_agent_prints_it(service, session, operator):
     session.primary.uses("bash", command="env").returns(f"KEY={service.key}")
     await operator.attaches(session)
-    await operator.sees("KEY=‹the API key›")
+    await operator.sees("KEY=‹a secret›")
     await operator.presses("enter", "G", "c")
     assert service.key not in operator.screen + operator.app.clipboard
 
