@@ -1,3 +1,3 @@
 """Supervise Claude Managed Agents sessions from a terminal. There is no public Python API."""
 
-__version__ = "1.1.0"
+__version__ = "1.2.0"
