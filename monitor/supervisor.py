@@ -10,8 +10,8 @@ from monitor.actions.steering import Steering
 from monitor.approvals.inbox import Inbox
 from monitor.approvals.rulebook import Rulebook
 from monitor.protocol.events import in_memory
-from monitor.records.database import Database
 from monitor.records.decisions import DecisionLog
+from monitor.records.marks import marks_database
 from monitor.records.visits import Visits
 from monitor.state.session import Session
 from monitor.sync.fleet.fleet import Fleet
@@ -27,7 +27,7 @@ class Supervisor:
         self.fleet, self.attends_all = fleet, attends_all
         self.inbox = inbox = Inbox(log, rulebook, fleet.changes, is_for_many=attends_all)
         self.visits = Visits(log.path.with_name("visits.json"))
-        self.database = Database(log.path.with_name("state.sqlite"))
+        self.database = marks_database(log.path.with_name("state.sqlite"))
         self.done = DoneMarks(self.database, fleet)
         self.exports = Exports(fleet.client, log, fleet.tasks)
         self.batches = Batches(fleet.tasks)

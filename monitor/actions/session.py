@@ -13,7 +13,7 @@ from functools import partial
 from math import inf
 from typing import Any
 
-from monitor.api.errors import MAY_HAVE_ENDED, Refused, ServiceError
+from monitor.api.errors import MAY_HAVE_ENDED, NOT_WHILE_READ_ONLY, Refused, ServiceError
 from monitor.api.pace import Priority
 from monitor.api.retry import is_safe_to_resend, retry
 from monitor.protocol.bodies import Content, UserMessage
@@ -217,7 +217,7 @@ class SessionActions:
         self, what: str, why_not: Callable[[], str | None] = lambda: None
     ) -> AsyncIterator[None]:
         if self._client.settings.read_only:
-            raise NotDone("Nothing is sent while --read-only is on.")
+            raise NotDone(NOT_WHILE_READ_ONLY)
         if self.session.info is None:
             await self._history.read_session()
         try:

@@ -12,6 +12,7 @@ from monitor.protocol.wire import loads
 from monitor.text import one_line
 
 MAY_HAVE_ENDED = (400, 404, 409, 410)  # what an archived or a deleted session may answer
+NOT_WHILE_READ_ONLY = "Nothing is sent while --read-only is on."
 
 _RETRIED = (408, 409, 429)
 _BEFORE_SENDING = (

@@ -21,7 +21,14 @@ from monitor import __version__
 from monitor.api import bodies
 from monitor.api.clock import ServiceClock
 from monitor.api.credentials import Credential
-from monitor.api.errors import BadReply, Refused, ServiceError, TooLarge, Unreachable
+from monitor.api.errors import (
+    NOT_WHILE_READ_ONLY,
+    BadReply,
+    Refused,
+    ServiceError,
+    TooLarge,
+    Unreachable,
+)
 from monitor.api.pace import Priority, ReadBudget
 from monitor.api.retry import Backoff, is_safe_to_resend, retry
 from monitor.api.route import DEFAULT_URL, Route
@@ -149,7 +156,7 @@ class Transport:
         self, request: httpx.Request, priority: Priority | None
     ) -> AsyncIterator[httpx.Response]:
         if self.settings.read_only and request.method != "GET":
-            raise ServiceError("Nothing is sent while --read-only is on.")
+            raise ServiceError(NOT_WHILE_READ_ONLY)
         try:
             async with aclosing(await self._accepted(request, priority)) as response:
                 yield response

@@ -206,3 +206,9 @@ class Answer:
             environment=self.details.environment,
             metadata=dict(self.details.metadata),
         )
+
+
+def why_too_long(reason: str) -> str | None:
+    if len(reason) > MAX_REASON:
+        return f"A reason has at most {MAX_REASON:,} characters, and this has {len(reason):,}."
+    return None

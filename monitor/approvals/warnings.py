@@ -136,9 +136,7 @@ def _runs_a_file(request: Request) -> bool:
 
 
 def _command(request: Request) -> str:
-    call = request.call
-    command = call.use.tool == "bash" and not call.unshowable and call.use.input.get("command")
-    return command if isinstance(command, str) else ""
+    return "" if request.call.unshowable else request.call.use.command or ""
 
 
 @derived()

@@ -89,6 +89,8 @@ def parse(argv: Sequence[str]) -> Namespace:
     if extra:
         how = "a reason goes after --reason, in quotes" if arguments.command == "deny" else _QUOTE
         parser.error(f"'{' '.join(extra)}' is left over: {how}")
+    if getattr(arguments, "sessions", None) and getattr(arguments, "agents", None):
+        parser.error("give ids or --agent, not both")
     for rule in arguments.rules:
         if arguments.read_only and rule.verdict != "ask":
             parser.error(

@@ -108,6 +108,13 @@ def metadata(parser: ArgumentParser, about: str = "only the sessions with this m
     add("--metadata", metavar="KEY=VALUE", type=values.pair, help=f"{about}; repeatable")
 
 
+def scope(parser: ArgumentParser) -> None:
+    """The arguments that choose several sessions, for `Scope.resolve`."""
+    session(parser, nargs="*")
+    agent(parser)
+    metadata(parser)
+
+
 def deny_after(parser: ArgumentParser) -> None:
     about = "deny a request that nobody has answered in this time"
     parser.add_argument("--deny-after", metavar="SECONDS", type=values.seconds, help=about)

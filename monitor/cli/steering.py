@@ -14,9 +14,7 @@ from monitor.state.session import Session
 from monitor.sync.fleet.fleet import Fleet
 from monitor.sync.session.following import LiveSession
 
-Act = Callable[
-    [SessionActions, LiveSession], Awaitable[str]
-]  # returns a sentence that says what was done
+Act = Callable[[SessionActions, LiveSession], Awaitable[str]]  # returns what was done, in words
 
 
 async def steer(arguments: Namespace, session_ids: Sequence[str], act: Act) -> int:

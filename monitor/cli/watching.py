@@ -65,11 +65,8 @@ def _last_words(supervisor: Supervisor, arguments: Namespace) -> Iterator[str]:
             yield f"Your unsent message to {name}: {draft}"
     if draft := supervisor.batches.draft.strip():
         yield f"Your unsent message to the marked sessions: {draft}"
-    count = sum(
-        map(
-            _waiting, supervisor.fleet.sessions.values() if supervisor.attends_all else visited[-1:]
-        )
-    )
+    watched = supervisor.fleet.sessions.values() if supervisor.attends_all else visited[-1:]
+    count = sum(live.session.approvals.waiting.count for live in watched)
     if arguments.command == "demo":
         left = f" while {_still_wait(count)}" if count else ""
         again = f"{PROGRAM} demo" + " --many" * supervisor.attends_all
@@ -81,7 +78,7 @@ def _last_words(supervisor: Supervisor, arguments: Namespace) -> Iterator[str]:
 
 
 def _parting(live: LiveSession, arguments: Namespace) -> str:
-    session, count = live.session, _waiting(live)
+    session, count = live.session, live.session.approvals.waiting.count
     if session.ended:
         return f"Session {session.id} was {session.ended}."
     left = (
@@ -90,11 +87,6 @@ def _parting(live: LiveSession, arguments: Namespace) -> str:
         else "Detached. The session goes on."
     )
     return f"{left} Attach again with: {attach_command(session.id, arguments)}"
-
-
-def _waiting(live: LiveSession) -> int:
-    waiting = live.session.approvals.waiting
-    return len(waiting.requests) + len(waiting.unread)
 
 
 def _still_wait(count: int) -> str:

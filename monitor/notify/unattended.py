@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from monitor.approvals.answers import Answer, Failed, Recorded
 from monitor.approvals.inbox import Inbox
 from monitor.notify.alerts import Alerts
-from monitor.records.answer_history import summary
 from monitor.state.session import Session
 from monitor.state.standing import SessionState, standing
 from monitor.sync.fleet.fleet import Fleet
@@ -52,7 +51,7 @@ class Unattended:
             if isinstance(answer.state, Failed):
                 verb = f"tried to {answer.verdict}"
             call, asker = request.call, one_line(request.asker, 60)
-            what = one_line(summary(call.use.tool, call.use.input), exact=True)
+            what = one_line(call.description, exact=True)
             self._fleet.tell(
                 f"{_named(request.session)}: {verb} {asker}'s {what} ({one_line(call.id)}) "
                 f"by {one_line(answer.rule or answer.by)}"

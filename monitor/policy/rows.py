@@ -64,8 +64,7 @@ def _note(judgement: Judgement, caught_by: Rule | None, *, has_rules: bool) -> s
 
 def _pieces_of(call: Call) -> list[tuple[str, bool, Command | None]]:
     """Each row's text, whether it starts a command, and the command that it belongs to."""
-    text = None if call.event.excess or call.use.tool != "bash" else call.use.input.get("command")
-    if not isinstance(text, str):
+    if call.event.excess or (text := call.use.command) is None:
         return []
     if len(text) > LONGEST:
         return [(text, True, None)]

@@ -108,6 +108,12 @@ class ToolUse(Body):
         return f"custom:{self.name}" if self.type == "agent.custom_tool_use" else self.name
 
     @property
+    def command(self) -> str | None:
+        """The line of bash, if this is a call to the built-in bash tool."""
+        command = self.input.get("command") if self.tool == "bash" else None
+        return command if isinstance(command, str) else None
+
+    @property
     def why_it_asks(self) -> str | None:
         match self.evaluation:
             case {"type": str(policy), "evaluated_permission": {"reason_code": str(reason)}}:

@@ -11,6 +11,10 @@ def dollars(cents: int) -> str:
     return f"${cents // 100:,}.{cents % 100:02}"
 
 
+def is_near_budget(spent: int | None, budget: int) -> bool:
+    return (spent or 0) * 5 >= budget * 4
+
+
 def parse_cents(typed: str) -> int:
     """Read an amount as people type it. Raises ValueError with what to type instead."""
     amount = _AMOUNT.fullmatch(typed.strip())

@@ -11,9 +11,9 @@ from typing import Any
 from monitor.protocol import bodies
 from monitor.protocol.events import Event, parse_event
 from monitor.protocol.resources import SessionInfo, ThreadInfo
-from monitor.protocol.wire import dumps, timestamp
+from monitor.protocol.wire import timestamp
 from monitor.records.decisions import Decision
-from monitor.state.calls import Call
+from monitor.state.calls import Call, describe_call
 from monitor.state.order import Delivery
 from monitor.state.session import Session
 from monitor.state.threads import Thread
@@ -23,7 +23,6 @@ TYPES = (*bodies.DECIDING_TYPES, "session.thread_created")  # all that it needs 
 HEADINGS = ("Time", "Agent", "Result", "By", "Call", "Reason")
 
 _IF_TAKEN = {True: "", None: " (unconfirmed)", False: " (not taken)"}
-_SUBJECTS = ("command", "file_path", "url", "query", "pattern")
 
 
 class AnswerHistory:
@@ -147,13 +146,6 @@ def cells(decision: Decision, agent: str | None = None) -> list[str]:
         agent or decision.agent or "",
         decision.result,
         by + _IF_TAKEN[decision.taken],
-        summary(decision.tool, decision.input),
+        describe_call(decision.tool, decision.input),
         decision.reason or "",
     ]
-
-
-def summary(tool: str, given: dict[str, Any]) -> str:
-    """A call in a few words: the tool, and what it acts on."""
-    is_built_in = ":" not in tool
-    subjects = (given[key] for key in _SUBJECTS if is_built_in and isinstance(given.get(key), str))
-    return f"{tool} {next(subjects, None) or dumps(given, ensure_ascii=False)}"

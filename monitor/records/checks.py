@@ -28,7 +28,6 @@ ON CONFLICT DO UPDATE SET at = :at, found = :found WHERE at <= :at OR at > :now
 _SAVE_REPORT = "UPDATE checks SET report = ? WHERE account = ? AND session = ?"
 _LOAD = "SELECT session, found, report FROM checks WHERE account = ?"
 _KEPT = 30 * 24 * 3600  # seconds; removes the checks of accounts that are no longer used
-_PATIENCE = 0.5  # seconds, for another monitor's transaction
 _LARGEST = 2**20  # bytes of JSON. A session that needs more is read every time.
 
 
@@ -59,7 +58,7 @@ class CheckStore:
     """The checks of one account. Each method raises DatabaseError."""
 
     def __init__(self, path: Path, account: str) -> None:
-        self._database = Database(path, _SCHEMA, rescued=(), patience=_PATIENCE)
+        self._database = Database(path, _SCHEMA, timeout=0.5)
         self._account = account
 
     def load(self) -> dict[str, StoredCheck]:

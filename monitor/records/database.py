@@ -10,14 +10,7 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS marks (session TEXT PRIMARY KEY, stop TEXT, turn INTEGER NOT NULL);
-CREATE INDEX IF NOT EXISTS marks_by_turn ON marks (turn);
-CREATE TABLE IF NOT EXISTS first_use (id INTEGER PRIMARY KEY CHECK (id = 1), at REAL NOT NULL);
-"""
-_RESCUED = ("first_use", "marks")  # the tables that cannot be read again from the service
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-_PATIENCE = 2.0  # seconds, for another monitor's transaction
 
 
 class DatabaseError(Exception):
@@ -30,12 +23,10 @@ class Replaced(DatabaseError):
 
 @dataclass(frozen=True)
 class Database:
-    """The defaults are those of the file of done marks."""
-
     path: Path
-    schema: str = _SCHEMA
-    rescued: tuple[str, ...] = _RESCUED
-    patience: float = _PATIENCE
+    schema: str
+    rescued: tuple[str, ...] = ()  # the tables whose rows are copied out of a damaged file
+    timeout: float = 2.0  # seconds to wait for another monitor's transaction
 
     @contextmanager
     def transaction(self, *, writes: bool) -> Iterator[sqlite3.Connection]:
@@ -65,7 +56,7 @@ class Database:
         return found.st_ino
 
     def _connect(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(self.path, timeout=self.patience, isolation_level=None)
+        connection = sqlite3.connect(self.path, timeout=self.timeout, isolation_level=None)
         try:
             connection.executescript(self.schema)
         except Exception:

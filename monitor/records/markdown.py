@@ -14,7 +14,7 @@ from typing import Any, TextIO
 from monitor.protocol.events import parse_event
 from monitor.protocol.money import dollars
 from monitor.protocol.wire import Json, seconds
-from monitor.records.answer_history import HEADINGS, AnswerHistory, summary
+from monitor.records.answer_history import HEADINGS, AnswerHistory
 from monitor.records.decisions import Decision
 from monitor.records.narration import Narrator
 from monitor.text import counted, one_line, visible
@@ -77,7 +77,7 @@ class Markdown:
         for call, waits in history.unanswered():
             agent = self._threads.label(session.approvals.thread_of(call))
             standing = "**Still waits**" if waits else "Closed unanswered"
-            what = summary(call.use.tool, call.use.input)
+            what = call.description
             rows.append([_when(call.event.at), _cell(agent), standing, _cell(what)])
         yield from _table("Requests without an answer", ("Time", "Agent", "State", "Call"), rows)
 

@@ -2,10 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from monitor.records.database import Database
 
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS marks (session TEXT PRIMARY KEY, stop TEXT, turn INTEGER NOT NULL);
+CREATE INDEX IF NOT EXISTS marks_by_turn ON marks (turn);
+CREATE TABLE IF NOT EXISTS first_use (id INTEGER PRIMARY KEY CHECK (id = 1), at REAL NOT NULL);
+"""
 # SQLite does not notice damage that changes a value's type.
 _MARKS = "SELECT session, stop, ifnull(CAST(turn AS INT), 0) FROM marks"
 _FIRST_USE = "SELECT CAST(max(at) AS REAL) FROM first_use"
@@ -28,6 +34,10 @@ class Marks:
         turn = self.last_turn + 1
         changed = {session: Mark(stop, turn) for session, stop in change.items()}
         return Marks(self.by_session | changed, self.first_use, turn)
+
+
+def marks_database(path: Path) -> Database:
+    return Database(path, _SCHEMA, rescued=("first_use", "marks"))
 
 
 def exchange(

@@ -25,6 +25,11 @@ class Waiting:
     unreadable: list[Event] = field(default_factory=list)  # each may hide a request
     by_thread: defaultdict[Thread, list[Call]] = field(default_factory=lambda: defaultdict(list))
 
+    @property
+    def count(self) -> int:
+        """The number of requests, including those that are listed but not read yet."""
+        return len(self.requests) + len(self.unread)
+
 
 class Approvals:
     def __init__(self, threads: Threads, session_has_ended: Callable[[], object]) -> None:

@@ -5,7 +5,10 @@ from typing import NamedTuple
 
 from monitor.protocol import bodies
 from monitor.protocol.events import Event, remembered
+from monitor.protocol.wire import Json, dumps
 from monitor.state.threads import Thread
+
+_SUBJECTS = ("command", "file_path", "url", "query", "pattern")
 
 
 class Call(NamedTuple):
@@ -24,6 +27,10 @@ class Call(NamedTuple):
     def use(self) -> bodies.ToolUse:
         """The tool and its input. A malformed call has its whole event for input."""
         return use_of(self.event)
+
+    @property
+    def description(self) -> str:
+        return describe_call(self.use.tool, self.use.input)
 
     @property
     def unshowable(self) -> str | None:
@@ -70,3 +77,10 @@ def why_unshowable(event: Event) -> str | None:
     if event.kind is bodies.Malformed and isinstance(body := event.body, bodies.Malformed):
         return f"malformed ({body.problem})"
     return event.excess or (None if event.has_id else "without an id")
+
+
+def describe_call(tool: str, given: Json) -> str:
+    """A call in a few words: the tool, and what it acts on."""
+    is_built_in = ":" not in tool
+    subjects = (given[key] for key in _SUBJECTS if is_built_in and isinstance(given.get(key), str))
+    return f"{tool} {next(subjects, None) or dumps(given, ensure_ascii=False)}"

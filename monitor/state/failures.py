@@ -6,7 +6,7 @@ from monitor.state.activity import Activity, activity
 from monitor.state.order import Entry
 from monitor.state.session import Session
 from monitor.state.threads import Thread
-from monitor.text import one_line, without_secrets
+from monitor.text import one_line
 
 
 def what_stopped(session: Session, thread: Thread) -> Entry | None:
@@ -36,4 +36,4 @@ def error_text(entry: Entry | None) -> str | None:
             pass
         case _:
             return None
-    return one_line(without_secrets(text), 200) if text else None
+    return one_line(text, 200) if text else None

@@ -9,8 +9,8 @@ import pytest
 
 from monitor.actions.done import stop_of
 from monitor.api.pace import Priority
-from monitor.records.database import Database, DatabaseError, Replaced
-from monitor.records.marks import Marks, exchange
+from monitor.records.database import DatabaseError, Replaced
+from monitor.records.marks import Marks, exchange, marks_database
 from tests.wiring import until
 
 
@@ -83,7 +83,7 @@ async def test_a_running_monitor_restores_its_marks_to_a_ruined_file(launch, wir
 
 
 def test_damage_to_another_table_keeps_the_marks(tmp_path):
-    database = Database(tmp_path / "state.sqlite")
+    database = marks_database(tmp_path / "state.sqlite")
     before = exchange(database, [{"sesn_1": "stop"}], 5.0, Marks())
     size = database.path.stat().st_size
     with closing(sqlite3.connect(database.path)) as connection:
@@ -97,7 +97,7 @@ def test_damage_to_another_table_keeps_the_marks(tmp_path):
 
 
 def test_writers_at_once_lose_nothing(tmp_path):
-    database = Database(tmp_path / "state.sqlite")
+    database = marks_database(tmp_path / "state.sqlite")
     with ThreadPoolExecutor(4) as pool:
         [*pool.map(lambda n: exchange(database, [{f"s{n}": "stop"}], n, Marks()), range(24))]
     marks = exchange(database, [], None, Marks()).by_session
@@ -105,7 +105,7 @@ def test_writers_at_once_lose_nothing(tmp_path):
 
 
 def test_any_damage_gives_marks_or_an_error_that_names_the_file(tmp_path):
-    database = Database(tmp_path / "state.sqlite")
+    database = marks_database(tmp_path / "state.sqlite")
     exchange(database, [{f"sesn_{n}": "stop" for n in range(5)}], 5.0, Marks())
     whole, chance = database.path.read_bytes(), random.Random(1)
     used = [place for place, byte in enumerate(whole) if byte]

@@ -1,7 +1,5 @@
 """Awkward history, and what attaching costs."""
 
-import time
-
 import pytest
 
 from monitor.api.pace import Priority
@@ -109,7 +107,7 @@ async def test_a_check_finds_an_old_request_whichever_filter_the_service_refuses
         session.primary.uses("read", file_path="a.py").returns("text")
     if refused:
         service.faults.refuse(400, path="/events", query=refused, times=float("inf"))
-    live = LiveSession(wiring.client(), session.id, tasks.Tasks(wiring.tell), CHECKING, time.time)
+    live = LiveSession(wiring.client(), session.id, tasks.Tasks(wiring.tell), CHECKING)
     await live.check(Priority.APPROVALS)
     assert [each.id for each in live.session.approvals.waiting.requests] == [call.id]
     assert any(each.status == 400 for each in service.received) is bool(refused)
@@ -161,6 +159,6 @@ async def test_with_async_tools_a_check_sees_a_result_that_only_the_child_has(se
     child = session.spawn("reviewer")
     closed, waiting = (child.asks("bash", command=command) for command in ("ls", "pwd"))
     child.emit({"type": "agent.tool_result", "tool_use_id": closed.id, "is_error": True})
-    live = LiveSession(wiring.client(), session.id, tasks.Tasks(wiring.tell), CHECKING, time.time)
+    live = LiveSession(wiring.client(), session.id, tasks.Tasks(wiring.tell), CHECKING)
     await live.check(Priority.APPROVALS)
     assert [each.id for each in live.session.approvals.waiting.requests] == [waiting.id]

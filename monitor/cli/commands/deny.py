@@ -14,10 +14,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 async def run(arguments: Namespace) -> None:
-    from monitor.approvals.answers import MAX_REASON
+    from monitor.approvals.answers import why_too_long
     from monitor.cli.answering import answer
 
-    if len(reason := arguments.reason.strip()) > MAX_REASON:
-        too_long = f"A reason has at most {MAX_REASON:,} characters, and this has {len(reason):,}."
+    if too_long := why_too_long(reason := arguments.reason.strip()):
         raise CommandError(too_long, code=2)
     await answer(arguments, "deny", reason)

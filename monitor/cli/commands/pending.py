@@ -16,9 +16,7 @@ _HEADINGS = ("session", "call", "since", "agent", "warnings", "request")
 
 
 def configure(parser: ArgumentParser) -> None:
-    options.session(parser, nargs="*")
-    options.agent(parser)
-    options.metadata(parser)
+    options.scope(parser)
     options.json(parser)
     options.account(parser)
 
@@ -39,8 +37,6 @@ async def run(arguments: Namespace) -> int:
             await read_scripts(live, found)
             requests.extend(found)
 
-    if arguments.sessions and arguments.agents:
-        arguments.parser.error("give ids or --agent, not both")
     async with aclosing(client_for(arguments)) as client:
         scope = await Scope.resolve(
             client, arguments.sessions, arguments.agents, arguments.metadata
@@ -78,9 +74,8 @@ def _record(request: "Request") -> dict[str, object]:
 
 def _row(request: "Request") -> list[str]:
     from monitor.approvals.warnings import request_warnings
-    from monitor.records.answer_history import summary
 
     call = request.call
-    when, what = local_time(call.event.at), summary(call.use.tool, call.use.input)
+    when, what = local_time(call.event.at), call.description
     warnings = ", ".join(request_warnings(request))
     return [request.session.id, call.id, when, request.asker, warnings, what]

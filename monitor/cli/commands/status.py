@@ -12,9 +12,7 @@ from monitor.cli.output import json_line, say, table
 
 
 def configure(parser: ArgumentParser) -> None:
-    options.session(parser, nargs="*")
-    options.agent(parser)
-    options.metadata(parser)
+    options.scope(parser)
     options.json(parser)
     options.account(parser)
 
@@ -26,8 +24,6 @@ async def run(arguments: Namespace) -> int:
     from monitor.sync.fleet.scope import Scope
     from monitor.sync.fleet.statuses import read_rows
 
-    if arguments.sessions and arguments.agents:
-        arguments.parser.error("give ids or --agent, not both")
     async with aclosing(client_for(arguments)) as client:
         scope = await Scope.resolve(
             client, arguments.sessions, arguments.agents, arguments.metadata

@@ -17,10 +17,7 @@ if TYPE_CHECKING:
     from monitor.state.row import Row
 
 _CODES = {"finished": 0, "unreadable": 1, "at_budget": 4}  # by state; any other gives 3
-_COUNTS = {
-    "denied": "denied",
-    "thread-failed": "failed_threads",
-}  # --fail-on value: field of the row
+_COUNTS = {"denied": "denied", "thread-failed": "failed_threads"}  # --fail-on value: Row field
 
 
 def configure(parser: ArgumentParser) -> None:

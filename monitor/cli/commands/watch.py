@@ -7,9 +7,7 @@ from monitor.cli import options
 
 
 def configure(parser: ArgumentParser) -> None:
-    options.session(parser, nargs="*")
-    options.agent(parser)
-    options.metadata(parser)
+    options.scope(parser)
     about = "show no screen: apply the rules, and report the requests that they leave open"
     parser.add_argument("--headless", dest="screen", action="store_false", help=about)
     options.deny_after(parser)
@@ -26,8 +24,6 @@ async def run(arguments: Namespace) -> None:
     from monitor.sync.fleet.schedule import PollSchedule
     from monitor.sync.fleet.scope import Scope
 
-    if arguments.sessions and arguments.agents:
-        arguments.parser.error("give ids or --agent, not both")
     if arguments.deny_after is not None and (arguments.screen or arguments.read_only):
         arguments.parser.error("--deny-after is for --headless, without --read-only")
     async with aclosing(client_for(arguments)) as client:

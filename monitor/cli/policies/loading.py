@@ -5,11 +5,6 @@ from argparse import Namespace
 from monitor.approvals.rulebook import Rulebook
 from monitor.cli.output import PROGRAM, say
 from monitor.cli.supervising import rulebook_for
-from monitor.policy.policy import Policy
-
-
-def policy_for(arguments: Namespace) -> Policy:
-    return load_rulebook(arguments).policy(None)
 
 
 def load_rulebook(arguments: Namespace) -> Rulebook:

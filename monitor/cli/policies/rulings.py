@@ -8,7 +8,6 @@ from monitor.policy.effects.warnings import warnings_among
 from monitor.policy.policy import Ruling
 from monitor.policy.rules.rule import VERDICTS, Rule
 from monitor.protocol.wire import Json
-from monitor.records.answer_history import summary
 from monitor.state.calls import Call
 from monitor.text import counted, one_line
 
@@ -41,7 +40,7 @@ def _with_source(rule: Rule) -> str:
 
 
 def subject(call: Call) -> str:
-    return one_line(summary(call.use.tool, call.use.input), 47)
+    return one_line(call.description, 47)
 
 
 def tally(verdicts: Counter[str]) -> str:

@@ -97,7 +97,6 @@ class _Reader:
             if not word.is_literal:
                 self.doubt("has a subcommand that the shell expands")
             self.found.name.append(word.text)
-        self.found.name_ends = len(self.found.words) - len(self.due)
         return True
 
     def read_rest(self) -> None:

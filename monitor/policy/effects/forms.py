@@ -152,7 +152,6 @@ class Arguments:
     input: str | None = None  # its standard input, if known
     folder: Location | None = None  # the working folder, if that is known
     name: list[str] = field(default_factory=list)  # the program and its subcommands, as typed
-    name_ends: int = 1  # the position of the first word after the name
     options: list[Option] = field(default_factory=list)
     operands: list[Word] = field(default_factory=list)
     roles: list[tuple[str, Word]] = field(default_factory=list)  # of operands and options' values

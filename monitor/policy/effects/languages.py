@@ -14,9 +14,6 @@ class Script(NamedTuple):
     is_understood: bool = True  # false if it may run a command, or open files that it does not name
 
 
-NOT_UNDERSTOOD = Script(is_understood=False)
-
-
 def _delimited(group: str) -> str:
     """A regular expression up to its closing delimiter, which the named group has matched."""
     # Implementations disagree on whether a delimiter within brackets ends it, so none may be there.

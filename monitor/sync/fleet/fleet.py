@@ -31,7 +31,7 @@ class Fleet:
 
     def get_or_add(self, session_id: str) -> LiveSession:
         if session_id not in self.sessions:
-            live = LiveSession(self.client, session_id, self.tasks, self.pacing, self.clock)
+            live = LiveSession(self.client, session_id, self.tasks, self.pacing)
             self.sessions[session_id], live.required_metadata = live, self.metadata
             live.session.changes.listeners.append(partial(self._changed, live))
             for listener in self.on_add:

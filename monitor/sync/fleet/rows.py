@@ -21,15 +21,12 @@ _MOST_CHILDREN = 25  # that are read for one row: a workflow run can have a thou
 def row_of(live: LiveSession, now: float) -> Row:
     """From what has been read. For its counts, `live.read_report` must have come first."""
     session, report = live.session, live.report
-    stands, waiting = standing_at(session, now), session.approvals.waiting
+    stands = standing_at(session, now)
     state: SessionState | None = stands.state
     words, error = stands.words, stands.error
     if live.trouble:
-        state, words, error = (
-            SessionState.UNREADABLE,
-            f"cannot be read. {live.trouble}",
-            live.trouble,
-        )
+        state, error = SessionState.UNREADABLE, live.trouble
+        words = f"cannot be read. {error}"
     elif not _is_checked(live):
         state, words = None, "not checked yet" + f" ({session.status})" * bool(session.status)
     elif state is SessionState.WAITING and not live.is_in_scope:
@@ -48,7 +45,7 @@ def row_of(live: LiveSession, now: float) -> Row:
         words=words,
         since=stands.since,
         has_stopped=is_stopped,
-        waiting=len(waiting.requests) + len(waiting.unread),
+        waiting=session.approvals.waiting.count,
         error=error,
         cause=stands.cause,
         stall=stall,

@@ -42,7 +42,7 @@ async def survey(
     order = sorted(due, key=lambda session_id: not memory.has_check(session_id))
 
     async def check(session_id: str, info: SessionInfo | None) -> None:
-        live = LiveSession(client, session_id, Tasks(ignore), USUAL, client.clock)
+        live = LiveSession(client, session_id, Tasks(ignore), USUAL)
         session = live.session
         if info:
             session.update(info)

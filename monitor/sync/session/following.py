@@ -7,7 +7,7 @@ from enum import Enum, auto
 from functools import partial
 
 from monitor.api.client import Client
-from monitor.api.errors import ServiceError
+from monitor.api.errors import NOT_WHILE_READ_ONLY, ServiceError
 from monitor.api.pace import Priority
 from monitor.protocol.bodies import DECIDING_TYPES
 from monitor.records.store import DiskStore
@@ -42,16 +42,9 @@ class Depth(Enum):
 
 
 class LiveSession:
-    def __init__(
-        self,
-        client: Client,
-        session_id: str,
-        tasks: Tasks,
-        pacing: Pacing,
-        clock: Callable[[], float],
-    ) -> None:
+    def __init__(self, client: Client, session_id: str, tasks: Tasks, pacing: Pacing) -> None:
         self.session = Session(session_id)
-        self.history = History(client, self.session, clock)
+        self.history = History(client, self.session)
         self.depth = Depth.POLLED
         self.most_events = MOST_EVENTS  # fewer, among many streams
         self.required_metadata: tuple[tuple[str, str], ...] = ()
@@ -102,7 +95,7 @@ class LiveSession:
     def why_cannot_send(self) -> str | None:
         client = self.history.client
         if client.settings.read_only:
-            return "Nothing is sent while --read-only is on."
+            return NOT_WHILE_READ_ONLY
         if self.session.ended:
             return f"The session was {self.session.ended}."
         if not self.is_in_scope:

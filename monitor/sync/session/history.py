@@ -37,10 +37,8 @@ _SLICE = 250
 
 
 class History:
-    def __init__(
-        self, client: Client, session: Session, clock: Callable[[], float] | None = None
-    ) -> None:
-        self.client, self.session, self.clock = client, session, clock or client.clock
+    def __init__(self, client: Client, session: Session) -> None:
+        self.client, self.session, self.clock = client, session, client.clock
         self.troubles: dict[str, str] = {}  # reading that keeps failing, and why
         self.has_begun = False  # a stream that opens from then on has a gap behind it
         self.has_newest = False
@@ -185,7 +183,7 @@ class History:
     async def read_child(self, thread: Thread, priority: Priority) -> None:
         """A child's history comes oldest first only, so all of it is fetched before any enters."""
         pages: list[list[Event]] = []
-        cursors, began = [self._cursors.get(thread)], self.client.clock.moment()
+        cursors, began = [self._cursors.get(thread)], self.clock.moment()
         delivery = Delivery(backwards=True, fresh=thread.transcript.complete)
         async for page in self.client.thread_history(
             self.session.id, thread.id, priority, cursors[0]

@@ -12,7 +12,6 @@ from math import inf
 from monitor.api.pace import Priority
 from monitor.protocol import bodies
 from monitor.protocol.resources import Agent
-from monitor.records.answer_history import summary
 from monitor.records.store import DiskStore
 from monitor.state.activity import Activity, activity, last_words
 from monitor.state.row import BY_A_CLIENT, Denial, Report
@@ -83,4 +82,4 @@ def _denials(session: Session) -> Iterator[Denial]:
         if call.event.permission == "deny":
             by = "auto" if (use.why_it_asks or "").startswith("auto") else "the service"
         thread = session.threads.name(approvals.thread_of(call))
-        yield Denial(call.id, thread, one_line(summary(use.tool, use.input), 200), by)
+        yield Denial(call.id, thread, one_line(call.description, 200), by)

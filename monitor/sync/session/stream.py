@@ -52,7 +52,7 @@ async def listen(
 class Stream(ABC):
     """The one reconnect loop. A subclass says what is done with each connection."""
 
-    _priority, _previews = Priority.VIEW, True
+    priority, _previews = Priority.VIEW, True
 
     def __init__(self, history: History, thread: Thread, pacing: Pacing) -> None:
         self._history, self._pacing = history, pacing
@@ -81,7 +81,7 @@ class Stream(ABC):
         if self._is_over():
             return True
         client, error = self._history.client, None
-        opening = client.stream(self.session.id, self.thread_id, self._priority, self._previews)
+        opening = client.stream(self.session.id, self.thread_id, self.priority, self._previews)
         try:
             async with opening as frames, asyncio.timeout(None) as self._deadline:
                 self._backoff.connected()
@@ -136,26 +136,22 @@ class SessionStream(Stream):
         """
         super().__init__(history, history.session.primary, pacing)
         self._tasks, self._fill_gap, self._previews = tasks, fill_gap, previews
-        self._priority = Priority.APPROVALS if previews else Priority.UPDATES
+        self.priority = Priority.APPROVALS if previews else Priority.UPDATES
         self.link: Link = Connecting()
-        self._lost_at = history.client.clock.moment()
+        self._lost_at = history.clock.moment()
         self.failed_openings = 0  # in a row
         self.live_until: float | None = None  # when a live connection last closed cleanly
         self._ask_for_turn, self._has_turn = ask_for_turn, asyncio.Event()
 
     async def take_turn(self, priority: Priority) -> None:
         """Let it connect once, and wait until it is live or has failed."""
-        self._priority, before = priority, self.link
+        self.priority, before = priority, self.link
         self._has_turn.set()
         await until(
             self.session.changes,
             lambda: self.link is not before or self._history.troubles or self._is_over(),
             self._history.client.settings.patience,
         )
-
-    @property
-    def priority(self) -> Priority:
-        return self._priority
 
     async def _connect(self) -> bool:
         if not (self._is_over() or self._has_turn.is_set()) and self._ask_for_turn():
@@ -194,7 +190,7 @@ class SessionStream(Stream):
         if isinstance(self.link, Live) and not self.error:
             self.live_until = self._history.clock()
         if not isinstance(self.link, Reconnecting):
-            self._lost_at = self._history.client.clock.moment()
+            self._lost_at = self._history.clock.moment()
         self.link = Reconnecting(self._lost_at(), str(self.error) if self.error else None)
 
     async def _pause(self, seconds: float) -> None:

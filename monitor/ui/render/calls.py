@@ -162,8 +162,6 @@ def warnings_passed(answer: Answer) -> list[str]:
 
 def call_text(session: Session, call: Call) -> str:
     """For the clipboard: the command or the input, and then the output."""
-    use = call.use
-    command = use.input.get("command") if use.tool == "bash" else None
-    if not isinstance(command, str):
-        command = "" if call.event.excess else json.dumps(use.input, ensure_ascii=False)
+    if (command := call.use.command) is None:
+        command = "" if call.event.excess else json.dumps(call.use.input, ensure_ascii=False)
     return "\n\n".join(filter(None, (command, output_of(session, call))))

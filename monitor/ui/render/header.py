@@ -4,7 +4,7 @@ from rich.text import Text
 
 from monitor.approvals.inbox import Inbox
 from monitor.policy.rules.projects import details_of, project_names
-from monitor.protocol.money import dollars
+from monitor.protocol.money import dollars, is_near_budget
 from monitor.state.session import Session
 from monitor.state.standing import has_finished, standing
 from monitor.sync.session.link import Connecting, Ended, Failed, Link, Live, Reconnecting
@@ -101,7 +101,7 @@ def _cost(session: Session) -> Text:
     words = f"{dollars(spent or 0)} of {dollars(budget)}"
     if session.is_at_budget:
         return line((f"▲ {words} cap", "error.bold"))
-    if (spent or 0) * 5 >= budget * 4:
+    if is_near_budget(spent, budget):
         return line((f"▲ {words} {(spent or 0) * 100 // budget}%", "warning.bold"))
     return Text(words)
 

@@ -58,11 +58,8 @@ def _row(draft: Draft, row: int, width: int, *, is_explained: bool) -> list[Text
     lines = hung(lines, line(" ", verdict if is_made else " " * 6))
     if row != draft.row:
         return hung(lines, " ")
-    return [underlaid(fit(each, width, pad=True), "selected") for each in _with_cursor(lines)]
-
-
-def _with_cursor(lines: list[Text]) -> list[Text]:
-    return hung(lines, ("▌", "accent"), ("▌", "accent"))
+    cursor = "▌", "accent"
+    return [underlaid(fit(one, width, pad=True), "selected") for one in hung(lines, cursor, cursor)]
 
 
 def _spelled(rule: Rule, *, is_made: bool, is_offered: bool) -> Text:

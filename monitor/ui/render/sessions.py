@@ -6,7 +6,7 @@ from functools import lru_cache
 from rich.text import Text
 
 from monitor.protocol.bodies import Evaluation
-from monitor.protocol.money import dollars
+from monitor.protocol.money import dollars, is_near_budget
 from monitor.state.activity import Stage, last_words, stage
 from monitor.state.requests import Request
 from monitor.state.row import Report, Row
@@ -156,7 +156,7 @@ def _cost(row: Row, width: int) -> Text:
     spent, budget = row.cost_cents, row.budget_cents
     cost = Text("" if spent is None else dollars(spent))
     if budget is not None:
-        is_near = (spent or 0) * 5 >= budget * 4
+        is_near = is_near_budget(spent, budget)
         cap = f"/{dollars(budget).removesuffix('.00')}"
         cost = line((dollars(spent or 0), "warning.bold" if is_near else ""), (cap, "muted"))
     return fit(cost, max(width, cost.cell_len), pad=True)

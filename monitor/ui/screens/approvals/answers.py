@@ -2,7 +2,7 @@
 
 from rich.text import Text
 
-from monitor.approvals.answers import MAX_REASON
+from monitor.approvals.answers import why_too_long
 from monitor.approvals.inbox import Inbox
 from monitor.state.requests import Request
 from monitor.text import counted
@@ -44,9 +44,7 @@ class Reason(Editor):
     def objection(self, text: str) -> str | None:
         if set(self._requests).isdisjoint(self._inbox.requests):
             return f"Too late: {self._requests[0].how_it_closed}."
-        if len(text) > MAX_REASON:
-            return f"A reason has at most {MAX_REASON:,} characters, and this has {len(text):,}."
-        return None
+        return why_too_long(text)
 
     def save_draft(self, text: str) -> None:
         self._drafts |= dict.fromkeys(self._requests, text)

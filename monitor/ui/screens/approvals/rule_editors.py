@@ -2,7 +2,7 @@
 
 from rich.text import Text
 
-from monitor.approvals.answers import MAX_REASON
+from monitor.approvals.answers import why_too_long
 from monitor.approvals.draft import Draft
 from monitor.policy.consequences import what_else
 from monitor.policy.rules.rule import RuleVerdict
@@ -32,7 +32,7 @@ class RuleText(_DraftEditor):
     HEADING = "Edit the rule"
 
     def __init__(self, draft: Draft, call: Call) -> None:
-        rule, command = draft.as_typed(draft.row), call.use.input.get("command")
+        rule, command = draft.as_typed(draft.row), call.use.command
         # A command is easier to cut down to a prefix than its JSON is.
         is_a_command = isinstance(rule.scope, Exact) and rule.tool == "bash" and command
         text = f"bash:{command}" if is_a_command else str(rule)
@@ -83,8 +83,7 @@ class RuleReason(_DraftEditor):
         self._verdict = self.alternative
 
     def objection(self, text: str) -> str | None:
-        too_long = f"A reason can have at most {MAX_REASON:,} characters."
-        return too_long if len(text) > MAX_REASON else None
+        return why_too_long(text)
 
     def send(self, text: str) -> None:
         self._draft.set_verdict(self._verdict, text)

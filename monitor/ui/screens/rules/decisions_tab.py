@@ -7,8 +7,8 @@ from rich.text import Text
 from monitor.approvals.inbox import Inbox
 from monitor.approvals.logged import LATEST
 from monitor.protocol.wire import seconds
-from monitor.records import answer_history
 from monitor.records.decisions import Decision
+from monitor.state.calls import describe_call
 from monitor.state.changes import Topic
 from monitor.state.requests import Request
 from monitor.state.session import Session
@@ -119,7 +119,7 @@ def _when(request: Request) -> float | None:
 
 
 def _call(decision: Decision) -> str:
-    return one_line(answer_history.summary(decision.tool, decision.input), exact=True)
+    return one_line(describe_call(decision.tool, decision.input), exact=True)
 
 
 def _verdict_by(verdict: str, by: str) -> tuple[str, str]:

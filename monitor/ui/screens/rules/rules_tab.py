@@ -14,9 +14,8 @@ from monitor.policy.rules.rule import Rule, describe
 from monitor.state.session import Session
 from monitor.text import counted, duration, one_line
 from monitor.ui.render.lines import line, spread
+from monitor.ui.render.rule_rows import VERDICT_STYLES
 from monitor.ui.widgets.choices import Heading
-
-_STYLES = {"allow": "success", "ask": "warning", "deny": "error"}
 
 
 class ListedRule(NamedTuple):
@@ -92,7 +91,7 @@ class RulesTab:
             count = "–" if rule.verdict == "ask" else "…", "muted"
         else:
             count = (counted(hits.total, "hit"), "") if hits.total else ("unused", "warning")
-        label = f"{rule.verdict:<6}", _STYLES[rule.verdict]
+        label = f"{rule.verdict:<6}", VERDICT_STYLES[rule.verdict]
         source = one_line(rule.source, 40), "muted"
         right = line(source, (f" {count[0]:>12}", count[1]))
         return spread(line(label, one_line(str(rule), exact=True)), right, width)

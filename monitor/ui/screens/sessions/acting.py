@@ -6,6 +6,7 @@ from functools import partial
 
 from monitor.actions.done import stop_of, why_keep_listed, why_not_done
 from monitor.actions.steering import Steering
+from monitor.api.errors import NOT_WHILE_READ_ONLY
 from monitor.state import steering
 from monitor.state.activity import anyone_is_busy
 from monitor.supervisor import Supervisor
@@ -62,7 +63,7 @@ class Acting(Home):
     def why_not(self, key: Key) -> str | None:
         action = key.action
         if action in _SENDING and self.supervisor.fleet.client.settings.read_only:
-            return "Nothing is sent while --read-only is on."
+            return NOT_WHILE_READ_ONLY
         if action in _ON_MANY and self.listing.marked:
             return None
         if action == "done" and self._undoes:
