@@ -1,7 +1,6 @@
 """Decides what is worth interrupting the operator for, once for each burst."""
 
 import asyncio
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -119,9 +118,8 @@ class Alerts:
         if not (self._inbox.attends(session) and is_read) or live.is_unconfirmed:
             return
         known = self._known.get(session.id)
-        created = session.info and session.info.created_at
-        if not known and self._inbox.is_for_many and created and created > self._began():
-            known = _Known(0, defaultdict(dict))  # all that it has done is news
+        if not known and self._inbox.is_for_many and _changed_at(session) > self._began():
+            known = _Known(self._began(), {})  # it changed between launch and its first check
         facts = self._facts(live, known.since if known else session.newest)
         gathering = _GATHERING if known else 0
         for listener in () if known else self.on_found:
@@ -193,6 +191,10 @@ class Alerts:
     async def _run_command(self, description: Json, live: LiveSession) -> None:
         if trouble := await notify(self._command, await with_details(description, live)):
             self._fleet.tell(f"--notify-command {trouble}.", bad=True)
+
+
+def _changed_at(session: Session) -> float:
+    return max(standing(session).since, (session.info and session.info.created_at) or 0)
 
 
 def _failures(session: Session, since: float) -> dict[object, str]:

@@ -69,6 +69,20 @@ async def test_only_a_session_made_after_launch_is_news(service, session, wiring
     assert [(alert.session.id, alert.kind) for alert in told] == [(new.id, "finished")]
 
 
+async def test_a_stop_between_launch_and_the_first_check_is_news(session, wiring, calendar):
+    session.user_says("Go.")
+    calendar.skipped += 5
+    supervisor = wiring.new_supervisor(many=True, pacing=BRISK)
+    alerts, told = Alerts(supervisor.fleet, supervisor.inbox), []
+    PollSchedule(supervisor.fleet).start()
+    await until(lambda: supervisor.fleet.sessions)
+    calendar.skipped += 5
+    session.primary.rests()
+    await until(lambda: supervisor.fleet.sessions[session.id].session.status == "idle")
+    await until(lambda: told.extend(alerts.due(time.monotonic())) or told)
+    assert [alert.kind for alert in told] == ["finished"]
+
+
 @pytest.mark.parametrize(("ago", "heading"), [(30, None), (310, "Since you left, 5m")])
 async def test_the_time_since_the_last_visit(session, wiring, calendar, ago, heading):
     supervisor = wiring.new_supervisor()
