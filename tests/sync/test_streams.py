@@ -76,7 +76,7 @@ async def test_a_stream_can_be_dropped_while_it_closes(service, session, wiring)
     async def dropped_on_closing(*arguments):
         async with opened(*arguments) as frames:
             yield frames
-            live._stream.drop()
+            live.stream.drop()
             dropped.append(True)
 
     client.stream = dropped_on_closing

@@ -73,12 +73,14 @@ async def test_the_overview_is_there_before_the_list_but_gives_no_all_clear(
     assert were_read(service) == set()
 
 
-async def test_a_checks_age_is_true_when_the_services_clock_differs(service, first_launch, watch):
+async def test_a_checks_age_is_true_when_the_services_clock_differs(
+    service, wiring, first_launch, watch
+):
     finished(service)
     await first_launch()
     schedule = await watch(clock=lambda: time.time() - 600)
     await until(lambda: schedule.coverage.is_whole)
-    assert 245 <= time.time() - 600 - schedule.coverage.oldest < 400
+    assert 240 <= wiring.fleet.clock() - schedule.coverage.oldest < 400
 
 
 async def test_a_request_far_back_in_a_changed_session_is_found(

@@ -197,12 +197,12 @@ class LiveSession:
 
     async def _read_everything(self) -> None:
         """What waits is found first. The rest waits until that has reached the screen."""
-        session, history, began = self.session, self.history, self.history.clock()
+        session, history, began = self.session, self.history, self.history.clock.moment()
         await find_requests(history, Priority.APPROVALS, will_read_all=True)
         if not session.primary.transcript.complete:
             await asyncio.sleep(self.pacing.breather)
             await history.read_back(Priority.BACKGROUND)
-        session.primary.transcript.complete, self.checked_at = True, self.checked_at or began
+        session.primary.transcript.complete, self.checked_at = True, self.checked_at or began()
 
     async def _fill_gap(self, there_is_one: bool) -> None:
         await until(self.session.changes, lambda: self.history.has_newest)
@@ -234,7 +234,7 @@ class LiveSession:
     async def check(self, priority: Priority, *, may_be_gone: bool = False) -> None:
         """Find out what is open now. If that fails, `trouble` says why and the error is raised."""
         self.forget_unconfirmed()
-        session, history, began = self.session, self.history, self.history.clock()
+        session, history, began = self.session, self.history, self.history.clock.moment()
         try:
             if may_be_gone or session.info is None:
                 await history.read_session(priority)
@@ -249,8 +249,8 @@ class LiveSession:
             self._check_failed = str(error)
             raise
         else:
-            self.checked_at, self._check_failed = began, None
-            session.primary.read_until = max(session.primary.read_until, began)
+            self.checked_at, self._check_failed = began(), None
+            session.primary.read_until = max(session.primary.read_until, began())
         finally:
             self._trim()
             session.changes.announce()
