@@ -57,6 +57,10 @@ class Parser(ArgumentParser):
         self.exit(2, f"{PROGRAM}: {whole}. See {self.prog} --help.\n")
 
     @property
+    def flags(self) -> set[str]:
+        return {flag for each in self._actions for flag in each.option_strings}
+
+    @property
     def switches(self) -> set[str]:
         """The flags that take no value."""
         return {flag for each in self._actions if each.nargs == 0 for flag in each.option_strings}
@@ -108,11 +112,13 @@ def _command_first(argv: list[str], program: Parser, named: dict[str, Parser]) -
         if word.startswith("-") or is_a_value:
             continue
         rest = argv[:index] + argv[index + 1 :]
-        if word in named:
+        flag = argv[max(index - 2, 0)]
+        may_end_a_rule = word.isalpha() and flag in ("--allow", "--ask", "--deny")
+        if word in named and (not may_end_a_rule or flag in named[word].flags):
             return [word, *rest]
         if word == "help":
             return _command_first([*rest, "--help"], program, named)
-        if word.isalpha() and argv[max(index - 2, 0)] in ("--allow", "--ask", "--deny"):
+        if may_end_a_rule:
             program.error(f"'{word}' is no session id: quote a rule that has spaces")
         if word.endswith((".json", ".jsonl", ".sse")):
             program.error(f"'{word}' looks like a file: open it with `{PROGRAM} replay`")

@@ -58,6 +58,7 @@ def test_flags_can_come_before_the_command():
         (["https://console.test/agents"], "holds no session id"),
         (["--allow", "bash"], "no rule allows all of bash"),
         (["--allow", "bash:git", "status", "sesn_1"], "quote"),
+        (["--deny", "bash:git", "push"], "quote"),
         (["--allow", "read", "--read-only"], "leave one out"),
         (["--deny", "read", "--read-only"], "--deny sends answers"),
         (["--policy", "p.toml", "--no-policy"], "not allowed with"),
