@@ -212,8 +212,8 @@ def test_default_offers_spare_most_real_calls_and_allow_nothing_else():
         runs = [e for step in steps for e in step.effects if isinstance(e, Run)]
         for run in (r for r in runs if isinstance(rule.scope, Prefix) and rule.scope.is_all_of(r)):
             longer = effects_of_line(f"{shlex.join(w.text for w in run.words)} other")[0].effects[0]
-            is_a_script = re.search(r"\.\w+$", str(rule))
-            assert is_a_script or "other" not in naming_words(longer), str(rule)
+            takes_no_verb = re.search(r"(\.\w+| --help| -h)$", str(rule))
+            assert takes_no_verb or "other" not in naming_words(longer), str(rule)
     others = ["go run ./cmd/entire debug other", "go run ./cmd/entire session other",
               "mise run deploy:prod", "mise run dup ::: deploy", "go run ./other", "go run main.go",
               "psql -c 'select 1'", "mix other", "bd other", "gh pr other", "go mod other",

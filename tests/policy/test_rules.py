@@ -125,7 +125,7 @@ def test_a_comma_can_be_meant(typed):
 
 
 PREFIXES = [
-    *("git", "git status", "git 'status'", 'grep "a b"', "./run.sh", "/usr/bin/make all", "ls -l"),
+    *("git", "git status", "git 'status'", 'grep "a b"', "./run.sh", "/usr/bin/go vet", "ls -l"),
     *("python -m pytest", "uv run pytest", "npm test", "time make", "env make", "env A=/x/b"),
     *("bash ci/run", "sh build.sh", "xargs grep", "docker ps", "find .", "rm", "cd"),
 ]

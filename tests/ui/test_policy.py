@@ -133,7 +133,7 @@ async def test_the_policys_reason_for_asking_does_not_hide_the_services(session,
 
 async def test_a_rule_shows_all_of_each_request_that_it_would_allow_now(session, operator):
     session.spawn("a").asks("bash", command="make test")
-    session.spawn("b").asks("bash", command=f"make test {'-j4 ' * 40}deploy")
+    session.spawn("b").asks("bash", command=f"make test {'-j4 ' * 40}TO=deploy")
     await operator.attaches(session, size=(80, 24))
     await operator.opens_the_queue(2)
     await operator.presses("s", "a", "right")

@@ -104,7 +104,7 @@ async def test_a_rule_typed_to_ask_does_not_become_one_that_allows(makes_a_rule,
 
 
 async def test_rules_that_do_not_fit_are_paged_through_whole(makes_a_rule, operator):
-    await makes_a_rule(" && ".join(f"acme {letter * 70} go" for letter in "abcdefgh"))
+    await makes_a_rule(" && ".join(f"acme {letter * 70} go -x" for letter in "abcdefgh"))
     assert f"{'h' * 70}" in (pages := await operator.reads_on())
     assert pages.count("+ writer=bash:acme") >= 8
 
@@ -134,18 +134,18 @@ async def test_y_counts_one_session_and_p_its_project_or_all(service, operator, 
 
 async def test_the_count_and_the_list_follow_requests_and_agents(makes_a_rule, operator, session):
     await makes_a_rule("make docs")
-    session.spawn("writer").asks("bash", command="make docs late")
-    session.spawn("reader").asks("bash", command="make docs theirs")
+    session.spawn("writer").asks("bash", command="make docs --late")
+    session.spawn("reader").asks("bash", command="make docs --theirs")
     await operator.until(lambda: len(operator.inbox.requests) == 3)
-    await operator.sees("It allows 2 waiting requests", "make docs late")
+    await operator.sees("It allows 2 waiting requests", "make docs --late")
     await operator.presses("a")
-    await operator.sees("It allows 3 waiting requests", "make docs theirs")
+    await operator.sees("It allows 3 waiting requests", "make docs --theirs")
 
 
 async def test_the_count_follows_rules_that_change_meanwhile(makes_a_rule, operator, session):
-    await makes_a_rule("make docs", "make docs && make site", "make docs held")
+    await makes_a_rule("make docs", "make docs && make site", "make docs --held")
     await operator.sees("It allows 2 waiting requests")
-    operator.inbox.rulebook.add(session.id, [parse_rule("bash:make docs held", "ask")])
+    operator.inbox.rulebook.add(session.id, [parse_rule("bash:make docs --held", "ask")])
     await operator.sees("It allows 1 waiting request ")
     operator.inbox.rulebook.add(session.id, [parse_rule("bash:make site")])
     await operator.sees("It allows 2 waiting requests", "make docs && make site")
