@@ -58,20 +58,21 @@ async def frames(response: httpx.Response) -> AsyncGenerator[Any, None]:
             held += len(piece) + _PER_LINE * piece.count(b"\n")
             yield piece
             if held > LIMIT:
-                return  # an error raised through the decoder would keep its buffer alive
+                raise TooLarge("an event", LIMIT)  # at a clean end, the decoder would copy it all
 
-    async with aclosing(pieces(response)) as body:
-        headers = {"content-type": "text/event-stream"}
-        source = EventSource(httpx.Response(200, headers=headers, content=within_limit(body)))
-        async for event in source.aiter_sse():
-            held, text = 0, event.data.strip()
-            if event.event == "error":
-                why = error_message(text) or one_line(text)
-                raise BadReply(f"The service ended the stream: {why}")
-            if text and event.event != "ping":
-                yield _parsed(text)
-    if held > LIMIT:
-        raise TooLarge("an event", LIMIT)
+    with suppress(TooLarge):  # its traceback would keep the decoder's buffer alive
+        async with aclosing(pieces(response)) as body:
+            headers = {"content-type": "text/event-stream"}
+            source = EventSource(httpx.Response(200, headers=headers, content=within_limit(body)))
+            async for event in source.aiter_sse():
+                held, text = 0, event.data.strip()
+                if event.event == "error":
+                    why = error_message(text) or one_line(text)
+                    raise BadReply(f"The service ended the stream: {why}")
+                if text and event.event != "ping":
+                    yield _parsed(text)
+        return
+    raise TooLarge("an event", LIMIT)
 
 
 def _parsed(text: str) -> Any:
