@@ -9,7 +9,6 @@ from monitor.policy.consequences import what_else
 from monitor.policy.effects.forms import NamedBy
 from monitor.policy.effects.model import Run
 from monitor.policy.effects.naming import naming_words
-from monitor.policy.effects.programs import all_rows
 from monitor.policy.effects.requests import effects_of_line
 from monitor.policy.effects.warnings import warnings
 from monitor.policy.offers import needed, offers
@@ -19,6 +18,7 @@ from monitor.policy.rules.syntax import parse_rule
 from tests.conftest import RECORDINGS
 from tests.policy.calls import call, decided, mcp, policy_of, real_calls
 from tests.policy.learning import learn
+from tests.program_index import all_rows
 
 EXACT = "exact"
 

@@ -7,8 +7,9 @@ import pytest
 from monitor.policy.effects.arguments import listed_options
 from monitor.policy.effects.forms import Form, NamedBy
 from monitor.policy.effects.model import ChangeShell, Unknown
-from monitor.policy.effects.programs import all_rows, rows_that_apply
+from monitor.policy.effects.programs import names_in, program_named, rows_that_apply
 from monitor.policy.effects.shell.lines import read_line
+from tests.program_index import INDEX, all_rows, index
 
 FORMS = [row for row in all_rows() if isinstance(row, Form)]
 ROLES = r"(?:read|write|delete|list|mention|target)(?:\*\*)?|text|enter|folder|include|exclude"
@@ -33,6 +34,15 @@ def test_a_row_matches_its_examples_and_not_the_others(form):
     assert form.examples and form.but_not
     assert [line for line in form.examples if not matches(form, line)] == []
     assert [line for line in form.but_not if matches(form, line)] == []
+
+
+def test_the_index_lists_every_program():
+    assert INDEX.read_text() == index(), "run python -m tests.program_index"
+
+
+def test_every_form_is_found_by_each_of_its_names():
+    for form in FORMS:
+        assert all(form in program_named(name).forms for name in names_in(form)), form.name
 
 
 def test_every_role_is_one_that_exists():

@@ -1,11 +1,10 @@
 """The table of programs: a file for each family, with its rows in ROWS. See `forms.py`.
 
-The files are found by themselves, and imported when the first command is judged.
+A family is imported when one of its programs is first looked up. `index.py` tells which that is:
+after adding a program, run `python -m tests.program_index`.
 """
 
-import pkgutil
 import re
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
@@ -15,6 +14,7 @@ from typing import NamedTuple
 from monitor.policy.effects.arguments import ListedOption, listed_options, may_apply, read_arguments
 from monitor.policy.effects.forms import Arguments, Form, GlobalOptions, NamedBy
 from monitor.policy.effects.locations import Location
+from monitor.policy.effects.programs.index import PROGRAMS
 from monitor.policy.effects.shell.words import Word, program_of
 
 Row = Form | GlobalOptions | NamedBy
@@ -41,31 +41,38 @@ class Program(NamedTuple):
         return sum(" " in form.name for form in described) * 2 > len(described)
 
 
-@cache
-def all_rows() -> list[Row]:
-    files = (import_module(f"{__name__}.{each.name}") for each in pkgutil.iter_modules(__path__))
-    return [row for file in files for row in getattr(file, "ROWS", ())]
+def rows_in(family: str) -> Sequence[Row]:
+    return getattr(import_module(f"{__name__}.{family}"), "ROWS", ())
+
+
+def names_in(row: Row) -> set[str]:
+    return {each.rpartition("/")[2] for each in row.name.split()[0].split("|")}
 
 
 @cache
-def _by_name() -> tuple[dict[str, list[Row]], dict[str, list[Row]]]:
-    """The rows by program: first of plain names, then of names with a wildcard."""
-    plain: dict[str, list[Row]] = defaultdict(list)
-    wild: dict[str, list[Row]] = defaultdict(list)
-    for row in all_rows():
-        for name in {each.rpartition("/")[2] for each in row.name.split()[0].split("|")}:
-            (wild if "*" in name else plain)[name].append(row)
-    return dict(plain), dict(wild)
+def _families() -> tuple[dict[str, list[str]], dict[str, list[str]]]:
+    """The families by program: first of plain names, then of names with a wildcard."""
+    plain: dict[str, list[str]] = {}
+    wild: dict[str, list[str]] = {}
+    for family, names in PROGRAMS.items():
+        for name in names.split():
+            (wild if "*" in name else plain).setdefault(name, []).append(family)
+    return plain, wild
+
+
+def _rows_for(name: str, families: Sequence[str]) -> list[Row]:
+    return [row for family in families for row in rows_in(family) if name in names_in(row)]
 
 
 @lru_cache(maxsize=1024)
 def program_named(name: str) -> Program:
     """What the table has on a program. A version may follow its name, as in python3.12."""
-    plain, wild = _by_name()
-    rows = list(plain.get(name) or plain.get(re.sub(r"(?<=[a-z])[\d.]{1,8}$", "", name), []))
-    for pattern, more in wild.items():
+    plain, wild = _families()
+    listed = name if name in plain else re.sub(r"(?<=[a-z])[\d.]{1,8}$", "", name)
+    rows = _rows_for(listed, plain.get(listed, ()))
+    for pattern, families in wild.items():
         if (pattern != "*" or name == "*") and fnmatchcase(name, pattern):
-            rows += more
+            rows += _rows_for(pattern, families)
     shared = [row for row in rows if isinstance(row, GlobalOptions)]
     merged = GlobalOptions(
         name,
