@@ -66,22 +66,27 @@ class Parser(ArgumentParser):
         return {flag for each in self._actions if each.nargs == 0 for flag in each.option_strings}
 
 
-def parsers() -> tuple[Parser, dict[str, Parser]]:
-    """The program's parser, and those of its commands by name."""
+def parsers(first_word: str = "") -> tuple[Parser, dict[str, Parser]]:
+    """The program's parser, and those of its commands by name.
+
+    If a command line's first word tells its command, no other command is loaded.
+    """
+    names = [found.name for found in iter_modules(commands.__path__)]
+    wanted = "attach" if first_word.startswith("sesn_") else first_word
     program = Parser({}, prog=PROGRAM, description=_ABOUT, epilog=_MORE)
-    program.set_defaults(program=program, screen=False, read_only=False, rules=[], log_file=None)
+    program.set_defaults(parsers=parsers, screen=False, read_only=False, rules=[], log_file=None)
     named = program.add_subparsers(dest="command", title="commands", metavar="COMMAND")
-    for found in iter_modules(commands.__path__):
-        command = import_module(f"{commands.__name__}.{found.name}")
+    for name in [wanted] if wanted in names else names:
+        command = import_module(f"{commands.__name__}.{name}")
         about = command.__doc__ or ""
-        parser = named.add_parser(found.name, help=about.partition("\n")[0], description=about)
+        parser = named.add_parser(name, help=about.partition("\n")[0], description=about)
         parser.set_defaults(run=command.run, parser=parser)
         command.configure(parser)
     return program, named.choices
 
 
 def parse(argv: Sequence[str]) -> Namespace:
-    program, named = parsers()
+    program, named = parsers(*argv[:1])
     if any(re.match(r"--(api-)?key(=|$)|sk-ant-", word) for word in argv):
         program.error("others could see a key on the command line: set ANTHROPIC_API_KEY")
     if any(re.match(r"--(github-)?token(=|$)", word) for word in argv):

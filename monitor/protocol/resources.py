@@ -15,7 +15,7 @@ from monitor.protocol.wire import Model, dumps, seconds
 ADVISOR = "anthropic.advisor"
 
 T = TypeVar("T")
-Many = Annotated[list[T], BeforeValidator(lambda items: items or []), Field(default_factory=list)]
+Many = Annotated[list[T], BeforeValidator(lambda items: items or []), Field(default=[])]
 Moment = Annotated[float | None, BeforeValidator(seconds)]
 
 

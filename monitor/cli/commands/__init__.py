@@ -3,5 +3,5 @@
     def configure(parser: ArgumentParser) -> None      # its arguments; see monitor.cli.options
     async def run(arguments: Namespace) -> int | None  # its exit code, where that is not 0
 
-Every file here is imported to read any command line, so each imports what is heavy inside `run`.
+`--help` imports every file here, so each imports what is heavy inside `run`.
 """

@@ -23,6 +23,7 @@ async def run(arguments: Namespace) -> None:
                 for command in action.choices.values():
                     mark_paths(command)
 
-    mark_paths(arguments.program)
+    program, _ = arguments.parsers()
+    mark_paths(program)
     with standard_output() as file:
-        print(shtab.complete(arguments.program, arguments.shell), file=file)
+        print(shtab.complete(program, arguments.shell), file=file)
