@@ -3,6 +3,7 @@
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from monitor.api.client import Client
 from monitor.cli.output import PROGRAM, CommandError, say, show
@@ -10,10 +11,12 @@ from monitor.cli.supervising import supervisor_for
 from monitor.cli.wiring import command_line
 from monitor.records.replay import Replay
 from monitor.supervisor import Supervisor
-from monitor.sync.fleet.schedule import PollSchedule
 from monitor.sync.session.following import LiveSession
 from monitor.text import counted
 from monitor.ui.app import MonitorApp, Options, ReplayApp, Screens
+
+if TYPE_CHECKING:
+    from monitor.sync.fleet.schedule import PollSchedule
 
 
 async def watch(
@@ -30,7 +33,7 @@ async def watch(
 
 
 async def show_fleet(
-    supervisor: Supervisor, arguments: Namespace, schedule: PollSchedule | None = None
+    supervisor: Supervisor, arguments: Namespace, schedule: "PollSchedule | None" = None
 ) -> None:
     options = Options(not arguments.no_popup, arguments.notify_command, arguments.command == "demo")
     try:

@@ -4,8 +4,9 @@ import asyncio
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from rich.text import Text
 from textual import events
@@ -22,7 +23,6 @@ from monitor.state.order import Entry
 from monitor.state.session import Session
 from monitor.state.threads import Thread
 from monitor.supervisor import Supervisor
-from monitor.sync.fleet.schedule import PollSchedule
 from monitor.sync.session.link import Failed
 from monitor.sync.tasks import Tasks
 from monitor.ui import terminal
@@ -33,11 +33,13 @@ from monitor.ui.screens.approvals.queue import Queue, QueueNotes
 from monitor.ui.screens.home import Home
 from monitor.ui.screens.session.front import Opened
 from monitor.ui.screens.session.main import Main
-from monitor.ui.screens.sessions.listing import Listing
-from monitor.ui.screens.sessions.overview import Overview
+from monitor.ui.screens.sessions import listing, overview
 from monitor.ui.screens.view import View
 from monitor.ui.shell import Shell
 from monitor.ui.signals import Signals
+
+if TYPE_CHECKING:
+    from monitor.sync.fleet.schedule import PollSchedule
 
 _LOADING_A_FRAME = 0.03  # seconds
 
@@ -155,7 +157,7 @@ class MonitorApp(Screens):
     def __init__(
         self,
         supervisor: Supervisor,
-        schedule: PollSchedule | None = None,
+        schedule: "PollSchedule | None" = None,
         options: Options = Options(),
         steady: Callable[[], float] = time.monotonic,
     ) -> None:
@@ -163,7 +165,7 @@ class MonitorApp(Screens):
         fleet, inbox = supervisor.fleet, supervisor.inbox
         super().__init__(inbox, fleet.clock, steady)
         self.supervisor, self.fleet, self.options = supervisor, fleet, options
-        self._schedule, self._listing = schedule, Listing()
+        self._schedule = schedule
         if schedule:
             inbox.knows_every_session = lambda: schedule.is_listed and not fleet.list_trouble
         self._alerts = Alerts(fleet, inbox, options.notify_command)
@@ -182,6 +184,8 @@ class MonitorApp(Screens):
         if live := self.fleet.current:
             await live.first_facts()
             self._show_open_session()
+            if self.options.popup and self.home.own_requests:
+                self._pop_up()  # now, so that the first frame has the request in it
         else:
             self.show_sessions()
         self.run_worker(self.painter.run(self._before_a_frame))
@@ -189,10 +193,16 @@ class MonitorApp(Screens):
     def on_unmount(self) -> None:
         self.write_to_terminal(terminal.RESTORE_TITLE)
 
+    @cached_property
+    def _listing(self) -> "listing.Listing":
+        return listing.Listing()
+
     def show_sessions(self) -> None:
         self.supervisor.close()
         self._has_listed, is_demo = True, self.options.is_demo
-        self.start_over(Overview(self.supervisor, self._schedule, self._listing, is_demo=is_demo))
+        self.start_over(
+            overview.Overview(self.supervisor, self._schedule, self._listing, is_demo=is_demo)
+        )
 
     def show_session(
         self, session: Session, thread: Thread | None = None, entry: Entry | None = None
@@ -227,8 +237,11 @@ class MonitorApp(Screens):
                 self.supervisor.done.note_opened(live)
             self._signals.send(self._alerts.due(self.steady()), self.steady())
             if self._should_pop_up():
-                self.guard.surprise(self.steady())
-                self.show_queue()
+                self._pop_up()
+
+    def _pop_up(self) -> None:
+        self.guard.surprise(self.steady())
+        self.show_queue()
 
     def _should_pop_up(self) -> bool:
         return (

@@ -39,7 +39,10 @@ class Shell(Themed):
 
     def open(self, screen: Screen[None]) -> None:
         self.say("")  # it was about the screen before
-        self._opening = self.push_screen(screen)
+        self.hold_keys_until(self.push_screen(screen))
+
+    def hold_keys_until(self, mounted: Awaitable[None]) -> None:
+        self._opening = mounted
 
     async def opened(self) -> None:
         """Until the screen on top can take keys."""

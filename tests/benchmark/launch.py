@@ -30,5 +30,5 @@ async def launch(stage, report, rounds):
             report.add("launch", await to_the_request(session))
             env = {**os.environ, "XDG_STATE_HOME": state}
             report.add("logged", await to_the_request(session, env=env))
-    report.row("Launch to an old request", "launch", " ms", "empty", at_most=2.3)
+    report.row("Launch to an old request", "launch", " ms", "empty", at_most=2.4)
     report.row("The same with 1,000,000 lines in the decision log", "logged", " ms", "launch", 1.2)

@@ -1,10 +1,16 @@
 """Nothing is answered that the operator did not see and mean."""
 
+from dataclasses import replace
+
 import pytest
 from textual import events
 
+from monitor.ui.app import Options
 from monitor.ui.input.guard import KeyGuard
+from monitor.ui.painter import Painter
+from monitor.ui.screens.approvals import review
 from tests.internals import within
+from tests.wiring import BRISK
 
 STRAY = ["y\n", "yes\n", "n\n", "git status\n", "make test\n", "rm x\n", "*yy", "sjy", "i\n", "I\n"]
 STRAY += ["x\n", "b9\n", "r\n", "m\n", "ay\n", "yy", " y\n", "today", "Lx", "Stop\n"]
@@ -139,3 +145,41 @@ async def test_hasty_typing_is_sent_only_on_a_second_enter(session, operator):
     assert session.messages == []
     await operator.presses("enter")
     await operator.until(lambda: session.messages == ["ake test"])
+
+
+async def test_a_key_typed_while_a_screen_loads_is_ignored(session, operator, monkeypatch):
+    def slow_to_load(*arguments):
+        operator.skips(2)
+        key = events.Key("y", "y")
+        key.time -= 1  # with a long pause on both sides
+        operator.app.post_message(key)
+        return loaded(*arguments)
+
+    loaded = review.Review
+    monkeypatch.setattr(review, "Review", slow_to_load)
+    session.primary.asks("bash", command="make")
+    await operator.attaches(session)
+    await operator.opens_the_queue(1)
+    await operator.presses("space", "y")
+    await operator.is_on("Review")
+    assert "Ignored y: this had only just appeared. Press it on its own." in operator.app.said
+    assert not operator.has_answered
+    await operator.presses("y")
+    await operator.until(lambda: session.answers)
+
+
+async def test_a_request_that_waits_at_launch_is_in_the_first_frame_and_takes_no_early_key(
+    session, operator, monkeypatch
+):
+    first_frames = []
+    monkeypatch.setattr(Painter, "run", lambda *_: early_key())
+
+    async def early_key():
+        first_frames.append(operator.view)
+        operator.hits("y")
+
+    session.spawn("reviewer").asks("bash", command="make")
+    await operator.opens(session.id, options=Options(), pacing=replace(BRISK, breather=30))
+    await operator.until(lambda: any("only just appeared" in each for each in operator.app.said))
+    assert first_frames == ["Queue"]
+    assert not operator.has_answered

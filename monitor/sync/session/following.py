@@ -52,6 +52,7 @@ class LiveSession:
         self.checked_at: float | None = None  # when it was last known what is open
         self.is_unconfirmed = False  # all that it has is from an earlier run, and may be old
         self._check_failed: str | None = None
+        self._has_found_requests = False  # since it was opened
         self._kept = 0  # events, at the last trim
         self.tasks, self.pacing = tasks, pacing
         self._depth_tasks = tasks.subgroup()  # stopped when the depth changes
@@ -119,6 +120,7 @@ class LiveSession:
         self._reading_words.clear()
         self.tasks.start(self._wind_up(earlier))
         if depth is Depth.OPEN:
+            self._has_found_requests = False
             self.history.start_over()
             self.session.store = DiskStore()
             self.children = Children(self.history, self._depth_tasks, self.pacing)
@@ -156,11 +158,10 @@ class LiveSession:
 
     async def first_facts(self) -> None:
         """Wait a moment for them, so that a quick service's first screen is drawn only once."""
-        await until(
-            self.session.changes,
-            lambda: self.link != Connecting() and not self.session.approvals.waiting.unread,
-            self.pacing.breather,
-        )
+        changes, moment = self.session.changes, self.pacing.breather
+        await until(changes, lambda: self.link != Connecting(), moment)
+        if self.is_live:
+            await until(changes, lambda: self._has_found_requests, moment)
 
     async def _follow_in_full(self, stream: SessionStream, children: Children) -> None:
         session, history, tasks, pacing = self.session, self.history, self._depth_tasks, self.pacing
@@ -199,6 +200,8 @@ class LiveSession:
         """What waits is found first. The rest waits until that has reached the screen."""
         session, history, began = self.session, self.history, self.history.clock.moment()
         await find_requests(history, Priority.APPROVALS, will_read_all=True)
+        self._has_found_requests = True
+        session.changes.announce()
         if not session.primary.transcript.complete:
             await asyncio.sleep(self.pacing.breather)
             await history.read_back(Priority.BACKGROUND)

@@ -1,15 +1,16 @@
 """A box over the screen, as tall as what it holds. The header stays in sight above it."""
 
-from typing import ClassVar
+from typing import ClassVar, TypeGuard
 
 from rich.text import Text
 from textual.app import ComposeResult
+from textual.widget import Widget
 
 from monitor.ui.render.lines import fit, line
 from monitor.ui.screens.footer import Footer
 from monitor.ui.screens.view import View
+from monitor.ui.widgets import fields
 from monitor.ui.widgets.canvas import Box, Canvas
-from monitor.ui.widgets.fields import Field
 
 _BORDER_AND_PADDING = 4
 _ROOMY = 30  # rows, from which a dialog does not touch the header
@@ -54,7 +55,7 @@ class Dialog(View):
         columns, rows = self.app.size
         width, gap = min(columns, self.WIDEST), 2 * (rows >= _ROOMY and columns > self.WIDEST)
         inner, room = max(width - _BORDER_AND_PADDING, 1), rows - 1 - 2 * gap
-        parts = (part for part in self.box.children if isinstance(part, Canvas | Field))
+        parts = filter(_wants_rows, self.box.children)
         wanted = 2 + sum(part.rows_wanted(inner, rows) for part in parts)
         height = min(max(wanted, self._shape[1]), max(room, 0))
         if (shape := (width, height, gap, (columns - width) // 2)) != self._shape:
@@ -72,6 +73,10 @@ class ConfirmDialog(Dialog):
         if is_text:
             self.do_close()
             self.app.say("Cancelled by another key. Nothing was sent.")
+
+
+def _wants_rows(part: Widget) -> "TypeGuard[Canvas | fields.Field]":
+    return hasattr(part, "rows_wanted")
 
 
 def divider(width: int, words: str | Text = "") -> Text:

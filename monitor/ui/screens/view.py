@@ -9,8 +9,8 @@ from textual.screen import Screen
 from monitor.ui.input.guard import Stroke
 from monitor.ui.input.keys import Key
 from monitor.ui.shell import Shell
+from monitor.ui.widgets import fields
 from monitor.ui.widgets.canvas import Canvas
-from monitor.ui.widgets.fields import Field
 
 
 class View(Screen[None], inherit_bindings=False):
@@ -18,7 +18,7 @@ class View(Screen[None], inherit_bindings=False):
     KEYS: ClassVar[tuple[Key, ...]] = ()
 
     app: Shell
-    field: Field | None = None  # the text field that takes the keys which are not declared
+    field: "fields.Field | None" = None  # the text field that takes the keys which are not declared
     _canvases: Iterable[Canvas] = ()
 
     def keys_now(self) -> Iterable[Key]:
@@ -74,7 +74,7 @@ class View(Screen[None], inherit_bindings=False):
         self.type_in(self.field)
         self.catch_up()
 
-    def type_in(self, field: Field | None) -> None:
+    def type_in(self, field: "fields.Field | None") -> None:
         self.field = field
         self.set_focus(field)
 

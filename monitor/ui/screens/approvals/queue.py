@@ -12,14 +12,11 @@ from monitor.state.requests import Request
 from monitor.text import counted, one_line
 from monitor.ui.input.keys import Guard, Key, reading_on
 from monitor.ui.render.requests import request_row
-from monitor.ui.screens.approvals import keys
-from monitor.ui.screens.approvals.answers import Drafts, Reason, ResultEditor
-from monitor.ui.screens.approvals.review import Review
-from monitor.ui.screens.approvals.rule import RuleMaker, offers_for
+from monitor.ui.screens import help
+from monitor.ui.screens.approvals import answers, keys, review, rule
 from monitor.ui.screens.approvals.shown import ShownRequest, TaskAndWords
 from monitor.ui.screens.dialog import Dialog
-from monitor.ui.screens.help import Help
-from monitor.ui.screens.rules.dialog import RulesAndDecisions
+from monitor.ui.screens.rules import dialog as rules_dialog
 from monitor.ui.widgets.choices import Choices, Heading
 from monitor.ui.widgets.pager import PagingUnderList
 
@@ -35,7 +32,7 @@ class QueueNotes:
     """What the operator did in the queue, which outlasts its being open."""
 
     left_for_later: set[Request] = field(default_factory=set)  # it does not open itself for these
-    drafts: Drafts = field(default_factory=dict)
+    drafts: "answers.Drafts" = field(default_factory=dict)
 
 
 class Queue(PagingUnderList, Dialog):
@@ -184,11 +181,11 @@ class Queue(PagingUnderList, Dialog):
 
     def do_deny_with_reason(self) -> None:
         if not self._review("deny_with_reason"):
-            self.app.open(Reason(self._inbox, self._notes.drafts, [self._request]))
+            self.app.open(answers.Reason(self._inbox, self._notes.drafts, [self._request]))
 
     def _review(self, action: str) -> bool:
         if marked := [request for request in self._inbox.requests if request in self._marks]:
-            self.app.open(Review(self._inbox, self._notes.drafts, marked, action))
+            self.app.open(review.Review(self._inbox, self._notes.drafts, marked, action))
         return bool(self._marks)
 
     def _one_at_a_time(self) -> None:
@@ -206,9 +203,9 @@ class Queue(PagingUnderList, Dialog):
             self.app.say(f"Skipped {counted(skipped, 'request')} with a warning.", "warning")
 
     def do_rule(self) -> None:
-        if offered := offers_for(self._request, self._inbox):
+        if offered := rule.offers_for(self._request, self._inbox):
             self.app.open(
-                RuleMaker(self._inbox, self._request, offered, was_read=self._view.was_read)
+                rule.RuleMaker(self._inbox, self._request, offered, was_read=self._view.was_read)
             )
         else:
             self.app.say(
@@ -219,13 +216,13 @@ class Queue(PagingUnderList, Dialog):
         # Going to a decision from there closes the queue, which must not then open itself.
         self._notes.left_for_later = set(self._inbox.requests)
         session = self._shown.session if self._shown and not self._inbox.is_for_many else None
-        self.app.open(RulesAndDecisions(self._inbox, session))
+        self.app.open(rules_dialog.RulesAndDecisions(self._inbox, session))
 
     def do_words(self) -> None:
         self.app.open(TaskAndWords(self._request))
 
     def do_result(self) -> None:
-        self.app.open(ResultEditor(self._inbox, self._notes.drafts, self._request))
+        self.app.open(answers.ResultEditor(self._inbox, self._notes.drafts, self._request))
 
     def do_thread(self) -> None:
         self.do_close()
@@ -237,4 +234,4 @@ class Queue(PagingUnderList, Dialog):
         super().do_close()
 
     def do_help(self) -> None:
-        self.app.open(Help(self))
+        self.app.open(help.Help(self))

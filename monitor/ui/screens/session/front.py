@@ -17,26 +17,20 @@ from monitor.sync.session.following import LiveSession
 from monitor.ui.input.keys import Key
 from monitor.ui.render.bar import session_bar
 from monitor.ui.render.header import header, inbox_marks, link_mark
-from monitor.ui.screens.help import Help
+from monitor.ui.screens import help
 from monitor.ui.screens.home import Home
-from monitor.ui.screens.rules.dialog import RulesAndDecisions
-from monitor.ui.screens.session import keys
-from monitor.ui.screens.session.budget import BudgetEditor
-from monitor.ui.screens.session.details import Details
+from monitor.ui.screens.rules import dialog as rules_dialog
+from monitor.ui.screens.session import budget, details, files, keys, message, questions, timeline
 from monitor.ui.screens.session.ending import EndingCard
-from monitor.ui.screens.session.files import ChangedFiles
-from monitor.ui.screens.session.message import Message
-from monitor.ui.screens.session.questions import Archive, InterruptAll, InterruptThread
-from monitor.ui.screens.session.timeline import Timeline
 from monitor.ui.screens.view import View
 from monitor.ui.widgets.canvas import Canvas
 
 _STEERING: dict[str, Callable[[Steering, Thread], View]] = {
-    "message": Message,
-    "interrupt": InterruptThread,
-    "interrupt_all": InterruptAll,
-    "archive": Archive,
-    "budget": lambda steering, _: BudgetEditor(steering),
+    "message": lambda steering, thread: message.Message(steering, thread),
+    "interrupt": lambda steering, thread: questions.InterruptThread(steering, thread),
+    "interrupt_all": lambda steering, thread: questions.InterruptAll(steering, thread),
+    "archive": lambda steering, thread: questions.Archive(steering, thread),
+    "budget": lambda steering, _: budget.BudgetEditor(steering),
 }
 
 
@@ -127,7 +121,7 @@ class Front(Home):
         self.app.show_sessions()
 
     def do_files(self) -> None:
-        self.app.open(ChangedFiles(self._opened.results, self._study))
+        self.app.open(files.ChangedFiles(self._opened.results, self._study))
 
     def do_ending(self) -> None:
         self.ending.is_hidden ^= True
@@ -135,16 +129,16 @@ class Front(Home):
     def do_details(self) -> None:
         source = self._opened.source
         problems = source.problems if isinstance(source, Replay) else ()
-        self.app.open(Details(self.session, self.selected, problems))
+        self.app.open(details.Details(self.session, self.selected, problems))
 
     def do_timeline(self) -> None:
-        self.app.open(Timeline(self.session, self._study, self.selected))
+        self.app.open(timeline.Timeline(self.session, self._study, self.selected))
 
     def do_rules(self) -> None:
-        self.app.open(RulesAndDecisions(self._inbox, self.session))
+        self.app.open(rules_dialog.RulesAndDecisions(self._inbox, self.session))
 
     def do_help(self) -> None:
-        self.app.open(Help(self))
+        self.app.open(help.Help(self))
 
     def do_export_jsonl(self) -> None:
         self._export("jsonl")

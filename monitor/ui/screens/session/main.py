@@ -16,13 +16,12 @@ from monitor.state.search import next_trouble
 from monitor.state.threads import Thread
 from monitor.ui.input.keys import Guard, Key, relabelled
 from monitor.ui.render.lines import at_most
-from monitor.ui.screens.session import keys
-from monitor.ui.screens.session.entry import WholeEntry, entry_text
+from monitor.ui.screens.session import entry as whole_entry
+from monitor.ui.screens.session import keys, wall
 from monitor.ui.screens.session.front import Front, Opened
 from monitor.ui.screens.session.pane import Pane
 from monitor.ui.screens.session.search_bar import SearchBar
 from monitor.ui.screens.session.tree import ThreadTree
-from monitor.ui.screens.session.wall import Wall
 from monitor.ui.widgets.canvas import Box
 
 _TWO_PANES = 76  # columns
@@ -63,7 +62,7 @@ class Main(Front):
 
     @property
     def _is_behind_the_wall(self) -> bool:
-        return any(isinstance(screen, Wall) for screen in self.app.screen_stack)
+        return any(isinstance(each, Front) and each is not self for each in self.app.screen_stack)
 
     def redraw(self) -> None:
         if not self._is_behind_the_wall:
@@ -209,11 +208,13 @@ class Main(Front):
         elif self.threads.has_the_keys and self._is_narrow:
             self._give_keys_to(self.pane)
         elif entry := self.pane.current:
-            self.app.open(WholeEntry(self.session, self._inbox, self.pane.thread, entry))
+            self.app.open(
+                whole_entry.WholeEntry(self.session, self._inbox, self.pane.thread, entry)
+            )
 
     def do_copy(self) -> None:
         if entry := self.pane.current:
-            self.app.copy(entry_text(self.session, self.pane.thread, entry))
+            self.app.copy(whole_entry.entry_text(self.session, self.pane.thread, entry))
 
     def do_search(self) -> None:
         self._give_keys_to(self.pane)
@@ -225,4 +226,4 @@ class Main(Front):
 
     def do_wall(self) -> None:
         if self._live and self._live.children:
-            self.app.open(Wall(self._opened, self._live.children, self.selected))
+            self.app.open(wall.Wall(self._opened, self._live.children, self.selected))

@@ -3,6 +3,7 @@
 import time
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable
+from functools import cached_property
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -20,8 +21,8 @@ from monitor.ui.screens.session import keys
 from monitor.ui.screens.session.pane import Pane
 from monitor.ui.screens.session.tree import ThreadTree
 from monitor.ui.shell import Shell
+from monitor.ui.widgets import fields
 from monitor.ui.widgets.canvas import Canvas
-from monitor.ui.widgets.fields import Field
 
 _WORK_A_FRAME = 0.02
 _END: SortKey = (2 * UNPROCESSED, "")
@@ -41,7 +42,6 @@ class SearchBar(Vertical):
         super().__init__()
         self._has_all_of = has_all_of
         self._session, self._study, self._threads, self._pane = session, study, threads, pane
-        self._field = Field(placeholder="Search", one_line=True)
         self._search: Search | None = None
         self._everywhere = False
         self._match: Entry | None = None
@@ -49,10 +49,16 @@ class SearchBar(Vertical):
         self.display = False
 
     def compose(self) -> ComposeResult:
-        yield self._field
         yield Canvas(self._status)
 
-    def open(self) -> Field:
+    @cached_property
+    def _field(self) -> "fields.Field":
+        """Made for the first search, because a text field is slow to load."""
+        field = fields.Field(placeholder="Search", one_line=True)
+        self.app.hold_keys_until(self.mount(field, before=0))
+        return field
+
+    def open(self) -> "fields.Field":
         self.display = True
         current = None if self._pane.is_following else self._pane.current
         self._origin = current.place if current else _END
