@@ -154,6 +154,15 @@ def local_time(at: float | None) -> str:
     return f"{datetime.fromtimestamp(at):%Y-%m-%d %H:%M:%S}" if at else ""
 
 
+def size(count: int | None) -> str:
+    if count is None:
+        return ""
+    for unit, bytes_in_one in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if count >= bytes_in_one:
+            return f"{count / bytes_in_one:.1f} {unit}"
+    return f"{count} B"
+
+
 def _width(text: str) -> int:
     """The width in terminal cells. Rich has a function for this, but is slow to import."""
     if text.isascii():

@@ -5,7 +5,7 @@ from contextlib import aclosing, suppress
 from pathlib import Path
 
 from monitor.cli import options, values
-from monitor.cli.output import json_line, local_time, say, show, table
+from monitor.cli.output import json_line, local_time, say, show, size, table
 from monitor.cli.progress import progress_bar
 
 _NONE = "The session has delivered no files. A new file takes a few seconds to be listed."
@@ -20,14 +20,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 async def run(arguments: Namespace) -> int:
-    from rich.filesize import decimal
-
     from monitor.actions.outputs import NotSaved, Output, list_outputs, safe_name, save
     from monitor.cli.wiring import client_for
     from monitor.protocol.wire import timestamp
-
-    def size(count: int | None) -> str:
-        return "" if count is None else decimal(count)
 
     async def saved(output: Output) -> Path:
         name, total = safe_name(output.filename), output.size_bytes
