@@ -1,6 +1,7 @@
 """Every open request of every session, and the only way to answer one: by key, rule or command."""
 
 import os
+import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from heapq import merge
@@ -20,6 +21,9 @@ from monitor.sync.session.following import LiveSession
 from monitor.sync.tasks import until
 from monitor.text import counted
 
+# Every frame asks if the queue is complete. For each so many sessions, the answer is kept so long.
+_QUICKLY_COUNTED, _RECOUNT = 500, 0.05  # seconds
+
 
 class Inbox:
     def __init__(
@@ -33,6 +37,7 @@ class Inbox:
         self.tally = Counter[tuple[str, str, str]]()  # by whom, the verdict, and the tool
         self._sessions: dict[Session, SessionRequests] = {}
         self._busy: dict[SessionRequests, None] = {}  # where anything waits or is being sent
+        self._counted_at, self._all_are_read = -inf, False
         rulebook.changes.listeners.append(self._apply_new_rules)
 
     @classmethod
@@ -119,12 +124,11 @@ class Inbox:
     @property
     def is_complete(self) -> bool:
         """Every session has been checked, and nothing keeps new requests from being seen."""
-        lives = (each.live for each in self._sessions.values() if each.live and each.is_attended)
-        return self.knows_every_session() and all(
-            live.session.ended
-            or (live.checked_at and not (live.trouble or live.session.unreadable))
-            for live in lives
-        )
+        now = time.monotonic()
+        if now - self._counted_at >= len(self._sessions) // _QUICKLY_COUNTED * _RECOUNT:
+            lives = (each.live for each in self._sessions.values() if each.is_attended)
+            self._counted_at, self._all_are_read = now, all(map(_is_read, filter(None, lives)))
+        return self.knows_every_session() and self._all_are_read
 
     @property
     def why_no_queue(self) -> str | None:
@@ -234,3 +238,8 @@ class Inbox:
         for each in list(self._busy):
             each.apply_new_rules()
         self.changes.announce()
+
+
+def _is_read(live: LiveSession) -> bool:
+    is_in_doubt = not live.checked_at or live.trouble or live.session.unreadable
+    return bool(live.session.ended) or not is_in_doubt
