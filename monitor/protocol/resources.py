@@ -5,6 +5,8 @@ No model has a field for a credential, so none can reach the screen.
 
 import hashlib
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import Annotated, Any, Self, TypeVar
 from weakref import WeakValueDictionary
 
@@ -23,15 +25,14 @@ class Typed(Model):
     type: str
 
 
-class Money(Model):
-    cents: int = Field(alias="amount")
+# Every session has these three, and a model would take a kilobyte more than its fields.
+@dataclass(frozen=True, slots=True)
+class Money:
+    cents: Annotated[int, Field(alias="amount")]
 
 
-class Budget(Model):
-    max_list_cost: Money | None = None
-
-
-class Usage(Model):
+@dataclass(frozen=True, slots=True)
+class Usage:
     input_tokens: int | None = None
     output_tokens: int | None = None
     cache_read_input_tokens: int | None = None
@@ -50,8 +51,13 @@ class Usage(Model):
         return self.cache_creation_input_tokens or sum(n for n in by_lifetime if isinstance(n, int))
 
 
-class Stats(Model):
+@dataclass(frozen=True, slots=True)
+class Stats:
     active_seconds: float | None = None
+
+
+class Budget(Model):
+    max_list_cost: Money | None = None
 
 
 class ToolConfig(Model):
@@ -155,6 +161,7 @@ def _shared(raw: Any, validate: Callable[[Any], Model], info: ValidationInfo) ->
 
 
 Shared = Annotated[T, WrapValidator(_shared)]
+_shared_names: Callable[[frozenset[str]], set[str]] = lru_cache(maxsize=64)(set)
 
 
 class Fetched(Model):
@@ -166,6 +173,11 @@ class Fetched(Model):
     created_at: Moment = None
     updated_at: Moment = None
     archived_at: Moment = None
+
+    def model_post_init(self, context: Any) -> None:
+        """Nearly all records have the same fields, and the set of their names takes 700 bytes."""
+        given = _shared_names(frozenset(self.model_fields_set))
+        object.__setattr__(self, "__pydantic_fields_set__", given)
 
     @classmethod
     def read(cls, raw: Any) -> Self | None:

@@ -112,13 +112,7 @@ def _last_answered(session: Session, thread: Thread) -> float:
 def _repetition(session: Session, thread: Thread, now: float) -> Stall | None:
     if len(thread.transcript.troubles) < _REPEATS or thread not in _in_their_turn(session):
         return None
-    failures, newest = 0, None
-    for call in _latest_calls(session, thread, thread):
-        newest, how_far = newest or call, stage(session, call)
-        is_another_try = not failures and how_far in (Stage.WAITING, Stage.ALLOWED, Stage.RUNNING)
-        if not (how_far is Stage.FAILED or is_another_try) or not _are_alike(call, newest):
-            break
-        failures += how_far is Stage.FAILED
+    failures = sum(stage(session, call) is Stage.FAILED for call in _failed_tries(session, thread))
     if failures < _REPEATS or may_be_silent(session, thread, now):
         return None
     return Stall(0, f"has failed the same call {failures} times running", f"failing ×{failures}")
@@ -137,9 +131,29 @@ def _repeated_denial(session: Session, thread: Thread, now: float) -> Stall | No
     return Stall(0, f"has been denied the same call {denials} times running", f"denied ×{denials}")
 
 
-def denied_tries(session: Session) -> list[str]:
-    """The ids of the calls that a trimmed session must keep, to detect a repeated denial."""
-    return [call.id for t in _in_their_turn(session) for call in _denied_tries(session, t)]
+def repeated_tries(session: Session) -> list[str]:
+    """The ids of the calls that a trimmed session must keep, to count denials and failures."""
+    return [
+        call.id
+        for thread in _in_their_turn(session)
+        for call in (*_denied_tries(session, thread), *_failed_tries(session, thread))
+    ]
+
+
+def _failed_tries(session: Session, thread: Thread) -> list[Call]:
+    """The thread's latest run of identical calls that failed or are under way, newest first."""
+    tries: list[Call] = []
+    has_failed = False
+    for call in _latest_calls(session, thread, thread) if thread.transcript.troubles else ():
+        how_far = stage(session, call)
+        is_under_way = not has_failed and how_far in (Stage.WAITING, Stage.ALLOWED, Stage.RUNNING)
+        if not (how_far is Stage.FAILED or is_under_way):
+            break
+        if tries and not _are_alike(call, tries[0]):
+            break
+        has_failed |= how_far is Stage.FAILED
+        tries.append(call)
+    return tries
 
 
 def _denied_tries(session: Session, thread: Thread) -> list[Call]:

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 
 from monitor.protocol import bodies
 from monitor.protocol.events import Event
@@ -26,7 +27,11 @@ class Thread:
     first_seen: float = float("inf")
     read_until: float = 0  # its events are read up to this time; infinite while streamed
     is_on_screen: bool = False  # so each delta of its previews is worth announcing
-    transcript: Transcript = field(default_factory=Transcript)
+
+    @cached_property
+    def transcript(self) -> Transcript:
+        """Made on first use, because a watched session's threads are mostly never read."""
+        return Transcript()
 
     @property
     def is_advisor(self) -> bool:

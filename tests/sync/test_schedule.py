@@ -9,6 +9,7 @@ import pytest
 
 from monitor.api.pace import Priority
 from monitor.simulator import Answer
+from monitor.state.stalls import repeated_tries, stalls
 from monitor.state.standing import SessionState, standing
 from monitor.sync.fleet import streams
 from monitor.sync.fleet.schedule import PollSchedule
@@ -271,3 +272,18 @@ async def test_an_interrupt_outlasts_the_trimming_of_its_session(session, wiring
     await wiring.watch()
     (watched := wiring.fleet.sessions[session.id].session).trim(recent=0)
     assert standing(watched).state is SessionState.INTERRUPTED
+
+
+@pytest.mark.parametrize(("commands", "stalled"), [("xxx", True), ("xyxx", False)])
+async def test_repeated_failures_are_counted_across_trimmings(session, wiring, commands, stalled):
+    session.user_says("Go.")
+    await wiring.watch()
+    live = wiring.fleet.sessions[session.id]
+    await until(lambda: live.is_live)
+    for command in commands:
+        session.primary.uses("bash", command=command).returns("no", is_error=command == "x")
+        session.primary.says("Once more.")
+        last = session.primary.events[-1]["id"]
+        await until(lambda last=last: last in live.session.primary.transcript.by_id)
+        live.session.trim(0, repeated_tries(live.session))
+    assert bool(stalls(live.session, wiring.fleet.clock())) is stalled

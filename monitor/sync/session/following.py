@@ -15,7 +15,7 @@ from monitor.state.activity import is_working
 from monitor.state.calls import Call
 from monitor.state.row import Report
 from monitor.state.session import Session
-from monitor.state.stalls import SILENCE, denied_tries, last_sign
+from monitor.state.stalls import SILENCE, last_sign, repeated_tries
 from monitor.state.standing import standing
 from monitor.state.threads import Thread
 from monitor.sync.pacing import Pacing
@@ -29,7 +29,7 @@ from monitor.sync.session.stream import SessionStream
 from monitor.sync.tasks import Tasks, until
 
 MOST_EVENTS = 500  # that a streamed session gathers before it is trimmed
-_RECENT = 50  # of them that are kept while it is streamed, to show what it is doing
+_KEPT_ONE_IN = 10  # of them, the newest, are then kept
 _QUIET_CHILDREN = 3  # read at each check
 
 Study = Callable[[Sequence[Thread]], None]  # has those threads read
@@ -279,8 +279,8 @@ class LiveSession:
 
     def _trim(self) -> None:
         if self.depth is not Depth.OPEN and not self.history.walks:
-            recent = min(_RECENT, self.most_events) if self.stream else 0
-            self.session.trim(recent, denied_tries(self.session))
+            recent = self.most_events // _KEPT_ONE_IN if self.stream else 0
+            self.session.trim(recent, repeated_tries(self.session))
             self._kept = len(self.session.primary.transcript.by_id)
 
     # For the screens
