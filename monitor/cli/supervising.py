@@ -1,6 +1,8 @@
 """Builds the supervisor that a command's flags ask for."""
 
 from argparse import Namespace
+from collections.abc import Sequence
+from contextlib import suppress
 
 from monitor.api.client import Client
 from monitor.approvals.rulebook import Rulebook
@@ -21,15 +23,20 @@ def rulebook_for(arguments: Namespace) -> Rulebook:
         PolicyFile(path, str(path) if names.count(path.name) > 1 else "")
         for path in arguments.policies
     ]
+    files = named or [PolicyFile(default_path())]
+    with suppress(PolicyError):
+        if all(file.stamp() for file in named):  # only the default file may be missing
+            return Rulebook(arguments.rules, files)
+    errors = [str(error) for file in files for error in _errors_in(file)]
+    raise CommandError("\n".join(errors) or "A policy file changed while it was read. Try again.")
+
+
+def _errors_in(file: PolicyFile) -> Sequence[PolicyError]:
     try:
-        for file in named:
-            if not file.stamp():
-                file.read()  # raises: only the default file may be missing
-        return Rulebook(arguments.rules, named or [PolicyFile(default_path())])
-    except InvalidPolicy as invalid:
-        raise CommandError("\n".join(map(str, invalid.errors))) from None
+        file.read()
     except PolicyError as error:
-        raise CommandError(str(error)) from None
+        return error.errors if isinstance(error, InvalidPolicy) else [error]
+    return []
 
 
 def supervisor_for(

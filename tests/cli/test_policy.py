@@ -66,6 +66,15 @@ def test_check_lists_every_error(policy, tmp_path):
     assert (code, [line[:11] for line in said.splitlines()]) == (1, ["p.toml:2: '", "p.toml:3: '"])
 
 
+def test_check_lists_the_errors_of_every_file(policy, tmp_path):
+    for name in ("a.toml", "b.toml"):
+        (tmp_path / name).write_text('allow = ["raed"]')
+    files = ("--policy", "a.toml", "--policy", "absent.toml", "--policy", "b.toml")
+    code, _, said = policy("check", *files, "--command", "ls")
+    named = [line.partition(":")[0] for line in said.splitlines()]
+    assert (code, named) == (1, ["a.toml", "absent.toml", "b.toml"])
+
+
 def test_check_explains_a_line(policy):
     line = "cd shop && make '\u202e' | tail -5; git push"
     assert policy("check", "--policy", V1, "--command", line)[:2] == (
