@@ -1,5 +1,10 @@
 """What came of a session is read from the overview, without opening it."""
 
+from collections import Counter
+
+import pytest
+
+from monitor.ui.render.overview import Rank, totals
 from tests.sync.test_rows import denied, ends
 from tests.ui.test_overview import working
 from tests.ui.test_stalls import fails
@@ -29,6 +34,21 @@ async def test_a_rules_denials_stall_the_row_and_are_put_down_to_the_rule(servic
     child.rests()
     ends(session)
     await operator.sees("3 denied by a rule")
+
+
+async def test_no_other_request_is_previewed_under_the_queue(service, operator):
+    working(service, "Clean").primary.asks("bash", command="make clean")
+    await operator.watches(size=(80, 24))
+    await operator.sees("$ make clean")
+    await operator.opens_the_queue(1)
+    await operator.until(lambda: "".join(operator.rows).count("$ make clean") == 1)
+
+
+@pytest.mark.parametrize("width", [20, 45, 52, 80])
+def test_the_totals_lose_a_count_rather_than_cut_the_cost(width):
+    ranks = Counter({Rank.ASKS: 4, Rank.STOPPED: 4, Rank.WORKING: 3})
+    shown = totals(ranks, 712, width).plain
+    assert (shown.endswith("  $7.12"), len(shown) <= width) == (True, True)
 
 
 async def test_the_preview_has_the_oldest_request_and_its_warning(service, operator):

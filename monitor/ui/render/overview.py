@@ -64,14 +64,17 @@ def sort_key(live: LiveSession, inbox: Inbox, now: float, *, is_done: bool) -> t
     return rank, -created if rank in _BY_CREATION else -stands.since
 
 
-def totals(ranks: Counter[Rank], spent: int) -> Text:
+def totals(ranks: Counter[Rank], spent: int, width: int) -> Text:
+    """The last counts are left out if need be, because a figure that is cut short misleads."""
     facts: list[Piece] = [(counted(ranks.total(), "session"), "bold")]
     if count := ranks[Rank.ASKS] + ranks[Rank.NEEDS_RESULT] + ranks[Rank.AT_BUDGET]:
         facts.append((f"{count:,} {'needs' if count == 1 else 'need'} you", "warning.bold"))
     if count := ranks[Rank.FAILED] + ranks[Rank.STOPPED]:
         facts.append((f"{count:,} to read", "info.bold"))
     facts += [(f"{ranks[r]:,} {word}", style) for r, word, style in _COUNTED if ranks[r]]
-    return joined([*facts, dollars(spent)], "  ")
+    while (whole := joined([*facts, dollars(spent)], "  ")).cell_len > width and facts:
+        facts.pop()
+    return whole
 
 
 def done_row(count: int, *, is_unfolded: bool, is_all: bool) -> Text:

@@ -118,7 +118,10 @@ class Overview(Choosing, Acting):
         in_sight = [item for item in choices.in_sight if isinstance(item, LiveSession)]
         self._schedule.look_at(in_sight, is_near_the_end=is_near_the_end)
         if not self._is_picking:
-            self.preview.show(self.chosen)
+            chosen = self.chosen
+            # Under the queue, another request's command could be taken for the one being answered.
+            is_hidden = not self.is_active and chosen and self._inbox.count_in(chosen.session)
+            self.preview.show(None if is_hidden else chosen)
 
     def relist(self) -> None:
         self._counted_at = -inf
@@ -154,14 +157,16 @@ class Overview(Choosing, Acting):
     def header(self, width: int, *, counts: bool = False) -> Text:
         marks = inbox_marks(self._inbox, None, counts=counts)
         marks += [("read-only", "info")] * self.fleet.client.settings.read_only
-        if self._is_picking:
-            left = line(("session-monitor", "bold"), "  pick a session")
-        else:
-            left = totals(self.listing.counts, self._spent)
+        if not self._is_picking:
             link = ("● live", "success") if self._coverage.is_listed else ("○ listing", "muted")
             marks.append((" ↻ down ", "error.badge") if self.fleet.list_trouble else link)
-        right = line(joined(marks, "  "), " ")
-        return spread(line(badge(is_demo=self.is_demo), left), right, width)
+        left, right = line(badge(is_demo=self.is_demo)), line(joined(marks, "  "), " ")
+        if self._is_picking:
+            about = line(("session-monitor", "bold"), "  pick a session")
+        else:
+            room = width - left.cell_len - right.cell_len - 1
+            about = totals(self.listing.counts, self._spent, room)
+        return spread(line(left, about), right, width)
 
     def _row(self, item: Item, width: int) -> Text:
         if isinstance(item, Fold):
