@@ -5,7 +5,7 @@ import textwrap
 from pathlib import Path
 
 from monitor.policy.effects import programs
-from monitor.policy.effects.programs import names_in, rows_in
+from monitor.policy.effects.programs import programs_of, rows_in
 
 INDEX = Path(programs.__file__).with_name("index.py")
 FAMILIES = [each.name for each in pkgutil.iter_modules(programs.__path__)]
@@ -19,7 +19,7 @@ def all_rows():
 def index():
     lines = [OPENING, "PROGRAMS = {"]
     for family in FAMILIES:
-        if names := sorted({name for row in rows_in(family) for name in names_in(row)}):
+        if names := sorted({name for row in rows_in(family) for name in programs_of(row)}):
             entry = f'    "{family}": """{" ".join(names)}""",'
             lines += textwrap.wrap(entry, 100, subsequent_indent=" " * 8, break_on_hyphens=False)
     return "\n".join([*lines, "}", ""])

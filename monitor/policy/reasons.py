@@ -1,11 +1,8 @@
 """Says in a few words what a command does, and why it is asked."""
 
-import re
 from collections.abc import Sequence
-from itertools import takewhile
 
 from monitor.policy.effects.model import (
-    FILES,
     ChangeShell,
     Delete,
     Effect,
@@ -21,11 +18,11 @@ from monitor.policy.effects.model import (
     Unknown,
     Write,
 )
+from monitor.policy.effects.naming import naming_words
 from monitor.policy.rules.catching import Catch
 from monitor.policy.rules.match import Match
 from monitor.policy.rules.paths import PathPattern
 
-_TASK = re.compile(r"[A-Za-z][\w:-]*")  # and not a path or an option
 _MOST_PATHS = 2  # that are named for each kind of effect
 _GUARDED: dict[type[Effect], tuple[str, str]] = {  # (certain, possible)
     Read: ("reads a guarded file", "may read a guarded file"),
@@ -97,9 +94,5 @@ def _rank(effect: Effect) -> int:
 
 def _command_name(run: Run) -> str:
     """The program with its subcommand or task: `npm run deploy`."""
-    program, *rest = [word.text for word in run.bare_words or run.words] or [""]
-    named = rest[: max(len(run.name) - 1, 0)]
-    rest = rest[len(named) :]
-    rest = [] if FILES in run.sets else rest
-    named += list(takewhile(_TASK.fullmatch, rest))[:2]
-    return " ".join(text[:40] for text in (program, *named[:3]))
+    words = naming_words(run) or run.name or [word.text for word in run.words[:1]]
+    return " ".join(word[:40] for word in words[:4])

@@ -43,7 +43,7 @@ async def test_the_notification_flags_it(session, call, wiring, tmp_path, how):
 async def test_it_is_in_the_overviews_queue(session, call, operator):
     await operator.watches(session, size=(80, 24))
     await operator.opens_the_queue(1)
-    await operator.sees("▲ run.sh, which it names: deletes recursively")
+    await operator.sees("▲ In run.sh: deletes recursively")
     assert any("▲" in row and "bash run.sh" in row for row in operator.rows)
 
 

@@ -16,7 +16,7 @@ async def test_a_script_that_a_command_names_is_shown_with_its_warnings(session,
     call = session.spawn("runner").asks("bash", command="bash run.sh")
     await operator.attaches(session, size=(80, 24))
     await operator.opens_the_queue(1)
-    await operator.sees("▲ run.sh, which it names: deletes recursively", "rm -rf /workspace/data")
+    await operator.sees("▲ In run.sh: deletes recursively", "rm -rf /workspace/data")
     await operator.sees("/workspace/run.sh, as last seen: author changed it")
     assert any("▲" in row and "bash run.sh" in row for row in operator.rows)
     await operator.presses("*")

@@ -65,7 +65,7 @@ def notes(request: Request, context: RequestContext, frame: TextFrame) -> list[P
     """They stand above the input."""
     name = request.session.threads.name
     found = [
-        ("▲", f"{posixpath.basename(path)}, which it names: {warning}", "error.bold")
+        ("▲", f"In {posixpath.basename(path)}: {warning}", "error.bold")
         for path, warning in context.warnings
     ]
     if clash := context.clash:

@@ -7,7 +7,7 @@ import pytest
 from monitor.policy.effects.arguments import listed_options
 from monitor.policy.effects.forms import Form, NamedBy
 from monitor.policy.effects.model import ChangeShell, Unknown
-from monitor.policy.effects.programs import names_in, program_named, rows_that_apply
+from monitor.policy.effects.programs import program_named, programs_of, rows_that_apply
 from monitor.policy.effects.shell.lines import read_line
 from tests.program_index import INDEX, all_rows, index
 
@@ -42,7 +42,7 @@ def test_the_index_lists_every_program():
 
 def test_every_form_is_found_by_each_of_its_names():
     for form in FORMS:
-        assert all(form in program_named(name).forms for name in names_in(form)), form.name
+        assert all(form in program_named(name).forms for name in programs_of(form)), form.name
 
 
 def test_every_role_is_one_that_exists():

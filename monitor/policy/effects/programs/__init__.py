@@ -45,7 +45,7 @@ def rows_in(family: str) -> Sequence[Row]:
     return getattr(import_module(f"{__name__}.{family}"), "ROWS", ())
 
 
-def names_in(row: Row) -> set[str]:
+def programs_of(row: Row) -> set[str]:
     return {each.rpartition("/")[2] for each in row.name.split()[0].split("|")}
 
 
@@ -61,7 +61,7 @@ def _families() -> tuple[dict[str, list[str]], dict[str, list[str]]]:
 
 
 def _rows_for(name: str, families: Sequence[str]) -> list[Row]:
-    return [row for family in families for row in rows_in(family) if name in names_in(row)]
+    return [row for family in families for row in rows_in(family) if name in programs_of(row)]
 
 
 @lru_cache(maxsize=1024)
