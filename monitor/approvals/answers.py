@@ -32,7 +32,7 @@ class Post(Enum):
     UNCONFIRMED = auto()  # the service may have taken one
 
 
-class Cause(Enum):
+class WithdrawalCause(Enum):
     """Why an answer was withdrawn."""
 
     RULES_CHANGED = auto()
@@ -64,14 +64,14 @@ class AwaitingRetry(Failed):
 
 @dataclass(frozen=True)
 class Withdrawn(State):
-    cause: Cause = Cause.PERSON
+    cause: WithdrawalCause = WithdrawalCause.PERSON
 
 
 @dataclass(frozen=True)
 class Withdrawing(State):
     """No further attempt is made, but the service may still accept one that was already sent."""
 
-    cause: Cause = Cause.PERSON
+    cause: WithdrawalCause = WithdrawalCause.PERSON
 
 
 Outcome = type[Recorded | TooLate | Failed | Withdrawn]
@@ -104,10 +104,12 @@ class Answer:
     def note_post(self, post: Post) -> None:
         self.state = replace(self.state, post=post)
 
-    def withdraw(self, cause: Cause, why: str) -> None:
+    def withdraw(self, cause: WithdrawalCause, why: str) -> None:
         """A person's withdrawal overrides a withdrawal by the rules, but not the reverse."""
         match self.state:
-            case Withdrawing(cause=Cause.PERSON) | Withdrawn(cause=Cause.PERSON):
+            case (
+                Withdrawing(cause=WithdrawalCause.PERSON) | Withdrawn(cause=WithdrawalCause.PERSON)
+            ):
                 pass
             case Sending(post) | Withdrawing(post):
                 self.state = Withdrawing(post, why, cause)
@@ -138,7 +140,7 @@ class Answer:
     def leaves_request_to_rules(self) -> bool:
         """False after a person's denial or interrupt, even one that could not be sent."""
         if isinstance(self.state, Withdrawing | Withdrawn):
-            return self.state.cause is Cause.RULES_CHANGED
+            return self.state.cause is WithdrawalCause.RULES_CHANGED
         return not self.is_persons_denial
 
     @property

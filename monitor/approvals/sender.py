@@ -12,13 +12,13 @@ from monitor.api.retry import Backoff, retry
 from monitor.approvals.answers import (
     Answer,
     AwaitingRetry,
-    Cause,
     Failed,
     Outcome,
     Post,
     Recorded,
     Sending,
     TooLate,
+    WithdrawalCause,
     Withdrawing,
     Withdrawn,
 )
@@ -57,7 +57,7 @@ class Sender:
             self._is_running = True
             self._live.tasks.start(self._run())
 
-    def withdraw(self, answers: list[Answer], cause: Cause, why: str) -> None:
+    def withdraw(self, answers: list[Answer], cause: WithdrawalCause, why: str) -> None:
         """A POST that was already sent cannot be recalled, but it is not retried."""
         for answer in answers:
             answer.withdraw(cause, why)
@@ -145,7 +145,7 @@ class Sender:
         """
         since = 0 if answer.verdict == "allow" else answer.given_at
         if answer.by == "rule" and self._log.is_claimed(*_call_of(answer), since):
-            answer.withdraw(Cause.PERSON, _OVERTAKEN)
+            answer.withdraw(WithdrawalCause.PERSON, _OVERTAKEN)
         return isinstance(answer.state, Sending) and answer.request.is_open
 
     async def _get_ready(self, answer: Answer) -> None:

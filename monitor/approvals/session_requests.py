@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from monitor.approvals.answers import (
     Answer,
     AwaitingRetry,
-    Cause,
     Failed,
     Post,
     Recorded,
+    WithdrawalCause,
     Withdrawn,
 )
 from monitor.approvals.rulebook import Rulebook
@@ -111,7 +111,7 @@ class SessionRequests:
     def withdraw(self, threads: Collection[Thread] | None, why: str) -> None:
         if self.sender:
             answers = [a for r, a in self.answers.items() if not threads or r.thread in threads]
-            self.sender.withdraw(answers, Cause.PERSON, why)
+            self.sender.withdraw(answers, WithdrawalCause.PERSON, why)
 
     def _concluded(self, answers: list[Answer]) -> None:
         assert self.live
@@ -143,7 +143,7 @@ class SessionRequests:
         if self.sender:
             outdated = [a for a in self.in_flight if a.rules and not self._rules_still_say(a)]
             why = "Withdrawn: the rules changed before it was sent."
-            self.sender.withdraw(outdated, Cause.RULES_CHANGED, why)
+            self.sender.withdraw(outdated, WithdrawalCause.RULES_CHANGED, why)
         self._judged = {}
         self.review()
 

@@ -11,7 +11,7 @@ from monitor.cli.log_reading import logged_batches
 from monitor.cli.output import json_lines, local_time, table
 from monitor.cli.wiring import client_for, decision_log
 from monitor.protocol.wire import seconds
-from monitor.records.answer_history import HEADINGS, AnswerHistory, cells
+from monitor.records.answer_history import HEADINGS, AnswerHistory, answer_cells
 from monitor.records.decisions import Decision
 
 
@@ -41,7 +41,7 @@ def print_log(arguments: Namespace) -> None:
             json_lines(map(vars, _since(arguments.since, batch)))
     else:
         answers = _since(arguments.since, chain.from_iterable(batches))
-        rows = ([_time(each), each.session, *cells(each)] for each in answers)
+        rows = ([_time(each), each.session, *answer_cells(each)] for each in answers)
         headings = [HEADINGS[0], "Session", *HEADINGS[1:]]
         table(headings, rows, f"{log.path} has no answers{_span(arguments)}.")
 

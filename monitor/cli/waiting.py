@@ -67,7 +67,7 @@ async def _interrupt(live: LiveSession, supervisor: Supervisor) -> str | None:
     return None
 
 
-async def last_row(live: LiveSession, outcome: Standing | TimedOut, log: Path) -> Row:
+async def final_row(live: LiveSession, outcome: Standing | TimedOut, log: Path) -> Row:
     """The session's final row. Its `report` is None if the counts could not be read."""
     is_late = isinstance(outcome, TimedOut)
     try:

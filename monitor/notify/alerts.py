@@ -11,7 +11,7 @@ from monitor.api.pace import Priority
 from monitor.approvals.inbox import Inbox
 from monitor.approvals.warnings import has_unread_scripts
 from monitor.notify.command import notify
-from monitor.notify.description import LISTED, describe, with_details
+from monitor.notify.description import LISTED, alert_fields, with_details
 from monitor.protocol.wire import Json
 from monitor.state.activity import Activity, last_status, threads_that
 from monitor.state.failures import error_text, what_stopped
@@ -90,7 +90,7 @@ class Alerts:
                 words = self._words(live.session, kind, facts)
                 alerts.append(Alert(live.session, kind, words))
                 if self._command:
-                    description = describe(live.session, kind, words, self._inbox)
+                    description = alert_fields(live.session, kind, words, self._inbox)
                     self._fleet.tasks.start(self._run_command(description, live))
         return alerts
 

@@ -25,7 +25,7 @@ _FOR_DETAILS = 5.0  # seconds that an alert waits for them to be read
 _ABOUT_A_STOP = ("finished", "failure", "budget")
 
 
-def describe(session: Session, kind: str, words: str, inbox: Inbox) -> Json:
+def alert_fields(session: Session, kind: str, words: str, inbox: Inbox) -> Json:
     error = standing(session).error
     return {
         "version": 1,

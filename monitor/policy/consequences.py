@@ -5,7 +5,7 @@ from monitor.policy.effects.naming import may_take_a_verb, named_by, naming_word
 from monitor.policy.rules.hosts import HostPattern
 from monitor.policy.rules.paths import PathPattern
 from monitor.policy.rules.prefixes import Prefix
-from monitor.policy.rules.rule import Rule, describe
+from monitor.policy.rules.rule import Rule, describe_rule
 from monitor.policy.rules.scopes import SETS, CommandSet, Exact, NamePattern
 
 _ACTS = {
@@ -18,7 +18,7 @@ _ACTS = {
 
 def what_else(rule: Rule) -> str:
     if rule.verdict != "allow":
-        return f"{'Denies' if rule.verdict == 'deny' else 'Asks about'} {describe(rule)}."
+        return f"{'Denies' if rule.verdict == 'deny' else 'Asks about'} {describe_rule(rule)}."
     match rule.scope:
         case Exact():
             return "Nothing else: one changed character, and you are asked."
@@ -34,7 +34,7 @@ def what_else(rule: Rule) -> str:
             return "Also any address on that host, and so whatever is sent in one."
         case NamePattern():
             return "Also any other input to that tool."
-    return f"Also {describe(rule)}, whatever it is given."
+    return f"Also {describe_rule(rule)}, whatever it is given."
 
 
 def _after_a_prefix(prefix: Prefix) -> str:

@@ -10,7 +10,7 @@ from monitor.policy.effects.locations import Location
 from monitor.policy.effects.model import Enter, Loss, Step
 from monitor.policy.effects.requests import effects_of
 from monitor.policy.reasons import why_caught, why_not_allowed
-from monitor.policy.rules.allowing import Allowing, Coverage
+from monitor.policy.rules.allowing import Allowing, RuleCoverage
 from monitor.policy.rules.catching import Catch, catches, is_excepted
 from monitor.policy.rules.index import Index
 from monitor.policy.rules.match import Match
@@ -63,7 +63,7 @@ class Judgement(NamedTuple):
 
     step: Step
     caught: list[Catch]  # by rules that ask or deny
-    coverage: Coverage  # by rules that allow
+    coverage: RuleCoverage  # by rules that allow
     script_problem: Ask | None
 
     @property

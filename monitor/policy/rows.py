@@ -14,7 +14,7 @@ _TEXT_LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
 @dataclass(frozen=True)
-class Row:
+class CommandRow:
     text: str  # with the operator or the line break that ends it
     starts_command: bool  # false for a continued line, a comment or a here-document's line
     is_covered: bool = False  # whether rules allow the command that it belongs to
@@ -22,12 +22,12 @@ class Row:
     note: str = ""  # why that command is asked, and what it does
 
 
-def plain_rows(call: Call) -> list[Row]:
+def plain_rows(call: Call) -> list[CommandRow]:
     """A bash call's command in slices that join up to exactly it. Empty for any other call."""
-    return [Row(piece, starts) for piece, starts, _ in _pieces_of(call)]
+    return [CommandRow(piece, starts) for piece, starts, _ in _pieces_of(call)]
 
 
-def rows_of(call: Call, policy: Policy, given: Circumstances) -> list[Row]:
+def rows_of(call: Call, policy: Policy, given: Circumstances) -> list[CommandRow]:
     """The same slices, each with what the rules say of its command."""
     if not (pieces := _pieces_of(call)):
         return []
@@ -39,12 +39,14 @@ def rows_of(call: Call, policy: Policy, given: Circumstances) -> list[Row]:
     rows = []
     for piece, starts, command in pieces:
         if not (command and (judgement := by_start.get(command.start))):
-            rows.append(Row(piece, starts))
+            rows.append(CommandRow(piece, starts))
             continue
         held = held_back(judgement.caught) or judgement.script_problem
         caught_by = held.rules[0] if held and held.rules else None
         note = _note(judgement, caught_by, has_rules=bool(policy.rules)) if starts else ""
-        rows.append(Row(piece, starts, judgement.is_allowed and not is_warned, caught_by, note))
+        rows.append(
+            CommandRow(piece, starts, judgement.is_allowed and not is_warned, caught_by, note)
+        )
     return rows
 
 

@@ -14,7 +14,7 @@ class Body(Model):
     type: str = ""
 
 
-class Unknown(Body):
+class UnknownType(Body):
     pass
 
 

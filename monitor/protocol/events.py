@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 from pydantic import ValidationError
 
 from monitor.protocol import bodies
-from monitor.protocol.bodies import BODIES, Body, Malformed, Unknown
+from monitor.protocol.bodies import BODIES, Body, Malformed, UnknownType
 from monitor.protocol.wire import MAX_BYTES, MAX_DEPTH, Json, depth_of, dumps, pruned, seconds
 
 FAILING_STOPS = ("retries_exhausted", "refusal")
@@ -279,7 +279,7 @@ def _validated(type_: str, raw: Any) -> Body:
     if not type_:
         return Malformed(problem="it has no type" if isinstance(raw, dict) else "not a JSON object")
     if type_ not in BODIES:
-        return Unknown(type=type_)
+        return UnknownType(type=type_)
     kind = BODIES[type_]
     try:
         if issubclass(kind, bodies.Status | bodies.Updated):  # keep the fields that are valid

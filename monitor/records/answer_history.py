@@ -136,10 +136,10 @@ class AnswerHistory:
         """As `cells`, with the agent named as in the tree."""
         threads = self.session.threads
         thread = threads.get(decision.thread)
-        return cells(decision, threads.label(thread) if thread else None)
+        return answer_cells(decision, threads.label(thread) if thread else None)
 
 
-def cells(decision: Decision, agent: str | None = None) -> list[str]:
+def answer_cells(decision: Decision, agent: str | None = None) -> list[str]:
     """What a table says of an answer, under every heading but the first."""
     by = f"rule {decision.rule}" if decision.rule else decision.by
     return [

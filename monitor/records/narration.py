@@ -67,7 +67,7 @@ class Narrator:
                 return f"{who} stopped: {quoted(event.stop_reason or '')}", why
             case bodies.SessionStatus() if event.stop_reason == "end_turn":
                 return "The session ended its turn", None
-            case bodies.Workflow() | bodies.Malformed() | bodies.Unknown():
+            case bodies.Workflow() | bodies.Malformed() | bodies.UnknownType():
                 return quoted(event.type or "malformed event"), _as_json(event, event.raw)
             case bodies.Interrupt() if event.thread_id:
                 return f"Interrupted {self.name(event.thread_id)}", None

@@ -177,7 +177,12 @@ class Threads:
         return labels
 
 
-_MAY_NAME_THE_PRIMARY = (bodies.ThreadStatus, bodies.Interrupt, bodies.Malformed, bodies.Unknown)
+_MAY_NAME_THE_PRIMARY = (
+    bodies.ThreadStatus,
+    bodies.Interrupt,
+    bodies.Malformed,
+    bodies.UnknownType,
+)
 
 
 def _name(thread: Thread) -> str:

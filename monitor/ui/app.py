@@ -23,7 +23,7 @@ from monitor.state.order import Entry
 from monitor.state.session import Session
 from monitor.state.threads import Thread
 from monitor.supervisor import Supervisor
-from monitor.sync.session.link import Failed
+from monitor.sync.session.link import AttachFailed
 from monitor.sync.tasks import Tasks
 from monitor.ui import terminal
 from monitor.ui.input.keyboard import Keyboard
@@ -226,7 +226,7 @@ class MonitorApp(Screens):
         live = self.fleet.current
         if self.fleet.failure:
             self.exit(self.fleet.failure)
-        elif live and isinstance(link := live.link, Failed):
+        elif live and isinstance(link := live.link, AttachFailed):
             if self._has_listed:
                 self.show_sessions()
                 self.tell(link.why, bad=True)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from monitor.approvals.answers import AwaitingRetry, Cause, Withdrawn
+from monitor.approvals.answers import AwaitingRetry, WithdrawalCause, Withdrawn
 from monitor.approvals.deny_after import deny_overdue
 from monitor.policy.rules.syntax import parse_rule
 from tests.approvals.test_inbox import answered, posts
@@ -82,7 +82,7 @@ async def test_a_new_rule_follows_an_unsent_allow_but_not_an_unsent_denial(
     assert results(session) == sent
 
 
-@pytest.mark.parametrize("cause", Cause)
+@pytest.mark.parametrize("cause", WithdrawalCause)
 async def test_rules_answer_again_only_what_the_rules_withdrew(
     service, session, call, wiring, cause
 ):
@@ -90,9 +90,9 @@ async def test_rules_answer_again_only_what_the_rules_withdrew(
     live = await wiring.attach(session, allow=["bash:ls"])
     inbox, rule = wiring.inbox, parse_rule("bash:ls")
     await until(lambda: inbox.held_up)
-    if cause is Cause.PERSON:
+    if cause is WithdrawalCause.PERSON:
         inbox.withdraw(live.session, None, "Interrupted.")
     inbox.rulebook.remove(session.id, rule)
     await until(lambda: not inbox.in_flight)
     inbox.rulebook.add(session.id, [rule])
-    assert bool(inbox.in_flight) == (cause is Cause.RULES_CHANGED)
+    assert bool(inbox.in_flight) == (cause is WithdrawalCause.RULES_CHANGED)

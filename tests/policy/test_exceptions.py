@@ -4,7 +4,7 @@ import pytest
 
 from monitor.policy.policy import Policy
 from monitor.policy.rules.document import Mistakes, rules_in
-from monitor.policy.rules.rule import describe
+from monitor.policy.rules.rule import describe_rule
 from monitor.policy.rules.syntax import parse_rule
 from monitor.records.policy_file import PolicyFile
 from tests.policy.calls import call, decided, mcp, policy_of
@@ -66,7 +66,7 @@ def test_exceptions_are_saved_read_and_removed(tmp_path):
     excepted = parse_rule("read:/a/**", "deny", exceptions=["read:/a/b", "lead=read"])
     file.add([plain, excepted])
     assert file.read() == (plain, excepted)
-    assert describe(file.read()[1]) == "read anywhere in /a, except read:/a/b and lead=read"
+    assert describe_rule(file.read()[1]) == "read anywhere in /a, except read:/a/b and lead=read"
     file.remove(excepted)
     assert file.read() == (plain,)
 

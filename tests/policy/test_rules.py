@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor.policy.effects.warnings import warnings
-from monitor.policy.rules.rule import Rule, describe
+from monitor.policy.rules.rule import Rule, describe_rule
 from monitor.policy.rules.syntax import parse_rule
 from tests.policy.calls import call, decided, mcp, policy_of
 
@@ -82,7 +82,7 @@ def test_a_rule_that_holds_back_may_be_wide(typed, verdict):
 )
 def test_a_rule_has_one_spelling(typed, text, words):
     rule = parse_rule(typed, source="--allow")
-    assert (str(rule), describe(rule), parse_rule(text)) == (text, words, rule)
+    assert (str(rule), describe_rule(rule), parse_rule(text)) == (text, words, rule)
 
 
 @given(st.text('ab =:"\\{\n'))

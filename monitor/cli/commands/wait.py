@@ -43,7 +43,7 @@ async def run(arguments: Namespace) -> int:
     from monitor.cli.headless import supervise
     from monitor.cli.rows import record
     from monitor.cli.supervising import supervisor_for
-    from monitor.cli.waiting import TimedOut, counts, last_row, outcome_of
+    from monitor.cli.waiting import TimedOut, counts, final_row, outcome_of
     from monitor.cli.wiring import client_for
     from monitor.sync.fleet.schedule import PollSchedule
     from monitor.sync.fleet.scope import Scope
@@ -56,7 +56,7 @@ async def run(arguments: Namespace) -> int:
         live = supervisor.fleet.get_or_add(arguments.session)
         goal = outcome_of(live, supervisor, arguments)
         outcome = await supervise(supervisor, schedule, arguments, goal)
-        row = await last_row(live, outcome, supervisor.inbox.log.path)
+        row = await final_row(live, outcome, supervisor.inbox.log.path)
     code = 124 if isinstance(outcome, TimedOut) else _CODES.get(outcome.state, 3)
     # Nothing is in flight now. A write to a full pipe would block the loop's signal handlers.
     signal.signal(signal.SIGTERM, lambda number, _: os._exit(128 + number))

@@ -10,7 +10,7 @@ from monitor.cli.policies.assumptions import Assumptions
 from monitor.cli.policies.loading import load_rulebook
 from monitor.cli.policies.logged_calls import call_of
 from monitor.cli.policies.past import check_past
-from monitor.cli.policies.rulings import as_json, subject, tally, verdict, why
+from monitor.cli.policies.rulings import ruling_fields, subject, tally, verdict, why
 from monitor.cli.policies.saved_calls import saved_calls
 from monitor.policy.policy import Circumstances, Policy
 from monitor.policy.rows import rows_of
@@ -32,7 +32,7 @@ def _check_files(policy: Policy, assumed: Assumptions, arguments: Namespace) -> 
     for call, given in saved_calls(arguments.files):
         ruling = policy.decide(call, assumed.applied_to(given))
         if arguments.json:
-            json_line({"call": call.id} | as_json(call, ruling))
+            json_line({"call": call.id} | ruling_fields(call, ruling))
         else:
             rows.append((call.id, verdict(ruling), subject(call), why(ruling)))
     if not arguments.json:
@@ -44,7 +44,7 @@ def _check_line(policy: Policy, assumed: Assumptions, arguments: Namespace) -> N
     call, given = call_of("bash", {"command": arguments.line}), assumed.applied_to(Circumstances())
     ruling = policy.decide(call, given)
     if arguments.json:
-        json_line({"call": None} | as_json(call, ruling))
+        json_line({"call": None} | ruling_fields(call, ruling))
         return
     show(f"{verdict(ruling)}: {why(ruling)}")
     rows = rows_of(call, policy, given)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from monitor.cli.output import CommandError, say, show
 from monitor.policy.importing.policy_text import import_settings
-from monitor.policy.importing.settings import NotSettings, Settings, read_settings
+from monitor.policy.importing.settings import NotSettings, Permissions, read_settings
 from monitor.records.policy_file import LARGEST
 
 
@@ -18,7 +18,7 @@ def print_imported(arguments: Namespace) -> None:
         say(note)
 
 
-def _read(path: Path) -> Settings:
+def _read(path: Path) -> Permissions:
     try:
         with path.open("rb") as file:
             content = file.read(LARGEST + 1)

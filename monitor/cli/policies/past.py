@@ -15,7 +15,7 @@ from rich.cells import set_cell_size
 from monitor.cli.output import CommandError, say, show, standard_output
 from monitor.cli.policies.assumptions import Assumptions
 from monitor.cli.policies.logged_calls import call_of, fingerprint, is_by_a_person, logged_answers
-from monitor.cli.policies.rulings import as_json, subject, tally, verdict, why
+from monitor.cli.policies.rulings import ruling_fields, subject, tally, verdict, why
 from monitor.cli.wiring import decision_log
 from monitor.policy.policy import Circumstances, Policy
 from monitor.protocol.wire import dumps
@@ -61,7 +61,7 @@ class _Judge:
     def _decide(self, logged: Decision, given: Circumstances) -> tuple[str, str]:
         ruling = self._policy.decide(call := call_of(logged.tool, logged.input), given)
         if self._as_json:
-            return verdict(ruling), dumps(as_json(call, ruling), separators=(",", ":"))[1:-1]
+            return verdict(ruling), dumps(ruling_fields(call, ruling), separators=(",", ":"))[1:-1]
         columns = f"{verdict(ruling):<7}{set_cell_size(subject(call), 48)}  {one_line(why(ruling))}"
         return verdict(ruling), columns
 

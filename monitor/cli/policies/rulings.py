@@ -12,7 +12,7 @@ from monitor.state.calls import Call
 from monitor.text import counted, one_line
 
 
-def as_json(call: Call, ruling: Ruling) -> Json:
+def ruling_fields(call: Call, ruling: Ruling) -> Json:
     """Every field of a JSON line but `call`."""
     effects = [effect for step in effects_of(call.use) for effect in step.effects]
     return {

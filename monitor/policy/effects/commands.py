@@ -44,7 +44,7 @@ class _Budget:
 
 
 @dataclass(frozen=True, slots=True)
-class Shell:
+class ShellState:
     """Where a command is run."""
 
     folder: Location | None = None
@@ -54,7 +54,7 @@ class Shell:
     budget: _Budget = field(default_factory=_Budget)
 
 
-def steps_of_line(text: str, shell: Shell) -> list[Step]:
+def steps_of_line(text: str, shell: ShellState) -> list[Step]:
     line = read_line(text)
     steps = [] if line.is_sound else [Step(None, tuple(_of_unreadable_line(text, shell)))]
     folder = likely = shell.folder
@@ -94,22 +94,22 @@ def with_warnings(effects: Iterable[Effect]) -> list[Effect]:
     return found
 
 
-def suspected_in_text(text: str, shell: Shell) -> list[Effect]:
+def suspected_in_text(text: str, shell: ShellState) -> list[Effect]:
     """The warnings and paths in text that may be bash, code or prose."""
     return _of_suspects(suspects.commands_in_text(text), shell) + _of_code(text, shell)
 
 
-def _of_unreadable_line(text: str, shell: Shell) -> list[Effect]:
+def _of_unreadable_line(text: str, shell: ShellState) -> list[Effect]:
     effects = [Unknown("cannot be read with certainty", by=shell.by), _any_run(shell)]
     effects += suspected_in_text(text[:LONGEST], shell)
     return effects + [loss(TOO_LONG)] * (len(text) > LONGEST)
 
 
-def _any_run(shell: Shell) -> Effect:
+def _any_run(shell: ShellState) -> Effect:
     return Run((ANYTHING,), None, by=shell.by)
 
 
-def _not_followed(shell: Shell) -> tuple[Effect, ...]:
+def _not_followed(shell: ShellState) -> tuple[Effect, ...]:
     return _TOO_MANY, _any_run(shell), loss(TOO_LONG)
 
 
@@ -117,11 +117,11 @@ def _warnings(effects: Iterable[Effect]) -> list[Effect]:
     return [each for each in effects if isinstance(each, Loss)]
 
 
-def _caused(effects: Iterable[Effect], shell: Shell) -> list[Effect]:
+def _caused(effects: Iterable[Effect], shell: ShellState) -> list[Effect]:
     return with_warnings(replace(each, by=shell.by) if shell.by else each for each in effects)
 
 
-def _of_command(command: Command, shell: Shell, pipe: Pipe) -> list[Effect]:
+def _of_command(command: Command, shell: ShellState, pipe: Pipe) -> list[Effect]:
     own: list[Effect] = [Unknown(command.obstacle)] if command.obstacle else []
     for name, value in command.variables:
         own += assignment(name, value, shell.folder, outlasts_command=not command.words)
@@ -149,7 +149,7 @@ def _of_command(command: Command, shell: Shell, pipe: Pipe) -> list[Effect]:
     return effects + _caused(redirections, shell) + substituted
 
 
-def _of_words(words: Sequence[Word], shell: Shell, pipe: Pipe) -> list[Effect]:
+def _of_words(words: Sequence[Word], shell: ShellState, pipe: Pipe) -> list[Effect]:
     shell.budget.runs -= 1 + len(words) // 4
     if shell.budget.runs < 0 or shell.depth > _DEEPEST:
         return list(_not_followed(shell))
@@ -197,7 +197,7 @@ def _may_run_its_input(found: Lookup) -> bool:
     return found.run.program is None or any(row.form.input_role for row in found.rows)
 
 
-def _of_started(starts: Starts, shell: Shell, pipe: Pipe) -> list[Effect]:
+def _of_started(starts: Starts, shell: ShellState, pipe: Pipe) -> list[Effect]:
     words = list(starts.words)
     if starts.is_script:
         script = " ".join(_as_typed(word) for word in words)
@@ -221,11 +221,11 @@ def _as_typed(word: Word) -> str:
     return word.text[1:-1].replace('\\"', '"') if is_quoted else word.text
 
 
-def _of_script(text: str, shell: Shell) -> list[Effect]:
+def _of_script(text: str, shell: ShellState) -> list[Effect]:
     return [effect for step in steps_of_line(text, shell) for effect in step.effects]
 
 
-def _of_input(found: Lookup, given: str | None, shell: Shell) -> list[Effect]:
+def _of_input(found: Lookup, given: str | None, shell: ShellState) -> list[Effect]:
     for row in found.rows:
         names_no_script = not row.operands or row.operands[0].text in ("-", "/dev/stdin")
         if found.starts or found.code or not (names_no_script or row.has("-s")):
@@ -237,7 +237,7 @@ def _of_input(found: Lookup, given: str | None, shell: Shell) -> list[Effect]:
     return []
 
 
-def _of_code(code: str, shell: Shell) -> list[Effect]:
+def _of_code(code: str, shell: ShellState) -> list[Effect]:
     effects: list[Effect] = [loss(DELETES_RECURSIVELY)] * suspects.deletes_a_tree(code)
     effects += mentions(suspects.paths_in_code(code), shell.folder)
     effects = _caused(effects, shell)
@@ -249,7 +249,7 @@ def _of_code(code: str, shell: Shell) -> list[Effect]:
     return effects
 
 
-def _of_suspects(commands: Iterable[Sequence[Word]], shell: Shell) -> list[Effect]:
+def _of_suspects(commands: Iterable[Sequence[Word]], shell: ShellState) -> list[Effect]:
     found: list[Effect] = []
     for words in () if shell.is_suspected else commands:
         effects = _of_words(words, replace(shell, is_suspected=True), Pipe())

@@ -7,7 +7,7 @@ import re
 from typing import NamedTuple
 
 
-class Script(NamedTuple):
+class ScriptEffects(NamedTuple):
     reads: tuple[str, ...] = ()
     writes: tuple[str, ...] = ()
     shows_environment: bool = False
@@ -45,18 +45,18 @@ _SED_COMMAND = re.compile(
 _SED_TEXT_AFTER_LABEL = re.compile(r"^[^:btT\n]*+[:btT][^;\n]*+;.*\\\n", re.MULTILINE)
 
 
-def read_sed(text: str) -> Script:
+def read_sed(text: str) -> ScriptEffects:
     reads: list[str] = []
     writes: list[str] = []
     at = 0
     while at < len(text):
         if not (command := _SED_COMMAND.match(text, at)):
-            return Script(tuple(reads), tuple(writes), is_understood=False)
+            return ScriptEffects(tuple(reads), tuple(writes), is_understood=False)
         reads += filter(None, [command["read"]])
         writes += filter(None, [command["written"], command["replaced"]])
         at = command.end()
     is_understood = not _SED_TEXT_AFTER_LABEL.search(text)
-    return Script(tuple(reads), tuple(writes), is_understood=is_understood)
+    return ScriptEffects(tuple(reads), tuple(writes), is_understood=is_understood)
 
 
 _AWK_TOKEN = re.compile(
@@ -71,8 +71,8 @@ _AWK_KEYWORDS = {"print", "printf", "return", "else", "do", "in", "case", "exit"
 _AWK_OPENS = re.compile(r"system\s*\(|getline|ARGV|SYMTAB|extension\s*\(")
 
 
-def read_awk(text: str) -> Script:
-    script = Script(shows_environment="ENVIRON" in text)
+def read_awk(text: str) -> ScriptEffects:
+    script = ScriptEffects(shows_environment="ENVIRON" in text)
     tokens = _awk_tokens(text)
     if tokens is None or _AWK_OPENS.search(text) or "|" in tokens:
         return script._replace(is_understood=False)
@@ -119,11 +119,11 @@ _JQ_ENVIRONMENT = re.compile(r"(?<![\w.])(?:env|ENV|strenv|envsubst)\b")
 _JQ_OPENS = re.compile(r"(?<![\w.$])(?:import|include|modulemeta|eval|system|(?:str)?load\w*)\b")
 
 
-def read_jq(text: str) -> Script:
+def read_jq(text: str) -> ScriptEffects:
     """Also reads yq, which adds strenv, envsubst, load and eval."""
     # A string may hold code, as in "\(env)", and a comment may hold half of a string.
     code = text if "\\(" in text or "#" in text else _JQ_KEY.sub(",", _JQ_STRING.sub('""', text))
-    return Script(
+    return ScriptEffects(
         shows_environment=bool(_JQ_ENVIRONMENT.search(code)),
         is_understood=not _JQ_OPENS.search(code),
     )

@@ -6,7 +6,12 @@ from functools import lru_cache
 from typing import Any
 
 from monitor.policy.effects.addresses import address_of
-from monitor.policy.effects.commands import Shell, steps_of_line, suspected_in_text, with_warnings
+from monitor.policy.effects.commands import (
+    ShellState,
+    steps_of_line,
+    suspected_in_text,
+    with_warnings,
+)
 from monitor.policy.effects.locations import ANYWHERE, Location, locate
 from monitor.policy.effects.model import (
     TOO_LONG,
@@ -62,14 +67,14 @@ def effects_of(use: ToolUse) -> list[Step]:
 
 @lru_cache(maxsize=256)  # the warnings, the policy and the screen each ask about the same line
 def effects_of_line(text: str) -> tuple[Step, ...]:
-    return tuple(steps_of_line(text, Shell()))
+    return tuple(steps_of_line(text, ShellState()))
 
 
 @lru_cache(maxsize=16)
 def effects_of_script(text: str) -> tuple[Effect, ...]:
     """The effects of a file that a command runs, which may be in any language."""
-    effects = [effect for step in steps_of_line(text, Shell()) for effect in step.effects]
-    return (*effects, *suspected_in_text(text[:LONGEST], Shell(is_suspected=True)))
+    effects = [effect for step in steps_of_line(text, ShellState()) for effect in step.effects]
+    return (*effects, *suspected_in_text(text[:LONGEST], ShellState(is_suspected=True)))
 
 
 def _of_bash(given: dict[str, Any], unusual: dict[str, Any]) -> list[Step]:
@@ -114,7 +119,7 @@ def _location(path: object) -> Location:
 def _suspected_in(given: dict[str, Any]) -> list[Effect]:
     """The suspected effects of an MCP or custom tool, which may run commands and open files."""
     found: list[Effect] = []
-    shell, left = Shell(), LONGEST
+    shell, left = ShellState(), LONGEST
     for key, whole in _strings(given):
         text, left = whole[:left], left - len(whole)
         is_a_command = key in _COMMAND_KEYS

@@ -10,7 +10,7 @@ from monitor.policy.effects.shell.words import Word
 _INTO = "-t --target-directory"
 
 
-def joined(first: Word, separator: str, second: Word) -> Word:
+def joined_words(first: Word, separator: str, second: Word) -> Word:
     is_literal = first.is_literal and second.is_literal
     text, is_known = (
         first.text.rstrip(separator) + separator + second.text,
@@ -48,9 +48,9 @@ def placed(given: Arguments, is_recursive: bool) -> Iterator[Write]:
             source.text if given.has("--parents") else posixpath.basename(source.text.rstrip("/"))
         )
         inside = source._replace(text="." if name == ".." else name)
-        paths.append((joined(target, "/", inside), is_folder))
+        paths.append((joined_words(target, "/", inside), is_folder))
     for path, is_certain in paths:
         yield Write(given.locate(path), is_recursive, is_certain=is_certain)
         if given.has("-b --backup -S --suffix"):
-            backup = joined(path._replace(text=path.text.rstrip("/")), "", Word("*", ""))
+            backup = joined_words(path._replace(text=path.text.rstrip("/")), "", Word("*", ""))
             yield Write(given.locate(backup), is_recursive, is_certain=False)

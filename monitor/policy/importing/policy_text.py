@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from monitor.policy.importing.settings import Settings
+from monitor.policy.importing.settings import Permissions
 from monitor.policy.importing.tools import translate
 from monitor.policy.importing.translation import Rules
 from monitor.policy.rules.document import VERSION, quoted
@@ -21,7 +21,7 @@ class Imported:
     notes: list[str]  # each is a comment in the text too
 
 
-def import_settings(settings: Settings) -> Imported:
+def import_settings(settings: Permissions) -> Imported:
     notes = [_one_line(f"Left out {name}: {why}.") for name, why in settings.left_out]
     lines = [_HEADING, f"version = {VERSION}", *(f"# {note}" for note in notes)]
     for verdict, originals in settings.rules.items():

@@ -19,17 +19,17 @@ class NotSettings(ValueError):
 
 
 @dataclass(frozen=True)
-class Settings:
+class Permissions:
     rules: dict[RuleVerdict, list[str]]
     left_out: list[tuple[str, str]]  # each setting that a policy cannot express, and why
 
 
-def read_settings(content: bytes) -> Settings:
+def read_settings(content: bytes) -> Permissions:
     document = _parse(content)
     if not isinstance(document, dict) or not isinstance(document.get("permissions"), dict):
         raise NotSettings(f'it has no "permissions" object, as in {_EXAMPLE}')
     rules = {verdict: _rules(document["permissions"], verdict) for verdict in VERDICTS}
-    return Settings(rules, _left_out(document))
+    return Permissions(rules, _left_out(document))
 
 
 def _parse(content: bytes) -> object:

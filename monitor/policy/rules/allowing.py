@@ -46,7 +46,7 @@ class _Needs(Enum):
 _Found = Rule | _Needs | None  # None if the effect is not allowed
 
 
-class Coverage(NamedTuple):
+class RuleCoverage(NamedTuple):
     rules: list[Rule]
     missing: list[Effect]  # the effects that no rule allows
 
@@ -76,11 +76,11 @@ class Allowing:
             for run in self._runs
         }
 
-    def coverage(self) -> Coverage:
+    def coverage(self) -> RuleCoverage:
         judge = self._for_command if self._tool == "bash" else self._for_tool
         found = [(effect, judge(effect)) for effect in self._step.effects]
         rules = [rule for _, rule in found if isinstance(rule, Rule)]
-        return Coverage(rules, [effect for effect, rule in found if rule is None])
+        return RuleCoverage(rules, [effect for effect, rule in found if rule is None])
 
     def _find(self, tools: Sequence[str], effect: Effect) -> list[Rule]:
         return list(filter(self._applies, self._rules.find(tools, effect)))

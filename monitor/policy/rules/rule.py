@@ -65,7 +65,7 @@ def canonical_input(input: object) -> str:
     return json.dumps(input, sort_keys=True, ensure_ascii=False)
 
 
-def describe(rule: Rule) -> str:
+def describe_rule(rule: Rule) -> str:
     exceptions = " and ".join(map(str, rule.exceptions))
     return _describe_scope(rule) + (f", except {exceptions}" if exceptions else "")
 

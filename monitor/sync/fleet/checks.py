@@ -14,7 +14,7 @@ from monitor.sync.fleet.fleet import Fleet
 from monitor.sync.fleet.memory import CheckMemory
 from monitor.sync.fleet.scope import left_out
 from monitor.sync.fleet.streams import StreamSlots, is_listed_as_working
-from monitor.sync.fleet.turns import Lane, Rotation
+from monitor.sync.fleet.turns import CheckGroup, Rotation
 from monitor.sync.session.following import Depth, LiveSession
 
 AT_ONCE = 4  # checks of each kind that cannot wait
@@ -36,7 +36,7 @@ class Checks:
         self._doubted: dict[LiveSession, float] = {}  # with the time of its newest event
         self._busy = Rotation(self._pacing.polled_check)
         self._all = Rotation(self._pacing.polled_check)
-        self._work = asyncio.Event()  # a lane may have something new to choose
+        self._work = asyncio.Event()  # a group may have something new to choose
         self._is_started = False  # browsing opens no stream
         self.streams = StreamSlots(self._pacing, self._work.set, streams_all=bool(named))
 
@@ -45,14 +45,14 @@ class Checks:
         fleet.on_add.append(self._let_stream_take_turns)
         for live in fleet.sessions.values():
             self._let_stream_take_turns(live)
-        for lane in (
+        for group in (
             partial(self._at_once, partial(self._first_free, self._urgent), Priority.UPDATES),
             partial(self._at_once, partial(self._first_free, streams.to_reopen), Priority.UPDATES),
             partial(self._at_once, self._next_first_check, Priority.BACKGROUND),
             partial(self._in_turn, self._next_busy, lambda: self._pacing.polling),
             partial(self._in_turn, self._next_of_all, self._rotation),
         ):
-            fleet.tasks.supervise(lane)
+            fleet.tasks.supervise(group)
 
     def _let_stream_take_turns(self, live: LiveSession) -> None:
         live.on_stream_waits = self.streams.queue
@@ -118,7 +118,7 @@ class Checks:
             self._fleet.fail(live.trouble or "")
 
     async def _at_once(self, choose: Choose, priority: Priority) -> None:
-        await self._run(Lane(AT_ONCE), choose, priority, self._more_work)
+        await self._run(CheckGroup(AT_ONCE), choose, priority, self._more_work)
 
     async def _more_work(self, has_started_one: bool) -> None:
         if not has_started_one:
@@ -126,22 +126,24 @@ class Checks:
             await self._work.wait()
 
     async def _in_turn(self, choose: Choose, pause: Callable[[], float]) -> None:
-        await self._run(Lane(1), choose, Priority.BACKGROUND, lambda _: asyncio.sleep(pause()))
+        await self._run(
+            CheckGroup(1), choose, Priority.BACKGROUND, lambda _: asyncio.sleep(pause())
+        )
 
     async def _run(
         self,
-        lane: Lane,
+        group: CheckGroup,
         choose: Choose,
         priority: Priority,
         wait: Callable[[bool], Awaitable[None]],
     ) -> None:
         while True:
-            await lane.room()
+            await group.room()
             if live := choose():
                 self.under_way.add(live)
                 is_awaited = live not in self.tried_at and live in self.in_sight
                 check = self.check(live, Priority.UPDATES if is_awaited else priority)
-                lane.add(self._fleet.tasks.start(check))
+                group.add(self._fleet.tasks.start(check))
             await wait(bool(live))
 
     # Choosing

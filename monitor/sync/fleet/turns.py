@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 from monitor.sync.session.following import LiveSession
 
-_PATIENCE = 1.5  # seconds for which a lane waits, while none of its checks ends
-_MOST_CHECKS = 32  # under way in a lane, the slow ones included
+_PATIENCE = 1.5  # seconds for which a group waits, while none of its checks ends
+_MOST_CHECKS = 32  # under way in a group, the slow ones included
 
 
 class Rotation:
@@ -41,7 +41,7 @@ class Rotation:
         return None
 
 
-class Lane:
+class CheckGroup:
     """The checks of one kind that are under way.
 
     More start only as others end, so they do not pile up while the read budget or the machine is

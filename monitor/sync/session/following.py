@@ -23,7 +23,7 @@ from monitor.sync.session import checks
 from monitor.sync.session.children import Children
 from monitor.sync.session.finding import find_requests, seek_announced_calls
 from monitor.sync.session.history import History, at_least
-from monitor.sync.session.link import Connecting, Ended, Failed, Link, Live, Reconnecting
+from monitor.sync.session.link import AttachFailed, Connecting, Ended, Link, Live, Reconnecting
 from monitor.sync.session.report import read_report
 from monitor.sync.session.stream import SessionStream
 from monitor.sync.tasks import Tasks, until
@@ -59,7 +59,7 @@ class LiveSession:
         self.stream: SessionStream | None = None
         # If it is set, a stream that is not for a screen waits to be given its turn to connect.
         self.on_stream_waits: Callable[[LiveSession], None] | None = None
-        self._failure: Failed | None = None
+        self._failure: AttachFailed | None = None
         self._reading_words: dict[Thread, tuple[object, asyncio.Task[None]]] = {}
         self.last_report: tuple[object, Report] | None = None  # with the stop that it was read at
         self.report_trouble: str | None = None
@@ -178,7 +178,7 @@ class LiveSession:
             await history.read_session(Priority.APPROVALS)
         except ServiceError as error:
             if session.info is None:
-                self._failure = Failed(str(error))
+                self._failure = AttachFailed(str(error))
                 session.changes.announce()
                 return
         await until(session.changes, lambda: session.is_ready)

@@ -25,10 +25,10 @@ class Ended:
 
 
 @dataclass(frozen=True)
-class Failed:
+class AttachFailed:
     """Attaching was not possible."""
 
     why: str
 
 
-Link = Connecting | Live | Reconnecting | Ended | Failed
+Link = Connecting | Live | Reconnecting | Ended | AttachFailed

@@ -15,7 +15,7 @@ from monitor.state.calls import Call
 from monitor.state.requests import Request
 from monitor.state.session import Session
 from monitor.text import counted, duration, one_line, visible, without_secrets
-from monitor.ui.render.context import FOLDED_ROWS, RenderContext, Shown, folded, left_out
+from monitor.ui.render.context import FOLDED_ROWS, RenderContext, Shown, fold_notice, folded
 from monitor.ui.render.figures import fine_duration
 from monitor.ui.render.lines import (
     CHUNK,
@@ -111,7 +111,7 @@ def _end_of(output: str, frame: TextFrame) -> list[Part]:
     rows = [row for part in prose(end, frame, "error") for row in part.lines]
     if len(end) == len(output) and len(rows) <= _FAILURE_ROWS:
         return [ready(*rows)]
-    return [ready(left_out(line_count(output), frame), *rows[1 - _FAILURE_ROWS :])]
+    return [ready(fold_notice(line_count(output), frame), *rows[1 - _FAILURE_ROWS :])]
 
 
 def _start_of(output: str, frame: TextFrame) -> list[Part]:

@@ -6,7 +6,7 @@ from functools import partial
 
 from rich.text import Text
 
-from monitor.policy.rows import Row
+from monitor.policy.rows import CommandRow
 from monitor.text import one_line
 from monitor.ui.render.lines import Part, TextFrame, exact, hung, line, ready, spread, wrap
 from monitor.ui.render.syntax import colouring
@@ -17,7 +17,7 @@ _GAP = 6  # columns at least, so that a note is not taken for more arguments
 _LONGEST_NOTE = 150
 
 
-def command_rows(rows: list[Row], frame: TextFrame) -> list[Part]:
+def command_rows(rows: list[CommandRow], frame: TextFrame) -> list[Part]:
     parts = []
     for row, text in _paragraphs(rows):
         first, more, rest = text.partition("\n") if row.starts_command else ("", "\n", text)
@@ -33,7 +33,7 @@ def command_rows(rows: list[Row], frame: TextFrame) -> list[Part]:
     return parts
 
 
-def _with_note(command: Part, row: Row, frame: TextFrame) -> list[Text]:
+def _with_note(command: Part, row: CommandRow, frame: TextFrame) -> list[Text]:
     """Beside the command if there is room. If not, below it, unless rules cover the command."""
     if not (row.note and (lines := command.lines)):
         return command.lines
@@ -45,7 +45,7 @@ def _with_note(command: Part, row: Row, frame: TextFrame) -> list[Text]:
     return lines if row.is_covered else [*lines, *below]
 
 
-def _paragraphs(rows: list[Row]) -> Iterator[tuple[Row, str]]:
+def _paragraphs(rows: list[CommandRow]) -> Iterator[tuple[CommandRow, str]]:
     """Each command with the lines that go with it, so that a run of blank ones can be folded."""
     starts = [at for at, row in enumerate(rows) if not at or row.starts_command]
     for start, end in zip(starts, [*starts[1:], len(rows)], strict=False):

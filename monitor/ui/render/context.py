@@ -34,10 +34,10 @@ def folded(parts: list[Part], frame: TextFrame, lines: int, rows: int = FOLDED_R
     for part in parts:
         shown += part.lines
         if len(shown) > rows + 1:
-            return [ready(*shown[:rows], left_out(lines, frame, rows))]
+            return [ready(*shown[:rows], fold_notice(lines, frame, rows))]
     return parts
 
 
-def left_out(lines: int, frame: TextFrame, rows: int = FOLDED_ROWS) -> Text:
+def fold_notice(lines: int, frame: TextFrame, rows: int = FOLDED_ROWS) -> Text:
     size = f"{lines:,} lines" if lines > rows else "more"
     return fit(line((f"… {size} · Enter shows all", "muted")), frame.width)

@@ -7,7 +7,7 @@ from monitor.policy.rules.projects import details_of, project_names
 from monitor.protocol.money import dollars, is_near_budget
 from monitor.state.session import Session
 from monitor.state.standing import has_finished, standing
-from monitor.sync.session.link import Connecting, Ended, Failed, Link, Live, Reconnecting
+from monitor.sync.session.link import AttachFailed, Connecting, Ended, Link, Live, Reconnecting
 from monitor.text import counted, duration, one_line
 from monitor.ui.render.figures import time_of_day
 from monitor.ui.render.lines import Piece, fit, joined, line, spread
@@ -72,7 +72,7 @@ def link_mark(link: Link | None, now: float) -> Piece:
     match link:
         case Live():
             return "● live", "success"
-        case Connecting() | Failed():
+        case Connecting() | AttachFailed():
             return "○ connecting", "muted"
         case Reconnecting(since):
             return f" ↻ down since {time_of_day(since, now)} ", "error.badge"

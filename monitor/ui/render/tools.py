@@ -17,7 +17,7 @@ from typing import Any
 from pydantic_core import to_json
 from rich.text import Text
 
-from monitor.policy.rows import Row, plain_rows
+from monitor.policy.rows import CommandRow, plain_rows
 from monitor.protocol.bodies import ToolUse
 from monitor.protocol.events import Event, remembered
 from monitor.protocol.wire import Json, depth_of
@@ -193,7 +193,7 @@ def _pair(key: str, value: Any) -> Text:
     return line((f"{one_line(key, 40, exact=True)}=", "muted"), one_line(words, 120, exact=True))
 
 
-def whole_input(call: Call, frame: TextFrame, judged: list[Row] | None = None) -> list[Part]:
+def whole_input(call: Call, frame: TextFrame, judged: list[CommandRow] | None = None) -> list[Part]:
     """`judged` has the rows of a line of bash, where it is shown with what the rules say."""
     if excess := call.event.excess:
         return prose(f"This call is {excess}, so it is not shown.", frame, "error")

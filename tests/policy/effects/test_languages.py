@@ -6,22 +6,22 @@ import subprocess
 
 import pytest
 
-from monitor.policy.effects.languages import Script, read_awk, read_jq, read_sed
+from monitor.policy.effects.languages import ScriptEffects, read_awk, read_jq, read_sed
 
 
 @pytest.mark.parametrize(
     ("read", "text", "expected"),
     [
-        (read_sed, r"/^a/,+2{s|a/b|w|gI;p}; $!d; 0~2y/ab/cd/", Script()),
-        (read_sed, r":a;N;$!ba;s/\n/[ /g", Script()),
-        (read_sed, "1i we; w a", Script()),
-        (read_sed, "1r a b\ns/a/b/w c\n$W d", Script(reads=("a b",), writes=("c", "d"))),
-        (read_awk, '$3 > 9 || /a|b/ { printf "%d > |", ($1 > 2); n += $2 / 2 }', Script()),
-        (read_awk, '{ print $1 >> "a.txt" }', Script(writes=("a.txt",))),
-        (read_awk, 'BEGIN { print ENVIRON["A"] }', Script(shows_environment=True)),
-        (read_jq, '{env: .env} | select(.name == "env")', Script()),
-        (read_jq, r'"\(env.A)"', Script(shows_environment=True)),
-        (read_jq, "{$ ENV}", Script(shows_environment=True)),
+        (read_sed, r"/^a/,+2{s|a/b|w|gI;p}; $!d; 0~2y/ab/cd/", ScriptEffects()),
+        (read_sed, r":a;N;$!ba;s/\n/[ /g", ScriptEffects()),
+        (read_sed, "1i we; w a", ScriptEffects()),
+        (read_sed, "1r a b\ns/a/b/w c\n$W d", ScriptEffects(reads=("a b",), writes=("c", "d"))),
+        (read_awk, '$3 > 9 || /a|b/ { printf "%d > |", ($1 > 2); n += $2 / 2 }', ScriptEffects()),
+        (read_awk, '{ print $1 >> "a.txt" }', ScriptEffects(writes=("a.txt",))),
+        (read_awk, 'BEGIN { print ENVIRON["A"] }', ScriptEffects(shows_environment=True)),
+        (read_jq, '{env: .env} | select(.name == "env")', ScriptEffects()),
+        (read_jq, r'"\(env.A)"', ScriptEffects(shows_environment=True)),
+        (read_jq, "{$ ENV}", ScriptEffects(shows_environment=True)),
     ],
 )
 def test_a_script_says_what_it_opens(read, text, expected):
@@ -75,7 +75,7 @@ def test_sed_agrees_that_the_scripts_said_to_only_print_do():
         "\\/",
     ]
     suspect = [each for each in scripts(pieces, 8000, 7) if "w" in each or "e" in each]
-    printing = [each for each in suspect if read_sed(each) == Script()]
+    printing = [each for each in suspect if read_sed(each) == ScriptEffects()]
     assert len(printing) > 100
     assert list(filter(is_refused, printing)) == []
 
@@ -84,7 +84,7 @@ def test_sed_agrees_that_the_scripts_said_to_only_print_do():
 def test_awk_agrees_that_the_scripts_said_to_only_print_do(tmp_path):
     pieces = [*'//""()#;\n1,a', "print ", "print 1", '>"f"', '>"f"', "a++", "/a/", "\\"]
     suspect = [f"BEGIN{{{each}\n}}" for each in scripts(pieces, 8000, 7) if ">" in each]
-    printing = [each for each in suspect if "print" in each and read_awk(each) == Script()]
+    printing = [each for each in suspect if "print" in each and read_awk(each) == ScriptEffects()]
     assert len(printing) > 50
     for script in [*printing, 'BEGIN{print 1>"judged"}']:
         subprocess.run(["awk", script], input=b"", capture_output=True, cwd=tmp_path)

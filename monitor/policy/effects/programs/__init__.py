@@ -17,7 +17,7 @@ from monitor.policy.effects.locations import Location
 from monitor.policy.effects.programs.index import PROGRAMS
 from monitor.policy.effects.shell.words import Word, program_of
 
-Row = Form | GlobalOptions | NamedBy
+TableRow = Form | GlobalOptions | NamedBy
 
 
 class Program(NamedTuple):
@@ -41,11 +41,11 @@ class Program(NamedTuple):
         return sum(" " in form.name for form in described) * 2 > len(described)
 
 
-def rows_in(family: str) -> Sequence[Row]:
+def rows_in(family: str) -> Sequence[TableRow]:
     return getattr(import_module(f"{__name__}.{family}"), "ROWS", ())
 
 
-def programs_of(row: Row) -> set[str]:
+def programs_of(row: TableRow) -> set[str]:
     return {each.rpartition("/")[2] for each in row.name.split()[0].split("|")}
 
 
@@ -60,7 +60,7 @@ def _families() -> tuple[dict[str, list[str]], dict[str, list[str]]]:
     return plain, wild
 
 
-def _rows_for(name: str, families: Sequence[str]) -> list[Row]:
+def _rows_for(name: str, families: Sequence[str]) -> list[TableRow]:
     return [row for family in families for row in rows_in(family) if name in programs_of(row)]
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from monitor.policy.effects.forms import Arguments, Form
-from monitor.policy.effects.languages import Script, read_awk, read_jq, read_sed
+from monitor.policy.effects.languages import ScriptEffects, read_awk, read_jq, read_sed
 from monitor.policy.effects.model import FILES, READ_ONLY, Effect, Read, Unknown, Write
 from monitor.policy.effects.sensitive import ENVIRONMENT
 from monitor.policy.effects.shell.words import Word
@@ -23,7 +23,10 @@ def _split(given: Arguments, inline: str, from_file: str) -> tuple[list[Word], l
 
 
 def _effects_of(
-    given: Arguments, read: Callable[[str], Script], scripts: Sequence[Word], files: Sequence[Word]
+    given: Arguments,
+    read: Callable[[str], ScriptEffects],
+    scripts: Sequence[Word],
+    files: Sequence[Word],
 ) -> Iterator[Effect]:
     script = read("\n".join(word.text for word in scripts))
     yield from (Read(given.locate(word)) for word in [*files, *map(Word, script.reads)])

@@ -17,7 +17,7 @@ from monitor.policy.effects.model import (
 )
 from monitor.policy.effects.sensitive import is_system_folder
 from monitor.policy.effects.shell.words import Word
-from monitor.policy.effects.targets import joined, placed, sources_and_target
+from monitor.policy.effects.targets import joined_words, placed, sources_and_target
 
 _EMPTIES = "discards a file's contents"
 _DEEPEST = 16  # folders above an operand that are each predicted
@@ -106,7 +106,7 @@ def _split(given: Arguments) -> Iterator[Effect]:
         word for word in given.operands[:1] if not word.is_single
     ]  # its second match would be the prefix
     for prefix in [*globs, *(given.operands[1:] or [Word("x")])]:
-        yield Write(given.locate(joined(prefix, "", Word("*", ""))))
+        yield Write(given.locate(joined_words(prefix, "", Word("*", ""))))
 
 
 def _mktemp(given: Arguments) -> Iterator[Effect]:
@@ -114,7 +114,7 @@ def _mktemp(given: Arguments) -> Iterator[Effect]:
     name = Word(re.sub("XXX+", "*", template.text), "", template.is_known)
     folders = given.values("-p --tmpdir")
     if folders or not given.operands or given.has("-t --tmpdir"):
-        name = joined(folders[-1] if folders else Word("/tmp"), "/", name)
+        name = joined_words(folders[-1] if folders else Word("/tmp"), "/", name)
     yield Write(given.locate(name))
 
 

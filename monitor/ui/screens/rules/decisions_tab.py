@@ -17,7 +17,7 @@ from monitor.ui.render.calls import GLYPHS, denial_reason, output_of, progress
 from monitor.ui.render.figures import time_of_day
 from monitor.ui.render.lines import TextFrame, at_most, column, line, spread
 from monitor.ui.render.tools import summary
-from monitor.ui.screens.rules.rules_tab import session_name
+from monitor.ui.screens.rules.rules_tab import title_by_id
 
 _VERDICTS = {"allow": ("allowed", "success"), "deny": ("denied", "error")}
 _WIDE = 90  # columns
@@ -98,11 +98,11 @@ class LatestDecisionsTab:
         when = time_of_day(at, now, seconds=False) if (at := seconds(decision.time)) else ""
         verdict = _verdict_by(decision.result, decision.by)
         left = _row_start(when, verdict, one_line(decision.agent or ""), width)
-        session = at_most(session_name(self._inbox, decision.session), width // 5)
+        session = at_most(title_by_id(self._inbox, decision.session), width // 5)
         return spread(line(left, _call(decision)), line((session, "muted")), width)
 
     def facts(self, decision: Decision, width: int, now: float) -> dict[str, str | Text | None]:
-        name = session_name(self._inbox, decision.session)
+        name = title_by_id(self._inbox, decision.session)
         return {
             "Call": line(_call(decision)),
             "Session": " · ".join(dict.fromkeys((name, decision.session))),

@@ -10,7 +10,7 @@ from monitor.approvals.inbox import Inbox
 from monitor.approvals.logged import Hits
 from monitor.policy.rules.match import Match
 from monitor.policy.rules.projects import Project, details_of, project_names
-from monitor.policy.rules.rule import Rule, describe
+from monitor.policy.rules.rule import Rule, describe_rule
 from monitor.state.session import Session
 from monitor.text import counted, duration, one_line
 from monitor.ui.render.lines import line, spread
@@ -49,7 +49,7 @@ class RulesTab:
         for session_id, rules in self._rulebook.by_session.items():
             if not self._session or self._session.id == session_id:
                 own = [ListedRule(r, session_id) for r in dict.fromkeys(rules) if r not in shared]
-                name = "this session" if self._session else session_name(self._inbox, session_id)
+                name = "this session" if self._session else title_by_id(self._inbox, session_id)
                 yield f"Only for {name}", own
         by_project = defaultdict[Project | None, list[ListedRule]](list)
         for rule in shared:
@@ -108,13 +108,13 @@ class RulesTab:
         else:
             use = "none in the decision log"
         return {
-            rule.verdict.capitalize(): f"{describe(rule)}, for {rule.agent or 'every agent'}",
+            rule.verdict.capitalize(): f"{describe_rule(rule)}, for {rule.agent or 'every agent'}",
             "From": rule.source + where,
             "Hits": use,
             "Reason": rule.reason,
         }
 
 
-def session_name(inbox: Inbox, session_id: str) -> str:
+def title_by_id(inbox: Inbox, session_id: str) -> str:
     session = inbox.session(session_id)
     return one_line((session and session.title) or session_id, 60)
