@@ -1,5 +1,6 @@
 """Every test gets a simulator of its own, a made-up key, and empty folders for the user's files."""
 
+import gc
 import os
 import signal
 import time
@@ -25,6 +26,11 @@ settings.load_profile("seeded")
 
 # A shell starts a background job with SIGINT ignored, which the programs under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_sessionfinish():
+    """pytest ends with five full collections, and xdist interrupts a worker that takes 5 s."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)
