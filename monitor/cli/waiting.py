@@ -21,6 +21,7 @@ from monitor.text import counted, one_line
 
 # Seconds, once the time is up: a service that does not answer must not keep the job waiting.
 _TO_INTERRUPT = 20.0
+_TO_SETTLE = 1.0
 _TO_STOP = 5.0
 _TO_COUNT = 5.0
 
@@ -36,13 +37,17 @@ class TimedOut:
 async def outcome_of(
     live: LiveSession, supervisor: Supervisor, arguments: Namespace
 ) -> Standing | TimedOut:
+    ending = asyncio.create_task(ending_of(live, live.pacing.grace))
     try:
-        return await asyncio.wait_for(ending_of(live, live.pacing.grace), arguments.timeout)
-    except TimeoutError:
-        stands = standing_at(live.session, live.history.clock())
-    is_settling = stands.state is SessionState.FINISHED
-    words = "it has only just stopped, and may go on" if is_settling else stands.words
-    now = live.trouble or (words if live.checked_at else "not read")
+        await asyncio.wait([ending], timeout=arguments.timeout)
+        if live.checked_at and has_stopped(live.session):  # in time, so its stop may settle
+            await asyncio.wait([ending], timeout=live.pacing.grace + _TO_SETTLE)
+        if ending.done():
+            return ending.result()
+    finally:
+        ending.cancel()
+    stands = standing_at(live.session, live.history.clock())
+    now = live.trouble or (stands.words if live.checked_at else "not read")
     late = f"Not done after {arguments.timeout:g} s ({now})."
     if arguments.interrupt_on_timeout:
         if not (trouble := await _interrupt(live, supervisor)):

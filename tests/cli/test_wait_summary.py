@@ -1,13 +1,17 @@
 """What wait says at the end, and its flags for a CI job."""
 
 import json
+from argparse import Namespace
+from dataclasses import replace
 from math import inf
 
 import pytest
 
+from monitor.cli.waiting import outcome_of
+from monitor.state.standing import SessionState
 from tests.piped import piped, running
 from tests.simulator.faults import Target
-from tests.wiring import until
+from tests.wiring import QUIET, until
 
 
 @pytest.fixture
@@ -111,6 +115,15 @@ async def test_a_timeout_gives_a_command_that_stops_the_session(session, wiring)
     assert (status, out, session.status) == (124, "", "running")
     stop = f"session-monitor interrupt {session.id} --workspace wrkspc_1"
     assert f"The session is still spending. Stop it with: {stop}\n" in err
+
+
+async def test_a_session_that_stopped_in_time_settles_and_is_not_interrupted(session, wiring):
+    session.user_says("Go.")
+    session.primary.rests()
+    live = await wiring.attach(session, pacing=replace(QUIET, grace=0.3))
+    arguments = Namespace(timeout=0.01, interrupt_on_timeout=True)
+    outcome = await outcome_of(live, wiring.supervisor, arguments)
+    assert (outcome.state, session.interrupts) == (SessionState.FINISHED, [])
 
 
 async def test_a_timeout_interrupts_every_thread_if_asked_to(session, wiring):
