@@ -132,3 +132,41 @@ def test_another_servers_tool_is_asked_about_when_it_names_the_path():
 def test_an_ask_guard_asks():
     policy = policy_of("bash:cp", ask=["change:**/.github/**"])
     assert reason(policy, "cp a /w/.github/b") == "writes a guarded file: **/.github/**"
+
+
+CHECKING = policy_of("bash:@read-only", "bash:@checks", deny=["change:/app/src/pay.py"])
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("ruff format src", "ruff format", "ruff check --fix .", "black /app", "isort src/pay.py"),
+        *("prettier --write .", "eslint --fix src", "go fmt ./...", "gofmt -w .", "cargo fmt"),
+        *("cargo clippy --fix", "mix format", "rubocop -a", "dotnet format", "uv run black ."),
+    ],
+)
+def test_a_formatter_that_may_rewrite_a_guarded_file_is_asked_about(command):
+    assert decided(policy_of("bash:@checks"), command) == "allow"
+    assert decided(CHECKING, f"cd /app && {command}") == "ask"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("ruff format tests", "ruff format --check .", "ruff check .", "black --diff src"),
+        *("black src/cart.py", "prettier --check .", "go fmt ./cmd/...", "cargo fmt -- --check"),
+        *("cargo clippy", "dotnet build", "flake8 src"),
+    ],
+)
+def test_a_check_that_leaves_the_guarded_file_alone_is_allowed(command):
+    assert decided(CHECKING, f"cd /app && {command}") == "allow"
+
+
+def test_a_guard_on_reading_does_not_stop_a_formatter():
+    assert decided(policy_of("bash:@checks", deny=["read:**/.env"]), "ruff format .") == "allow"
+
+
+def test_a_question_mark_in_a_guard_may_have_been_meant_as_a_wildcard():
+    policy = policy_of("bash:@read-only", deny=["read:/srv/log?.txt"])
+    paths = ("'/srv/log?.txt'", "/srv/log1.txt", "/srv/notes.txt")
+    assert [decided(policy, f"cat {path}") for path in paths] == ["deny", "ask", "allow"]

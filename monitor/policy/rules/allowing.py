@@ -126,6 +126,8 @@ class Allowing:
                 return by_prefix or self._set_of(effect) or self._for_unnamed_run(effect)
             case PathEffect() if needs_a_path_rule(effect, self._step):
                 return next(self._path_rules(effect), None) or self._whole(effect.kind)
+            case Write(is_certain=False, by=Run(sets=sets)) if CHECKS in sets:
+                return _Needs.NO_RULE  # what a formatter may change is for guards to judge
             case Write() | Delete():
                 is_inside = is_in_the_project(effect.location, self._entered)
                 by_set = self._set_of(effect.by) if effect.by and is_inside else None

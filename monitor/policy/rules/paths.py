@@ -1,5 +1,6 @@
 """Path patterns, compared part by part. Symbolic links are not followed."""
 
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -27,7 +28,7 @@ class PathPattern:
 
     @property
     def keys(self) -> list[str]:
-        return [part for part in self.parts if "*" not in part]
+        return [part for part in self.parts if "*" not in part and "?" not in part]
 
     def contains(self, location: Location) -> bool:
         """Whether the pattern matches the location for certain."""
@@ -45,6 +46,14 @@ class PathPattern:
 
     def guards(self, effect: PathEffect) -> Match:
         """Whether the effect reaches a path that matches, or one inside a folder that does."""
+        match = self._guards(effect)
+        if match or "?" not in str(self):
+            return match
+        # A ? stands for itself, but a guard's author may have meant it as a wildcard.
+        as_meant = PathPattern(tuple(re.sub(r"[?*]*\?[?*]*", "*", part) for part in self.parts))
+        return min(Match.UNSURE, as_meant.guards(effect))
+
+    def _guards(self, effect: PathEffect) -> Match:
         location = effect.location
         if location.base == "unknown":
             return Match.UNSURE

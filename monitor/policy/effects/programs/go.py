@@ -1,7 +1,14 @@
 """Go's own commands, and its usual linters."""
 
 from monitor.policy.effects.forms import Form, GlobalOptions
-from monitor.policy.effects.programs.tasks import PUBLISHES, check, formatter, read_only, version
+from monitor.policy.effects.programs.tasks import (
+    PUBLISHES,
+    check,
+    formatter,
+    read_only,
+    rewritten,
+    version,
+)
 
 
 def _either_dash(options: str) -> str:
@@ -48,7 +55,7 @@ ROWS = [
     read_only("gofmt|goimports|gofumpt", "-l -d -s -e", "read...", "gofmt -l -s .", "gofmt -w .",
               unless="-w"),
     check("gofmt|goimports|gofumpt", "-l -d -s -e -w -local= -extra", "write...", "gofmt -s -w .",
-          "gofmt -w -r 'a -> b' .; gofmt -l .", when="-w"),
+          "gofmt -w -r 'a -> b' .; gofmt -l .", when="-w", effects=rewritten),
     check("golangci-lint run|fmt|linters", _GOLANGCI, "mention...", "golangci-lint run --fix ./...",
           "golangci-lint run --out-format json:/etc/a; golangci-lint cache clean",
           patterns={"format": r"[a-z-]+"}),

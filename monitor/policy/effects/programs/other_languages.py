@@ -1,6 +1,6 @@
 """The usual checks of .NET, Swift, Dart, PHP, Scala and Zig."""
 
-from monitor.policy.effects.programs.tasks import check, formatter, names_a_task, version
+from monitor.policy.effects.programs.tasks import check, formatter, names_a_task, rewritten, version
 
 # fmt: off
 ROWS = [
@@ -8,7 +8,7 @@ ROWS = [
     check("dotnet build|test|format", """-c= -f= -v= --configuration= --framework= --verbosity=
           --no-build --no-restore --nologo --filter= --verify-no-changes""", "mention",
           "dotnet test -c Release --no-build", "dotnet build -t:Publish; dotnet build @options",
-          unless="@* /*:*"),
+          unless="@* /*:*", effects=rewritten),
     check("swift build|test", "-c= -v --configuration= --filter= --skip= --parallel --build-tests",
           "", "swift test --filter Parser", "swift run; swift build -Xswiftc a"),
     check("dart|flutter test|analyze", "--coverage --name= --plain-name= --fatal-infos --no-pub",

@@ -1,7 +1,14 @@
 """Cargo and Rust's tools."""
 
 from monitor.policy.effects.forms import Form, GlobalOptions
-from monitor.policy.effects.programs.tasks import PUBLISHES, check, formatter, read_only, version
+from monitor.policy.effects.programs.tasks import (
+    PUBLISHES,
+    check,
+    formatter,
+    read_only,
+    rewritten,
+    version,
+)
 
 # Not --config or -Z, with which cargo can be told to run any program.
 _PACKAGES = """
@@ -32,9 +39,9 @@ ROWS = [
           "cargo nextest run --workspace", "cargo nextest self update"),
     check("cargo clippy", f"{_BUILD} --fix", "", "cargo clippy --all-targets -- -D warnings",
           "cargo clippy -- -C linker=a; cargo clippy --fix --allow-dirty",
-          after_dashes="-D= -W= -A= --deny= --warn= --allow="),
+          after_dashes="-D= -W= -A= --deny= --warn= --allow=", effects=rewritten),
     check("cargo fmt", f"{_PACKAGES} --check", "", "cargo fmt --all -- --check",
-          "cargo fmt -- --print-config default a", after_dashes="--check"),
+          "cargo fmt -- --print-config default a", after_dashes="--check", effects=rewritten),
     check("cargo audit|machete|llvm-cov", "--workspace --all-features --summary-only", "",
           "cargo audit", "cargo audit fix; cargo llvm-cov clean"),
     check("cargo deny check", "", "text...", "cargo deny check licenses", "cargo deny init"),

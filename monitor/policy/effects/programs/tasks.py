@@ -6,10 +6,11 @@ the project's code, so its operands are only mentions.
 
 import re
 from collections.abc import Iterator
+from posixpath import splitext
 from typing import Any
 
 from monitor.policy.effects.forms import Arguments, Form, GlobalOptions
-from monitor.policy.effects.model import CHECKS, READ_ONLY, TRANSPARENT, Effect, Unknown
+from monitor.policy.effects.model import CHECKS, READ_ONLY, TRANSPARENT, Effect, Unknown, Write
 from monitor.policy.effects.shell.words import Word
 
 PUBLISHES = "publishes a package"
@@ -28,6 +29,9 @@ _DOES_MORE = re.compile(
     r"|ship|sync|send|commit|tag|bump|disk|drive|partition|volume|and|then)\b"
 )
 _SYSTEM = re.compile(r"|etc|usr|s?bin|lib\w*|boot|dev|proc|sys|root|home|Users|var|opt|srv")
+_FORMATS = {"fmt", "format", "black", "isort", "rustfmt"}  # these rewrite unless told not to
+_ONLY_CHECKS = "--check --check-only --check-formatted --diff --dry-run --verify-no-changes"
+_FIXES = "--fix --write -w -i -a -A --autocorrect --autocorrect-all --auto-correct"
 _BETWEEN_WORDS = re.compile(r"[:_.-]|(?<=[a-z\d])(?=[A-Z])")
 
 
@@ -49,6 +53,20 @@ def _names_a_test(argument: str) -> bool:
 def names_a_task(found: Arguments) -> bool:
     """Given no task, a runner runs its default one, which may be any."""
     return any(not word.text.isdigit() and word.text != "clean" for word in found.operands)
+
+
+def rewritten(found: Arguments) -> Iterator[Write]:
+    """What a formatter may change. Which files of a folder those are is not known."""
+    only_checks = found.has(_ONLY_CHECKS, exactly=True)
+    if found.has(_FIXES) or not (only_checks or _FORMATS.isdisjoint(found.name)):
+        for word in found.operands or [Word(".")]:
+            path = word._replace(text=word.text.removesuffix("/..."))  # go's way to say "and below"
+            yield Write(found.locate(path), not splitext(path.text)[1], is_certain=False)
+
+
+def _of_a_formatter(found: Arguments) -> Iterator[Effect]:
+    yield from rewritten(found)
+    yield from _outside_a_project(found)
 
 
 def _outside_a_project(found: Arguments) -> Iterator[Effect]:
@@ -89,7 +107,7 @@ def check(name: str, options: str, operands: str, yes: str, no: str, **more: Any
 
 def formatter(name: str, options: str, yes: str, no: str, **more: Any) -> Form:
     """A check that may rewrite the files that it is given."""
-    return check(name, options, "mention...", yes, no, effects=_outside_a_project, **more)
+    return check(name, options, "mention...", yes, no, effects=_of_a_formatter, **more)
 
 
 def read_only(name: str, options: str, operands: str, yes: str, no: str, **more: Any) -> Form:
