@@ -12,6 +12,8 @@ from monitor.approvals.answers import Answer, AwaitingRetry, By, Verdict
 from monitor.approvals.logged import Author, LogSummaries
 from monitor.approvals.rulebook import Rulebook
 from monitor.approvals.session_requests import SessionRequests
+from monitor.approvals.warnings import circumstances_of
+from monitor.policy.policy import Ask
 from monitor.records.decisions import DecisionLog
 from monitor.state.changes import Changes, Topic, derived
 from monitor.state.requests import Request
@@ -108,6 +110,12 @@ class Inbox:
         return (
             request.session in self._sessions and request in self._sessions[request.session].waiting
         )
+
+    def why_held(self, request: Request) -> str | None:
+        """The reason, if an ask rule or a guard keeps the request for a person."""
+        policy = self.rulebook.policy(request.session.id)
+        ruling = policy.decide(request.call, circumstances_of(request))
+        return ruling.reason if isinstance(ruling, Ask) and ruling.rules else None
 
     def count_in(self, session: Session) -> int:
         unread = session.approvals.waiting.unread if session.is_ready else ()

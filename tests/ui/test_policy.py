@@ -63,7 +63,7 @@ async def test_s_says_why_it_has_nothing_to_offer(session, operator, policy):
     await operator.attaches(session, policy=policy)
     await operator.opens_the_queue(1)
     await operator.presses("s")
-    await operator.sees("the rule bash:make asks", "No new rule would allow it")
+    await operator.sees("the rule bash:make asks", "No new rule can allow this: the rule bash:make asks.")
 
 
 async def test_with_no_policy_file_nothing_is_saved(session, operator):
@@ -105,7 +105,7 @@ async def test_the_file_is_read_again_and_a_mistake_stops_its_allow_rules(
     policy.write_text(SAVED.replace('  "bash:@', '  "bash:make",\n  "bash:@'))
     await operator.until(lambda: waiting.answer)
     policy.write_text(SAVED.replace("deny", "denny"))
-    await operator.sees("▲ policy", "now only asks and denies", "policy.toml:6")
+    await operator.sees("▲ policy", "allow rules are off", "policy.toml:6")
     later = session.spawn("second").asks("bash", command="make")
     await operator.sees("1 approval waiting")
     assert later.answer is None
@@ -139,3 +139,14 @@ async def test_a_rule_shows_all_of_each_request_that_it_would_allow_now(session,
     await operator.presses("s", "a", "right")
     assert "deploy" in await operator.reads_on()
     assert session.answers == []
+
+
+async def test_a_batch_skips_what_a_guard_holds_and_its_review_says_why(session, operator):
+    session.spawn("a").asks("bash", command="grep -r TOKEN /app")
+    session.spawn("b").asks("bash", command="make")
+    await operator.attaches(session, deny=["read:**/.secrets"])
+    await operator.opens_the_queue(2)
+    await operator.presses("*")
+    await operator.sees("1 marked", "Skipped 1 request with a warning or held by a rule.")
+    await operator.presses("space", "y")
+    await operator.sees("Review · Allow · 2 requests", "! may read a guarded file: **/.secrets")

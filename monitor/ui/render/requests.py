@@ -147,6 +147,8 @@ def batch(
                 below = _remarks(first, requests[first], inner)
             else:
                 below = request_input(first, policy, requests[first], inner)
+            held = dict.fromkeys(filter(None, map(inbox.why_held, group)))
+            below = [*(note("!", one_line(why), "warning", inner) for why in held), *below]
             parts += [ready(row), *(Part(part.source, partial(_indented, part)) for part in below)]
     return parts
 

@@ -197,10 +197,15 @@ class Queue(PagingUnderList, Dialog):
 
     def do_mark_all(self) -> None:
         requests = self._inbox.requests
-        self._marks |= {r for r in requests if not (request_warnings(r) or r.call.unshowable)}
+        self._marks |= {r for r in requests if not self._needs_care(r)}
         self._expects_a_review = not self._marks
         if skipped := sum(request not in self._marks for request in requests):
-            self.app.say(f"Skipped {counted(skipped, 'request')} with a warning.", "warning")
+            words = f"Skipped {counted(skipped, 'request')} with a warning or held by a rule."
+            self.app.say(words, "warning")
+
+    def _needs_care(self, request: Request) -> bool:
+        is_warned = request_warnings(request) or request.call.unshowable
+        return bool(is_warned or self._inbox.why_held(request))
 
     def do_rule(self) -> None:
         if offered := rule.offers_for(self._request, self._inbox):
@@ -208,9 +213,8 @@ class Queue(PagingUnderList, Dialog):
                 rule.RuleMaker(self._inbox, self._request, offered, was_read=self._view.was_read)
             )
         else:
-            self.app.say(
-                "No new rule would allow it: an ask or deny rule, or its script, comes first."
-            )
+            why = self._inbox.why_held(self._request) or "the script that it runs needs a person"
+            self.app.say(f"No new rule can allow this: {one_line(why).rstrip('.')}.")
 
     def do_rules(self) -> None:
         # Going to a decision from there closes the queue, which must not then open itself.
