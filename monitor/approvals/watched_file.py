@@ -81,7 +81,7 @@ class WatchedFile:
             (written, projects), trouble = self._file.contents(), None
         except PolicyError as error:
             written, projects = (), tuple(self.projects)
-            trouble = f"A policy file now only asks and denies. {error}"
+            trouble = f"A policy file's allow rules are off. {error}"
         if self._file.stamp() != self._stamp:  # it was written to while it was read
             self.is_settling = True
             return

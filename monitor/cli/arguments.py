@@ -54,7 +54,8 @@ class Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         message = _CREDENTIALS.sub("…", message)
         whole = one_line(message, len(message), exact=True).rstrip(".")
-        self.exit(2, f"{PROGRAM}: {whole}. See {self.prog} --help.\n")
+        stop = "" if whole.endswith("?") else "."
+        self.exit(2, f"{PROGRAM}: {whole}{stop} See {self.prog} --help.\n")
 
     @property
     def flags(self) -> set[str]:
@@ -128,6 +129,6 @@ def _command_first(argv: list[str], program: Parser, named: dict[str, Parser]) -
         if word.endswith((".json", ".jsonl", ".sse")):
             program.error(f"'{word}' looks like a file: open it with `{PROGRAM} replay`")
         if "_" not in word and (near := difflib.get_close_matches(word.lower(), named, 1)):
-            program.error(f"there is no command '{word}'; did you mean '{near[0]}'")
+            program.error(f"there is no command '{word}'; did you mean '{near[0]}'?")
         break
     return argv if argv in (["-h"], ["--help"]) else ["attach", *argv]

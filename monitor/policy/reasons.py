@@ -29,7 +29,7 @@ _GUARDED: dict[type[Effect], tuple[str, str]] = {  # (certain, possible)
     Write: ("writes a guarded file", "may write a guarded file"),
     Delete: ("deletes a guarded file", "may delete a guarded file"),
     Enter: ("enters a guarded folder", "may enter a guarded folder"),
-    Mention: ("names a guarded file", "may name a guarded file"),
+    Mention: ("names a guarded file", "may touch a guarded file"),
 }
 
 
@@ -69,14 +69,16 @@ def why_not_allowed(missing: Sequence[Effect], tool: str) -> str:
         case Run():
             innermost = [each for each in missing if isinstance(each, Run)]
             started = [each for each in innermost if each.by is effect and each.sets == frozenset()]
-            return f"no rule for {_command_name(started[0] if effect.sets and started else effect)}"
+            run = started[0] if effect.sets and started else effect
+            option = f" with {run.unlisted_option[:40]}" if run.unlisted_option else ""
+            return f"no rule for {_command_name(run)}{option}"
         case SetVariable():
             return f"no rule for setting {effect.name}"
         case PathEffect(location=location):
             action = tool if tool != "bash" else effect.kind
             doubt = "" if location.base == "root" else ", which is not an absolute path"
             return f"no rule to {action} {location}{doubt}"
-    return "no rule for it"
+    return f"no rule for {tool}"
 
 
 def _rank(effect: Effect) -> int:

@@ -2,15 +2,18 @@
 
 import re
 from dataclasses import dataclass
+from typing import Literal
 
 from monitor.policy.effects.model import Loss
 from monitor.policy.effects.shell.lines import LONGEST, Command, read_line
-from monitor.policy.policy import Circumstances, Judgement, Policy, held_back
+from monitor.policy.policy import Circumstances, Deny, Judgement, Policy, held_back
 from monitor.policy.reasons import what_it_does, why_caught, why_not_allowed
 from monitor.policy.rules.rule import Rule
 from monitor.state.calls import Call
 
 _TEXT_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+
+HeldAs = Literal["ask", "deny"] | None
 
 
 @dataclass(frozen=True)
@@ -18,7 +21,7 @@ class CommandRow:
     text: str  # with the operator or the line break that ends it
     starts_command: bool  # false for a continued line, a comment or a here-document's line
     is_covered: bool = False  # whether rules allow the command that it belongs to
-    caught_by: Rule | None = None  # the ask or deny rule that catches that command, or may
+    held_as: HeldAs = None  # if an ask or deny rule catches that command
     note: str = ""  # why that command is asked, and what it does
 
 
@@ -44,9 +47,9 @@ def rows_of(call: Call, policy: Policy, given: Circumstances) -> list[CommandRow
         held = held_back(judgement.caught) or judgement.script_problem
         caught_by = held.rules[0] if held and held.rules else None
         note = _note(judgement, caught_by, has_rules=bool(policy.rules)) if starts else ""
-        rows.append(
-            CommandRow(piece, starts, judgement.is_allowed and not is_warned, caught_by, note)
-        )
+        is_covered = judgement.is_allowed and not is_warned
+        held_as: HeldAs = "deny" if isinstance(held, Deny) else "ask" if caught_by else None
+        rows.append(CommandRow(piece, starts, is_covered, held_as, note))
     return rows
 
 

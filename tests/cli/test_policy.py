@@ -75,6 +75,11 @@ def test_check_lists_the_errors_of_every_file(policy, tmp_path):
     assert (code, named) == (1, ["a.toml", "absent.toml", "b.toml"])
 
 
+def test_check_marks_a_command_as_asked_if_a_deny_rule_only_may_match(policy):
+    _, printed, _ = policy("check", "--deny", "read:**/.secrets", "--command", "cat .secrets")
+    assert [line.split()[0] for line in printed.splitlines()] == ["ask:", "ask"]
+
+
 def test_check_explains_a_line(policy):
     line = "cd shop && make '\u202e' | tail -5; git push"
     assert policy("check", "--policy", V1, "--command", line)[:2] == (

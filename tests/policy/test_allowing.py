@@ -105,6 +105,7 @@ def test_the_same_syntax_denies(rule, line, decision):
     [
         ("cd a && make deploy | tail", "no rule for make deploy"),
         ("timeout 5 uv run alembic upgrade head", "no rule for alembic upgrade head"),
+        ("pytest --count 20", "no rule for pytest with --count"),
         ("git -C a push -u origin", "no rule for git push"),
         ("ls > /app/a.yml", "no rule to write /app/a.yml"),
         ("make && git reset --hard", "it has a warning: discards uncommitted work"),

@@ -41,7 +41,7 @@ def test_a_script_is_asked_about(line, text, why):
 @pytest.mark.parametrize("line", ["python a", "./a"])
 def test_a_script_in_another_language_is_checked_for_the_paths_that_it_names(line):
     text = "#!/usr/bin/env python3\nprint(open('/srv/vault/a').read())\n"
-    assert ruling(line, a=text).reason == "it runs a, which may name a guarded file: /srv/vault"
+    assert ruling(line, a=text).reason == "it runs a, which may touch a guarded file: /srv/vault"
 
 
 def test_a_script_that_a_script_runs_is_checked_too():

@@ -203,7 +203,7 @@ def test_a_rule_on_writing_catches_a_redirection():
 def rows(line):
     policy = policy_of("bash:@read-only", "bash:curl", deny=["bash:git push"])
     return [
-        (row.text, row.starts_command, str(row.caught_by) if row.caught_by else row.is_covered)
+        (row.text, row.starts_command, row.held_as or row.is_covered)
         for row in rows_of(call(command=line), policy, Circumstances("reviewer"))
     ]
 
@@ -215,7 +215,7 @@ def test_each_command_has_a_row_that_says_whether_it_is_covered():
         ("make \\\n", True, False),
         (" all | ", False, False),
         ("head\n", True, True),
-        ("  git push; ", True, "bash:git push"),
+        ("  git push; ", True, "deny"),
         ("cat .env", True, False),
     ]
 

@@ -51,7 +51,7 @@ async def test_those_that_need_a_person_come_first_and_each_says_how_it_stands(s
     await operator.watches()
     await operator.sees("checked 5 of 5", "2 need you", "1 failed", "1 working", "$2.42")
     rows = {
-        "Checkout": ("!", "reviewer: bash  pytest tests/", "1 waits", "$1.42/$5"),
+        "Checkout": ("!", "reviewer: bash  pytest tests/", "1 waiting", "$1.42/$5"),
         "Alerts": ("at its budget",),
         "Audit": ("✗", "retries exhausted"),
         "Billing": ("●", "bash  make migrate"),

@@ -53,6 +53,6 @@ def _check_line(policy: Policy, assumed: Assumptions, arguments: Namespace) -> N
     texts = [one_line(row.text.rstrip(), len(row.text), exact=True) for row in rows]
     width = max((cell_len(text) for text in texts if cell_len(text) <= _ALIGNED), default=0)
     for row, text in zip(rows, texts, strict=True):
-        mark = row.caught_by.verdict if row.caught_by else "covered" if row.is_covered else "new"
+        mark = row.held_as or ("covered" if row.is_covered else "new")
         note = f"{' ' * (width - cell_len(text))}   # {one_line(row.note, 300)}" if row.note else ""
         show(f"  {mark if row.starts_command else '':8}{text}{note}")

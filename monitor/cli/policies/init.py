@@ -13,7 +13,8 @@ def init(arguments: Namespace) -> None:
         PolicyFile(path).create()
     except OSError as error:
         if os.path.exists(path):
-            raise CommandError(f"{path} is already there, and is left as it is: edit it.") from None
+            how = "Edit it, or write the starter elsewhere with --policy FILE."
+            raise CommandError(f"{path} is already there, and is left as it is. {how}") from None
         raise CommandError(f"Cannot write {path}: {error.strerror}. No file was made.") from None
     say(f"Wrote {path}.")
     say("It allows reading, tests, linters, builds, and git commands that lose no work.")

@@ -96,6 +96,7 @@ class Run(Effect):
     sets: frozenset[str] = frozenset()  # empty unless the table lists all of its words
     name: tuple[str, ...] = ()  # the program and subcommands by which the table knows it
     bare_words: tuple[Word, ...] = ()  # without listed global options: `git -C x log` is `git log`
+    unlisted_option: str | None = None  # the first that keeps it out of a set
     mentions: frozenset[str] = frozenset()  # names among its arguments, any of which it may run
     runs_anything: bool = False  # whether it runs whatever it is given: bash, psql, go run
 

@@ -95,6 +95,7 @@ def look_up(
         in_sets,
         name=(program, *(named.name[1:] if named else ())) if program else (),
         bare_words=_bare_words(words, program),
+        unlisted_option=_unlisted_option(found) if found and not in_sets else None,
         mentions=names_in([*unexplained, *code, *scripts]),
         runs_anything=any(_runs_anything(reading.found) for reading in used),
         by=by,
@@ -104,6 +105,11 @@ def look_up(
 
 def _read(found: Arguments) -> _Reading:
     return _Reading(found, list(found.form.effects(found)) if found.form.effects else [])
+
+
+def _unlisted_option(found: Arguments) -> str | None:
+    unlisted = (option.name for option in found.options if not option.is_listed)
+    return next(unlisted, None) if found.form.in_set and found.doubts else None
 
 
 def _set_of(found: Arguments) -> str | None:

@@ -18,7 +18,7 @@ _DOTTED_KEY = re.compile(r"(?m)^(?:[^#=:.\n]*+\.){100}")  # tomllib's memory gro
 _MAY_BE_ESCAPED = re.compile(r"""["'\\]|[^ -~]""")
 _ADVICE = {
     "Unclosed array": "put a comma after the rule before this, or a ] after the last",
-    "Invalid value": 'put quotes round each rule, as in "read"',
+    "Invalid value": 'put quotes round each rule, as in "read", and close each [',
 }
 
 

@@ -21,7 +21,7 @@ def command_rows(rows: list[CommandRow], frame: TextFrame) -> list[Part]:
     parts = []
     for row, text in _paragraphs(rows):
         first, more, rest = text.partition("\n") if row.starts_command else ("", "\n", text)
-        style = "muted" if row.is_covered else "warning.bold" if row.caught_by else ""
+        style = "muted" if row.is_covered else "warning.bold" if row.held_as else ""
         if row.starts_command:
             colour = None if style else colouring("bash")
             *start, end = exact(first, frame, "✓" if row.is_covered else "$", style, colour) or [
@@ -37,7 +37,7 @@ def _with_note(command: Part, row: CommandRow, frame: TextFrame) -> list[Text]:
     """Beside the command if there is room. If not, below it, unless rules cover the command."""
     if not (row.note and (lines := command.lines)):
         return command.lines
-    style = "warning" if row.caught_by else "muted" if row.is_covered else "info"
+    style = "warning" if row.held_as else "muted" if row.is_covered else "info"
     note = line((one_line(row.note, _LONGEST_NOTE), style))
     if lines[-1].cell_len + _GAP + note.cell_len <= frame.width:
         return [*lines[:-1], spread(lines[-1], note, frame.width)]

@@ -55,7 +55,7 @@ def session_row(
     agent = column(one_line(row.agent or ""), 18) + "  " if width >= _WITH_AGENTS else ""
     glyph = _glyph(row, requests)
     left = line(glyph, " ", (title, "bold" if requests else ""), "  ", (agent, "muted"))
-    count = f" {len(requests):,} {'wait' if requests[1:] else 'waits'} "
+    count = f" {len(requests):,} waiting"
     since = (requests[0].call.event.at if requests else None) or row.since
     right = line(
         (count if len(requests) > (width < _WIDE) else "", "warning.bold"),
