@@ -158,8 +158,13 @@ class Transport:
         if self.settings.read_only and request.method != "GET":
             raise ServiceError(NOT_WHILE_READ_ONLY)
         try:
-            async with aclosing(await self._accepted(request, priority)) as response:
-                yield response
+            response = await self._accepted(request, priority)
+            try:
+                async with aclosing(response):
+                    yield response
+            finally:
+                # The two refer to each other, and the collector sets long-lived objects aside.
+                response.stream = httpx.ByteStream(b"")
         except (httpx.RequestError, SOCKSError, ssl.SSLError) as error:
             log.info("%s %s: %r", request.method, request.url.path, error)
             raise Unreachable(error, partial(self.settings.route.failure, self._host)) from None

@@ -6,7 +6,6 @@ from contextlib import suppress
 
 from monitor.api.client import Client
 from monitor.approvals.rulebook import Rulebook
-from monitor.cli import tuning
 from monitor.cli.output import CommandError
 from monitor.cli.wiring import decision_log
 from monitor.records.policy_file import InvalidPolicy, PolicyError, PolicyFile, default_path
@@ -43,7 +42,6 @@ def supervisor_for(
     client: Client, arguments: Namespace, *, attends_all: bool = False
 ) -> Supervisor:
     fleet = Fleet(client)
-    fleet.on_drop.append(tuning.after_dropping)
     return Supervisor(
         fleet, decision_log(arguments), rulebook_for(arguments), attends_all=attends_all
     )

@@ -3,13 +3,13 @@
 import gc
 import os
 import sys
+import time
+from collections.abc import Callable
 from contextlib import suppress
-from itertools import count
 
 _M_MMAP_THRESHOLD = -3
 _MOST_SEARCHED = 100_000  # objects: some tens of milliseconds
-_MOST_DROPPED = 200  # sessions, of about 25 KB each
-_dropped = count(1)
+_THAWING = 1800  # seconds: with thousands of sessions, searching everything takes about one
 
 
 def before_importing() -> None:
@@ -22,10 +22,10 @@ def before_importing() -> None:
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
 
 
-def once_started() -> None:
+def once_started(now: Callable[[], float] = time.monotonic) -> None:
     gc.freeze()
     gc.set_threshold(5000, 5, 1)
-    gc.callbacks.append(_set_survivors_aside)
+    gc.callbacks.append(_SetSurvivorsAside(now))
     gc.enable()
     import ctypes
 
@@ -35,17 +35,21 @@ def once_started() -> None:
         ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 2**20)
 
 
-def after_dropping(_session: object) -> None:
-    """A session is in cycles, so one that was set aside while it was watched would never go."""
-    if next(_dropped) % _MOST_DROPPED == 0:
-        gc.unfreeze()
-
-
-def _set_survivors_aside(phase: str, info: dict[str, int]) -> None:
-    """Freeze the survivors of a full collection when there are many.
+class _SetSurvivorsAside:
+    """Freezes the survivors of a full collection when there are many.
 
     Only a full collection frees drawn rows, and it must not scan every event. Nearly all of the
-    survivors are events, which are in no cycle and need no collector.
+    survivors are events, which are in no cycle and need no collector. The rest, such as a session
+    that is dropped later, are freed by a rare collection of everything.
     """
-    if phase == "stop" and info["generation"] == 2 and len(gc.get_objects()) > _MOST_SEARCHED:
-        gc.freeze()
+
+    def __init__(self, now: Callable[[], float]) -> None:
+        self._now, self._thawed_at = now, now()
+
+    def __call__(self, phase: str, info: dict[str, int]) -> None:
+        if phase == "stop" and info["generation"] == 2 and len(gc.get_objects()) > _MOST_SEARCHED:
+            if self._now() - self._thawed_at < _THAWING:
+                gc.freeze()
+            else:
+                self._thawed_at = self._now()
+                gc.unfreeze()

@@ -38,11 +38,12 @@ class Session:
 
 session = Session()
 session.itself, alive = session, weakref.ref(session)
-tuning.once_started()
+now, events = 0, []
+tuning.once_started(lambda: now)
 del session
-for drops in (1, 200):
-    for _ in range(drops):
-        tuning.after_dropping(None)
+for now in (60, 3600):
+    events += [[] for _ in range(300_000)]
+    gc.collect()
     gc.collect()
     print(bool(alive()))
 """

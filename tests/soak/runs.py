@@ -5,7 +5,6 @@ from collections import deque
 from dataclasses import replace
 from itertools import cycle
 
-from monitor.cli import tuning
 from monitor.sync import tasks
 from tests.soak.referee import Referee
 from tests.wiring import BRISK, until
@@ -57,7 +56,6 @@ async def soak_many(service, wiring, requests, seed, progress=lambda done: None)
     await wiring.watch(pacing=AMONG_MANY, first_pause=0.002)
     referee = Referee(service, wiring.supervisor, requests, seed)
     chance, ended, gone = referee.chance, deque(), deque()
-    wiring.fleet.on_drop.append(tuning.after_dropping)
     watched = wiring.fleet.sessions.keys()
 
     async def turn(thread, name):

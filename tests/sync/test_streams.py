@@ -1,9 +1,11 @@
 """Whatever happens to a stream, nothing is missed."""
 
 import asyncio
+import gc
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
+import httpx
 import pytest
 
 from monitor.api.credentials import find_credential
@@ -243,3 +245,21 @@ async def test_a_preview_that_never_ends_stops_at_the_limit_on_an_event(session,
     after = session.primary.emit({"type": "agent.future"})
     await until(lambda: after["id"] in transcript.by_id)
     assert [len(preview.text) // 2**20 for preview in transcript.open_previews] == [17]
+
+
+async def test_a_closed_stream_is_freed_without_the_collector(service, session, wiring):
+    def responses():
+        return sum(isinstance(each, httpx.Response) for each in gc.get_objects())
+
+    await wiring.attach(session)
+    gc.collect()
+    gc.disable()
+    try:
+        before = responses()
+        for _ in range(10):
+            seen = len(service.received)
+            service.faults.cut_streams("close")
+            await until(lambda seen=seen: service.received[seen:] and session.primary.watchers)
+        assert responses() < before + 5
+    finally:
+        gc.enable()

@@ -63,7 +63,9 @@ async def test_s_says_why_it_has_nothing_to_offer(session, operator, policy):
     await operator.attaches(session, policy=policy)
     await operator.opens_the_queue(1)
     await operator.presses("s")
-    await operator.sees("the rule bash:make asks", "No new rule can allow this: the rule bash:make asks.")
+    await operator.sees(
+        "the rule bash:make asks", "No new rule can allow this: the rule bash:make asks."
+    )
 
 
 async def test_with_no_policy_file_nothing_is_saved(session, operator):
