@@ -58,7 +58,7 @@ def _run_blocking(arguments: Namespace) -> int:
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda received, _: sys.exit(128 + received))
-    tuning.once_started()
+    tuning.start_collecting()
     return arguments.run(arguments) or 0
 
 

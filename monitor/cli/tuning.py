@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-_M_MMAP_THRESHOLD = -3
+_M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
 _MOST_SEARCHED = 100_000  # objects: some tens of milliseconds
 _THAWING = 1800  # seconds: with thousands of sessions, searching everything takes about one
 
@@ -22,17 +22,23 @@ def before_importing() -> None:
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
 
 
-def once_started(now: Callable[[], float] = time.monotonic) -> None:
+def start_collecting() -> None:
     gc.freeze()
     gc.set_threshold(5000, 5, 1)
-    gc.callbacks.append(_SetSurvivorsAside(now))
     gc.enable()
+
+
+def once_started(now: Callable[[], float] = time.monotonic) -> None:
+    """Not for code that a signal stops by raising: the collector's callback would swallow that."""
+    start_collecting()
+    gc.callbacks.append(_SetSurvivorsAside(now))
     import ctypes
 
     # After freeing a large block, glibc allocates such blocks on its heap, where each growing list
     # leaves holes: 30 MB at a million events. Setting the threshold turns that off.
     with suppress(AttributeError):  # it is not glibc
-        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 2**20)
+        (mallopt := ctypes.CDLL(None).mallopt)(_M_MMAP_THRESHOLD, 2**20)
+        mallopt(_M_ARENA_MAX, 1)  # or each worker thread keeps a heap of its own
 
 
 class _SetSurvivorsAside:
