@@ -41,12 +41,12 @@ class Alert:
     words: str
 
 
-@dataclass
+@dataclass(slots=True)
 class _Known:
     since: float  # when the session was first read, by the service's clock
     facts: Facts
     last_new: dict[str, float] = field(default_factory=dict)
-    children_read: set[str] = field(default_factory=set)
+    children_read: frozenset[str] = frozenset()
 
 
 class Alerts:
@@ -149,7 +149,7 @@ class Alerts:
 
         for child in session.threads.all[1:]:
             if child.id not in known.children_read and ended_at_work(session, child):
-                known.children_read.add(child.id)
+                known.children_read |= {child.id}
                 if (said := last_status(session, child)) and (said.at or inf) > known.since:
                     self._fleet.tasks.start(read(child))
 

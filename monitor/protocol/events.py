@@ -6,9 +6,12 @@ Parsing never fails. What does not validate becomes an event with a Malformed bo
 import hashlib
 import marshal
 import weakref
-from collections.abc import Callable, Sequence
+import zlib
+from array import array
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import accumulate
 from operator import attrgetter
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -23,6 +26,7 @@ FAILING_STOPS = ("retries_exhausted", "refusal")
 _STOPS = ("end_turn", "requires_action", "budget_reached", *FAILING_STOPS)
 _CALL_ID_FIELDS = ("tool_use_id", "mcp_tool_use_id", "custom_tool_use_id")
 _MADE_UP_ID = "no-id-"
+_LARGEST_COMPRESSED, _COMPRESSED_TOGETHER = 2**14, 16  # so that reading one stays quick
 
 Kind = type[Body]
 T = TypeVar("T")
@@ -52,6 +56,22 @@ class _OwnShelf:
         return self._packed
 
 
+class _CompressedShelf:
+    __slots__ = ("_compressed", "_ends", "times")
+
+    def __init__(self, events: Sequence["Event"]) -> None:
+        packed = [event.packed for event in events]
+        self.times = array("q", [event.nanoseconds for event in events])
+        self._ends = array("I", accumulate(map(len, packed), initial=0))
+        self._compressed = zlib.compress(b"".join(packed), 1)
+
+    def size(self, index: int) -> int:
+        return self._ends[index + 1] - self._ends[index]
+
+    def packed(self, index: int) -> bytes:
+        return zlib.decompress(self._compressed)[self._ends[index] : self._ends[index + 1]]
+
+
 class _Facts(NamedTuple):
     """These are the same for many events, which share one copy."""
 
@@ -68,7 +88,7 @@ class _Facts(NamedTuple):
     unreadable: str | None = None
 
 
-_shared_facts = lru_cache(maxsize=4096)(_Facts)
+_shared_facts = lru_cache(maxsize=1024)(_Facts)
 
 
 def _fact(name: str) -> Any:
@@ -159,6 +179,16 @@ def in_memory(event: Event) -> None:
     """The store that needs no file, and frees each body with its event."""
     if not isinstance(event.shelf, _OwnShelf):
         event.move_to(_OwnShelf((event.nanoseconds,), event.packed), 0)
+
+
+def compress(events: Iterable[Event]) -> None:
+    """Keep seldom-read events in less memory. Large ones are left as they are."""
+    small = [event for event in events if event.size <= _LARGEST_COMPRESSED]
+    for start in range(0, len(small), _COMPRESSED_TOGETHER):
+        together = small[start : start + _COMPRESSED_TOGETHER]
+        shelf = _CompressedShelf(together)
+        for index, event in enumerate(together):
+            event.move_to(shelf, index)
 
 
 def remembered(count: int) -> Callable[[Callable[[Event], T]], Callable[[Event], T]]:

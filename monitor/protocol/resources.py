@@ -25,6 +25,13 @@ class Typed(Model):
     type: str
 
 
+def _total(tokens: Any) -> Any:
+    """The service counts the tokens that were written to the cache by their lifetime."""
+    if isinstance(tokens, dict):
+        return sum(count for count in tokens.values() if isinstance(count, int))
+    return tokens
+
+
 # Every session has these three, and a model would take a kilobyte more than its fields.
 @dataclass(frozen=True, slots=True)
 class Money:
@@ -37,7 +44,7 @@ class Usage:
     output_tokens: int | None = None
     cache_read_input_tokens: int | None = None
     cache_creation_input_tokens: int | None = None
-    cache_creation: dict[str, Any] | None = None
+    cache_creation: Annotated[int | None, BeforeValidator(_total)] = None
     active_seconds: float | None = None
     list_cost: Money | None = None
 
@@ -47,8 +54,7 @@ class Usage:
 
     @property
     def cache_written(self) -> int:
-        by_lifetime = (self.cache_creation or {}).values()
-        return self.cache_creation_input_tokens or sum(n for n in by_lifetime if isinstance(n, int))
+        return self.cache_creation_input_tokens or self.cache_creation or 0
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,7 +17,7 @@ from monitor.state.order import UNPROCESSED
 from monitor.state.threads import Thread, Threads
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Waiting:
     requests: list[Call] = field(default_factory=list)  # for a person, oldest first
     results: list[Call] = field(default_factory=list)  # custom calls, for the user's program

@@ -20,7 +20,7 @@ class Topic(IntEnum):
 class Changes:
     def __init__(self) -> None:
         self.listeners: list[Callable[[], None]] = []
-        self._marks = dict.fromkeys(Topic, 0)
+        self._marks = [0] * (max(Topic) + 1)
         self._derived: dict[object, tuple[int, Any]] = {}
 
     def mark(self, topic: Topic) -> None:

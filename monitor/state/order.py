@@ -106,10 +106,11 @@ class Lane:
     def __init__(self, order: Order) -> None:
         self._order = order
         self._entries: list[Entry] = []
-        self._unsorted: list[Entry] = []
+        self._unsorted: list[Entry] | None = None  # there are many lanes, and few have any
         self._mended = len(order.disturbed)
 
     def add(self, entry: Entry) -> None:
+        self._unsorted = self._unsorted or []
         self._unsorted.append(entry)
         if len(self._unsorted) >= _MOST_UNSORTED:
             self._sort()
@@ -140,7 +141,7 @@ class Lane:
         self._mended = len(disturbed)
         if self._unsorted:
             _merge(sorted(dict.fromkeys(self._unsorted), key=place_of), into=entries)
-            self._unsorted.clear()
+            self._unsorted = None
 
 
 def _joined(spans: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:

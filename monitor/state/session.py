@@ -9,6 +9,7 @@ from monitor.protocol.events import (
     PreviewDelta,
     PreviewStart,
     Store,
+    compress,
     in_memory,
     parse_event,
 )
@@ -121,6 +122,7 @@ class Session:
             by_id, thread.transcript = thread.transcript.by_id, Transcript()
             entries = sorted(filter(None, map(by_id.get, ids)), key=place_of)
             self._enter(thread, [entry.event for entry in entries], Delivery())
+            compress(entry.event for entry in entries)
         self.changes.announce(*Topic)
 
     @property

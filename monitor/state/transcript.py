@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 
 from monitor.protocol import bodies
 from monitor.protocol.events import Event, PreviewDelta, PreviewStart, parse_event
@@ -57,7 +56,7 @@ class Transcript:
         self.fresh_entries = 0  # entries of the story that happened since attaching
         self._newest = 0  # in nanoseconds, as entries' times are
         self.complete = False  # history has been read back to the start
-        self._lanes: defaultdict[object, Lane] = defaultdict(partial(Lane, self.order))
+        self._lanes: dict[object, Lane] = {}
         self._strays: defaultdict[str, list[Entry]] = defaultdict(list)
 
     @property
@@ -143,11 +142,11 @@ class Transcript:
         self.arrivals.append(entry)
         self.everything.add(entry)
         if (kind := event.kind) in _INDEXED:
-            self._lanes[kind].add(entry)
+            self._lane(kind).add(entry)
         elif kind in _MOVING_ON:
-            self._lanes[event.thread_id].add(entry)
+            self._lane(event.thread_id).add(entry)
             if event.stop_reason in _MOVING_ON[kind] and not event.unreadable:
-                self._lanes[event.thread_id, "stops"].add(entry)
+                self._lane((event.thread_id, "stops")).add(entry)
         if event.is_trouble:
             self.troubles.append(event)
         if self._joins_story(entry):
@@ -155,6 +154,9 @@ class Transcript:
             self.fresh_entries += delivery.fresh
         if self.previews:
             self._settle_previews(entry, delivery)
+
+    def _lane(self, key: object) -> Lane:
+        return self._lanes.get(key) or self._lanes.setdefault(key, Lane(self.order))
 
     def _share_ids(self, event: Event) -> None:
         """A call's id comes again in its answer and its result: one string serves them all."""

@@ -31,17 +31,26 @@ async def until(
     changes: Changes, condition: Callable[[], object], within: float | None = None
 ) -> bool:
     """Wait for a change that makes the condition true. False if the time ran out first."""
-    changed = asyncio.Event()
-    changes.listeners.append(changed.set)
-    try:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(within):
-                while not condition():
-                    changed.clear()
-                    await changed.wait()
-    finally:
-        changes.listeners.remove(changed.set)
+    with suppress(TimeoutError):
+        async with asyncio.timeout(within):
+            while not condition():
+                await _next_change(changes)
     return bool(condition())
+
+
+async def _next_change(changes: Changes) -> None:
+    """Thousands of these wait at once, and a future is a tenth of the size of an Event."""
+    changed = asyncio.get_running_loop().create_future()
+
+    def wake() -> None:
+        if not changed.done():
+            changed.set_result(None)
+
+    changes.listeners.append(wake)
+    try:
+        await changed
+    finally:
+        changes.listeners.remove(wake)
 
 
 class Tasks:

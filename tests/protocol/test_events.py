@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor.protocol.bodies import BODIES, Malformed
-from monitor.protocol.events import parse_event
+from monitor.protocol.events import compress, parse_event
 from monitor.protocol.wire import dumps, loads, seconds
 from monitor.state.order import Delivery
 from monitor.state.session import Session
@@ -39,3 +39,17 @@ def test_one_event_nested_near_or_past_pythons_limits_costs_nothing_else(depth):
 def test_timestamps_are_read_in_every_spelling():
     spellings = ["2026-04-01T10:00:00.500Z", "2026-04-01 10:00:00.500000+00:00"]
     assert {seconds(spelling) for spelling in spellings} == {1775037600.5}
+
+
+def test_compressed_events_read_as_before():
+    texts = [*(f"step {number}" for number in range(40)), "\ud800", "x" * 100_000]
+    raws = [
+        {"id": f"e{n}", "type": "x", "text": text, "processed_at": f"2026-03-02T09:14:{n:02}Z"}
+        for n, text in enumerate(texts)
+    ]
+    events = [*map(parse_event, raws)]
+    before = [(event.raw, event.at, event.size) for event in events]
+    for _ in range(2):
+        compress(events)
+        assert [(event.raw, event.at, event.size) for event in events] == before
+    assert len({id(event.shelf) for event in events}) == 4

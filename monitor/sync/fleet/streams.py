@@ -20,7 +20,7 @@ WORKING = ("running", "rescheduling")
 
 _FOR_THE_BLOCKED = 0.7  # of those streams, at most, for sessions that wait and do not work
 _OTHER_FILES = 256  # for reads, answers, an open session's children and the logs
-_EVENTS = 8000  # that all streams together gather between trims, at about 1 KB each
+_EVENTS = 5000  # that all streams together gather between trims, at about 1 KB each
 _REFUSALS = 3  # of sessions in a row, before the service counts as having no room for more
 
 
