@@ -30,16 +30,20 @@ class Assumptions:
                 raise CommandError(f"The policy has no project '{name}'. {advice}")
 
     def applied_to(self, given: Circumstances) -> Circumstances:
-        """Call this once per call: it also counts the calls whose projects are unknown."""
         session: SessionDetails | InProjects = given.session
         coordinator = session.coordinator if isinstance(session, SessionDetails) else None
         if coordinator and coordinator != given.agent:
             self._coordinators.add(coordinator)
         if self._named.names or self._is_for_a_line or not self._projects:
             session = self._named
-        elif any(session.is_in(project) is Match.UNSURE for project in self._projects):
-            self._unplaced_calls += 1
         return replace(given, agent=self._agent or given.agent, session=session)
+
+    def count(self, assumed: Circumstances) -> None:
+        """Note a call that was judged, so that `report` can say how many had unknown projects."""
+        for project in self._projects:
+            if assumed.session.is_in(project) is Match.UNSURE:
+                self._unplaced_calls += 1
+                break
 
     def report(self) -> None:
         if self._is_for_a_line and self._projects and not self._named.names:

@@ -29,8 +29,9 @@ def check(arguments: Namespace) -> None:
 
 def _check_files(policy: Policy, assumed: Assumptions, arguments: Namespace) -> None:
     rows = []
-    for call, given in saved_calls(arguments.files):
-        ruling = policy.decide(call, assumed.applied_to(given))
+    for call, saved in saved_calls(arguments.files):
+        assumed.count(given := assumed.applied_to(saved))
+        ruling = policy.decide(call, given)
         if arguments.json:
             json_line({"call": call.id} | ruling_fields(call, ruling))
         else:

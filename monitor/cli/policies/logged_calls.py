@@ -9,7 +9,7 @@ from pathlib import Path
 from monitor.approvals.deny_after import DENY_AFTER
 from monitor.cli.log_reading import logged_batches
 from monitor.protocol.events import parse_event
-from monitor.protocol.wire import Json, dumps
+from monitor.protocol.wire import Json
 from monitor.records.decisions import Decision
 from monitor.state.calls import Call
 from monitor.state.threads import Thread
@@ -43,9 +43,17 @@ def is_a_timeout(decision: Decision) -> bool:
     return (decision.rule or "").startswith(DENY_AFTER)
 
 
-def fingerprint(decision: Decision, agent: str | None) -> bytes:
-    """The same for calls that a policy cannot tell apart, and short however long the input is."""
-    return blake2b(dumps([decision.tool, agent, decision.input]).encode(), digest_size=16).digest()
+# A policy cannot tell two answers apart if both of these are equal. They are made for every line.
+
+
+def call_key(decision: Decision) -> bytes:
+    """It is short, however long the input is."""
+    return blake2b(ascii((decision.tool, decision.input)).encode(), digest_size=16).digest()
+
+
+def asker_key(decision: Decision) -> tuple[object, ...]:
+    coordinator, metadata = (decision.coordinator, decision.coordinator_id), repr(decision.metadata)
+    return decision.agent, coordinator, decision.repositories, decision.environment, metadata
 
 
 def call_of(tool: str, input: Json) -> Call:

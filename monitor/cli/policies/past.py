@@ -14,7 +14,13 @@ from rich.cells import set_cell_size
 
 from monitor.cli.output import CommandError, say, show, standard_output
 from monitor.cli.policies.assumptions import Assumptions
-from monitor.cli.policies.logged_calls import call_of, fingerprint, is_by_a_person, logged_answers
+from monitor.cli.policies.logged_calls import (
+    asker_key,
+    call_key,
+    call_of,
+    is_by_a_person,
+    logged_answers,
+)
 from monitor.cli.policies.rulings import ruling_fields, subject, tally, verdict, why
 from monitor.cli.wiring import decision_log
 from monitor.policy.policy import Circumstances, Policy
@@ -40,12 +46,15 @@ class _Judge:
 
     def __init__(self, policy: Policy, assumed: Assumptions, *, as_json: bool) -> None:
         self._policy, self._assumed, self._as_json = policy, assumed, as_json
-        self._known = OrderedDict[tuple[bytes, Circumstances], tuple[str, str]]()
+        self._known = OrderedDict[tuple[bytes, int], tuple[str, str]]()
+        self._askers: dict[object, tuple[Circumstances, int]] = {}
+        self._numbers: dict[Circumstances, int] = {}  # which are quicker to compare
 
     def judge(self, logged: Decision) -> tuple[_Outcome, str]:
         """The line is safe to print as it is."""
-        given = self._assumed.applied_to(Circumstances(logged.agent, (), logged.session_details))
-        if known := self._known.get(key := (fingerprint(logged, None), given)):
+        given, number = self._circumstances(logged)
+        self._assumed.count(given)
+        if known := self._known.get(key := (call_key(logged), number)):
             self._known.move_to_end(key)
         else:
             known = self._known[key] = self._decide(logged, given)
@@ -57,6 +66,13 @@ class _Judge:
         else:
             line = _answer_columns(logged.time[:10], was, by_a_person) + words
         return _Outcome(was, by_a_person, now), f"{line}\n"
+
+    def _circumstances(self, logged: Decision) -> tuple[Circumstances, int]:
+        if (key := asker_key(logged)) not in self._askers:
+            logged_as = Circumstances(logged.agent, (), logged.session_details)
+            given = self._assumed.applied_to(logged_as)
+            self._askers[key] = given, self._numbers.setdefault(given, len(self._numbers))
+        return self._askers[key]
 
     def _decide(self, logged: Decision, given: Circumstances) -> tuple[str, str]:
         ruling = self._policy.decide(call := call_of(logged.tool, logged.input), given)

@@ -11,6 +11,8 @@ from monitor.approvals.rulebook import Rulebook
 from monitor.cli.output import say, show
 from monitor.cli.policies.loading import load_rulebook
 from monitor.cli.policies.logged_calls import (
+    asker_key,
+    call_key,
     call_of,
     is_a_timeout,
     is_by_a_person,
@@ -109,10 +111,8 @@ def _read(path: Path) -> tuple[Collection[_Repeated], Collection[_Repeated]]:
     return allowed.values(), denied.values()
 
 
-def _key(logged: Decision) -> tuple[object, ...]:
-    """The same for calls that a policy cannot tell apart. It is made for every line of the log."""
-    session = logged.coordinator, logged.coordinator_id, logged.repositories, logged.environment
-    return logged.tool, logged.agent, repr(logged.input), repr(logged.metadata), session
+def _key(logged: Decision) -> object:
+    return call_key(logged), asker_key(logged)
 
 
 def _as_toml(found: list[tuple[Rule, int]]) -> Iterator[str]:
