@@ -161,6 +161,18 @@ async def test_rows_in_sight_are_checked_before_the_rest(service, wiring):
     assert by_time[0] == oldest.id
 
 
+async def test_rows_in_sight_do_not_keep_working_sessions_waiting(service, wiring):
+    stopped, works = [finished(service) for _ in range(40)], service.session()
+    works.user_says("Go.")
+    fleet = wiring.new_supervisor(many=True, pacing=NO_ROTATION).fleet
+    schedule = PollSchedule(fleet)
+    schedule.look_at([fleet.get_or_add(each.id) for each in stopped], is_near_the_end=False)
+    schedule.start()
+    await until(lambda: schedule.coverage.is_whole)
+    by_time = sorted(fleet.sessions, key=lambda id_: fleet.sessions[id_].checked_at)
+    assert by_time.index(works.id) < 30
+
+
 async def test_named_sessions_are_all_that_is_read(service, wiring):
     named, other = service.session(), service.session()
     other.primary.asks("bash", command="ls")

@@ -29,6 +29,7 @@ class Checks:
         self._remembering = memory.remembering if memory else nullcontext
         self._fleet, self._pacing, self._named = fleet, fleet.pacing, named
         self.in_sight: Sequence[LiveSession] = ()
+        self._prefers_in_sight = False
         self.under_way: set[LiveSession] = set()
         self.tried_at: dict[LiveSession, float] = {}
         self._urgent: dict[LiveSession, bool] = dict.fromkeys(named, False)  # may it be gone?
@@ -152,10 +153,15 @@ class Checks:
         return next((live for live in sessions if live not in self.under_way), None)
 
     def _next_first_check(self) -> LiveSession | None:
-        """The rows in sight, then the sessions that work, then the rest."""
+        """The rows in sight and the sessions that work, by turns, and then the rest.
+
+        A checked row makes way for another, so the rows in sight alone could take every turn.
+        """
         to_open, unchecked = self.streams.to_open, self._unchecked
         in_sight = (live for live in self.in_sight if live in unchecked or live in to_open)
-        return self._first_free(chain(in_sight, to_open, unchecked))
+        self._prefers_in_sight ^= True
+        first = (in_sight, to_open) if self._prefers_in_sight else (to_open, in_sight)
+        return self._first_free(chain(*first, unchecked))
 
     def _next_busy(self) -> LiveSession | None:
         return self._busy.next(self._is_busy_and_due)
