@@ -32,8 +32,9 @@ class Monitors:
             if self._running[each].process.returncode is None:
                 self._running[each].process.kill()
         for each in which:
+            status = await self._running[each].ends()  # a second kill could reap it, and lose this
             await self._slots[each].aclose()
-            assert self._running[each].process.returncode < 0, self._running[each].err
+            assert status < 0, f"It exited with {status}. {self._running[each].err}"
 
     async def stop(self):
         """Once each has started, and so has logged what the killed ones were sending."""
