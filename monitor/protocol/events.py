@@ -6,19 +6,17 @@ Parsing never fails. What does not validate becomes an event with a Malformed bo
 import hashlib
 import marshal
 import weakref
-import zlib
-from array import array
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import accumulate
 from operator import attrgetter
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import ValidationError
 
 from monitor.protocol import bodies
 from monitor.protocol.bodies import BODIES, Body, Malformed, UnknownType
+from monitor.protocol.shelves import CompressedShelf, OwnShelf, Shelf
 from monitor.protocol.wire import MAX_BYTES, MAX_DEPTH, Json, depth_of, dumps, pruned, seconds
 
 FAILING_STOPS = ("retries_exhausted", "refusal")
@@ -30,46 +28,6 @@ _LARGEST_COMPRESSED, _COMPRESSED_TOGETHER = 2**14, 16  # so that reading one sta
 
 Kind = type[Body]
 T = TypeVar("T")
-
-
-class Shelf(Protocol):
-    """Where events keep their times and their packed bodies."""
-
-    @property
-    def times(self) -> Sequence[int]:
-        """In nanoseconds, and 0 for an event that has none."""
-
-    def size(self, index: int) -> int: ...
-
-    def packed(self, index: int) -> bytes: ...
-
-
-@dataclass(slots=True)
-class _OwnShelf:
-    times: tuple[int]
-    _packed: bytes
-
-    def size(self, index: int) -> int:
-        return len(self._packed)
-
-    def packed(self, index: int) -> bytes:
-        return self._packed
-
-
-class _CompressedShelf:
-    __slots__ = ("_compressed", "_ends", "times")
-
-    def __init__(self, events: Sequence["Event"]) -> None:
-        packed = [event.packed for event in events]
-        self.times = array("q", [event.nanoseconds for event in events])
-        self._ends = array("I", accumulate(map(len, packed), initial=0))
-        self._compressed = zlib.compress(b"".join(packed), 1)
-
-    def size(self, index: int) -> int:
-        return self._ends[index + 1] - self._ends[index]
-
-    def packed(self, index: int) -> bytes:
-        return zlib.decompress(self._compressed)[self._ends[index] : self._ends[index + 1]]
 
 
 class _Facts(NamedTuple):
@@ -177,8 +135,8 @@ Store = Callable[[Event], None]  # moves an event to a shelf of its choosing
 
 def in_memory(event: Event) -> None:
     """The store that needs no file, and frees each body with its event."""
-    if not isinstance(event.shelf, _OwnShelf):
-        event.move_to(_OwnShelf((event.nanoseconds,), event.packed), 0)
+    if not isinstance(event.shelf, OwnShelf):
+        event.move_to(OwnShelf((event.nanoseconds,), event.packed), 0)
 
 
 def compress(events: Iterable[Event]) -> None:
@@ -186,7 +144,7 @@ def compress(events: Iterable[Event]) -> None:
     small = [event for event in events if event.size <= _LARGEST_COMPRESSED]
     for start in range(0, len(small), _COMPRESSED_TOGETHER):
         together = small[start : start + _COMPRESSED_TOGETHER]
-        shelf = _CompressedShelf(together)
+        shelf = CompressedShelf([e.nanoseconds for e in together], [e.packed for e in together])
         for index, event in enumerate(together):
             event.move_to(shelf, index)
 
@@ -253,7 +211,7 @@ def parse_event(raw: Any) -> Event:
         _text(fields.get("id")) or _id_from_content(raw),
         call_id,
         _shared_facts(type_, type(body), thread_id, excess, **particulars),
-        _OwnShelf((round(at * 1e6) * 1000 if at else 0,), packed),
+        OwnShelf((round(at * 1e6) * 1000 if at else 0,), packed),
     )
 
 
