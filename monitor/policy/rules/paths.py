@@ -47,11 +47,15 @@ class PathPattern:
     def guards(self, effect: PathEffect) -> Match:
         """Whether the effect reaches a path that matches, or one inside a folder that does."""
         match = self._guards(effect)
-        if match or "?" not in str(self):
+        if match or not self._with_stars:
             return match
-        # A ? stands for itself, but a guard's author may have meant it as a wildcard.
-        as_meant = PathPattern(tuple(re.sub(r"[?*]*\?[?*]*", "*", part) for part in self.parts))
-        return min(Match.UNSURE, as_meant.guards(effect))
+        return min(Match.UNSURE, self._with_stars.guards(effect))
+
+    @cached_property
+    def _with_stars(self) -> "PathPattern | None":
+        """A ? stands for itself, but a guard's author may have meant it as a wildcard."""
+        parts = tuple(re.sub(r"[?*]*\?[?*]*", "*", part) for part in self.parts)
+        return PathPattern(parts) if parts != self.parts else None
 
     def _guards(self, effect: PathEffect) -> Match:
         location = effect.location
