@@ -56,14 +56,20 @@ async def test_only_a_thread_that_is_silent_stalls(session, wiring, calendar, qu
     assert live.checked_at == pytest.approx(calendar(), abs=60)
 
 
-async def test_only_a_session_made_after_launch_is_news(service, session, wiring, calendar):
-    finish(session)
+async def alerts_of_a_new_watch(wiring, calendar):
+    """Launched well after what has happened, and well before what follows."""
     calendar.skipped += 5
     supervisor = wiring.new_supervisor(many=True, pacing=BRISK)
-    alerts, told = Alerts(supervisor.fleet, supervisor.inbox), []
+    alerts = Alerts(supervisor.fleet, supervisor.inbox)
     PollSchedule(supervisor.fleet).start()
     await until(lambda: supervisor.fleet.sessions)
     calendar.skipped += 5
+    return alerts
+
+
+async def test_only_a_session_made_after_launch_is_news(service, session, wiring, calendar):
+    finish(session)
+    alerts, told = await alerts_of_a_new_watch(wiring, calendar), []
     finish(new := service.session())
     await until(lambda: told.extend(alerts.due(time.monotonic())) or told)
     assert [(alert.session.id, alert.kind) for alert in told] == [(new.id, "finished")]
@@ -71,14 +77,9 @@ async def test_only_a_session_made_after_launch_is_news(service, session, wiring
 
 async def test_a_stop_between_launch_and_the_first_check_is_news(session, wiring, calendar):
     session.user_says("Go.")
-    calendar.skipped += 5
-    supervisor = wiring.new_supervisor(many=True, pacing=BRISK)
-    alerts, told = Alerts(supervisor.fleet, supervisor.inbox), []
-    PollSchedule(supervisor.fleet).start()
-    await until(lambda: supervisor.fleet.sessions)
-    calendar.skipped += 5
+    alerts, told = await alerts_of_a_new_watch(wiring, calendar), []
     session.primary.rests()
-    await until(lambda: supervisor.fleet.sessions[session.id].session.status == "idle")
+    await until(lambda: wiring.fleet.sessions[session.id].session.status == "idle")
     await until(lambda: told.extend(alerts.due(time.monotonic())) or told)
     assert [alert.kind for alert in told] == ["finished"]
 

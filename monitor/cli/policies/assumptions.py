@@ -40,10 +40,8 @@ class Assumptions:
 
     def count(self, assumed: Circumstances) -> None:
         """Note a call that was judged, so that `report` can say how many had unknown projects."""
-        for project in self._projects:
-            if assumed.session.is_in(project) is Match.UNSURE:
-                self._unplaced_calls += 1
-                break
+        if any(assumed.session.is_in(project) is Match.UNSURE for project in self._projects):
+            self._unplaced_calls += 1
 
     def report(self) -> None:
         if self._is_for_a_line and self._projects and not self._named.names:

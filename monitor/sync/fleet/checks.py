@@ -46,14 +46,14 @@ class Checks:
         fleet.on_add.append(self._let_stream_take_turns)
         for live in fleet.sessions.values():
             self._let_stream_take_turns(live)
-        for group in (
+        for checking in (
             partial(self._at_once, partial(self._first_free, self._urgent), Priority.UPDATES),
             partial(self._at_once, partial(self._first_free, streams.to_reopen), Priority.UPDATES),
             partial(self._at_once, self._next_first_check, Priority.BACKGROUND),
             partial(self._in_turn, self._next_busy, lambda: self._pacing.polling),
             partial(self._in_turn, self._next_of_all, self._rotation),
         ):
-            fleet.tasks.supervise(group)
+            fleet.tasks.supervise(checking)
 
     def _let_stream_take_turns(self, live: LiveSession) -> None:
         live.on_stream_waits = self.streams.queue
